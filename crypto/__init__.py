@@ -1,0 +1,1 @@
+"""Identity, signed records, tickets and membership."""

@@ -1,0 +1,1 @@
+"""Turns runs into lessons, and lessons into one ranked, searchable pool."""

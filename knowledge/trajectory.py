@@ -1,0 +1,36 @@
+"""One run of an agent, in the shape that every reader produces and every distiller consumes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["success", "failure", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One action and what came back.
+
+    A tool call has `tool` and `arguments`. Where the agent typed its action (a shell command, a block of
+    code, a move in a game), that text is in `action`, and `tool` names what ran it, if anything did.
+    """
+
+    tool: str = ""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    action: str = ""
+    observation: str = ""
+    failed: bool | None = None  # The framework's error flag or exit code; None where it records neither.
+    thought: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Trajectory:
+    format: str
+    task: str
+    steps: tuple[Step, ...]
+    outcome: Outcome = "unknown"  # A verdict on the task. That the agent stopped is not one.
+    framework: str = ""
+    answer: str = ""  # The agent's own final answer, kept so that no lesson gives it away.
+    follow_ups: tuple[str, ...] = ()  # What the user said after the opening message.
+    run_id: str = ""
+    folder: str = ""  # The working directory, where the log records it.
