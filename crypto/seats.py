@@ -1,0 +1,57 @@
+"""The payloads by which a key gets a seat: an invite offers one, and a join takes it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from .identity import Identity, is_signed_by
+from .records import Kind, Record
+
+_DOMAIN = b"fedke/seat/1\0"
+
+
+@dataclass(frozen=True, slots=True)
+class Invite:
+    seat_key: bytes  # The ticket holds this key's secret.
+    uses: int  # How many keys the door lets in on this seat; 0 for any number.
+    expires: int  # Milliseconds; 0 for never.
+
+    def body(self) -> dict[str, Any]:
+        return {"seat": self.seat_key, "uses": self.uses, "expires": self.expires}
+
+
+@lru_cache(maxsize=8192)
+def read_invite(record: Record) -> Invite | None:
+    match record.kind, record.body():
+        case Kind.INVITE, {"seat": bytes(seat_key), "uses": int(uses), "expires": int(expires)}:
+            return Invite(seat_key, uses, expires)
+    return None
+
+
+def join_body(invite: Record, seat: Identity, joiner: bytes) -> dict[str, Any]:
+    """The proof names the joiner, so whoever sees a join cannot reuse it for another key."""
+    return {"invite": invite.id, "proof": seat.sign(_DOMAIN + invite.id + joiner)}
+
+
+def guest_join_body() -> dict[str, Any]:
+    """Joins an open network, without a seat."""
+    return {"invite": None}
+
+
+@lru_cache(maxsize=8192)
+def invite_named_by(join: Record) -> bytes | None:
+    """The id of the join's invite; empty for a guest's join; None if the record is no join."""
+    match join.kind, join.body():
+        case Kind.JOIN, {"invite": None}:
+            return b""
+        case Kind.JOIN, {"invite": bytes(invite), "proof": bytes()} if invite:
+            return invite
+    return None
+
+
+@lru_cache(maxsize=8192)
+def proves_seat(join: Record, invite: Record) -> bool:
+    match read_invite(invite), join.body():
+        case Invite(seat_key=seat_key), {"proof": bytes(proof)}:
+            return is_signed_by(seat_key, _DOMAIN + invite.id + join.author, proof)
+    return False
