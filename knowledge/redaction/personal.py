@@ -1,0 +1,66 @@
+"""E-mail addresses and home folders, which say who ran the agent."""
+
+import re
+
+_ADDRESS = re.compile(
+    r"(?<![A-Za-z0-9._%+-])(?P<user>[A-Za-z0-9._%+-]{1,128}?)(?:@|%40)"
+    r"(?P<host>(?:[\w-]{1,63}\.){1,8}(?P<suffix>[A-Za-z]{2,24}))(?![A-Za-z0-9-]|\.\d|\()(?P<path>:(?=[\w/~]))?"
+)
+_ROLE_ACCOUNTS = frozenset({"git", "hg", "user", "username"})
+# What follows the last dot in `icon@2x.png`, `getty@tty1.service` or `pkg@1.0.0-rc.beta`.
+_NOT_DOMAINS = frozenset(
+    {
+        "png",
+        "jpg",
+        "jpeg",
+        "svg",
+        "webp",
+        "gif",
+        "js",
+        "json",
+        "tgz",
+        "patch",
+        "service",
+        "socket",
+        "timer",
+        "beta",
+    }
+)
+
+_NAME = r"[\w][\w.@-]{0,63}(?<![.])"
+_HOME = re.compile(
+    # Windows, where a name can hold spaces.
+    rf"(?:(?<![A-Za-z])[A-Za-z]:|(?<![\w~.-])(?:/mnt|/cygdrive)?/[a-z](?=/))[\\/]{{1,4}}"
+    rf"(?i:Users|Documents and Settings)[\\/]{{1,4}}(?P<windows>{_NAME}(?:(?: {_NAME}){{1,2}}(?=[\\/\"]))?)"
+    # Linux and macOS, also straight after a compiler's flag or an escaped line break.
+    r"|(?:(?<![A-Za-z0-9_~.>})-])|(?<=\s-[A-Za-z])|(?<=\\[nt]))"
+    r"(?:/(?:var|usr|export|data|nfs|mnt|System/Volumes/Data))?"
+    rf"/(?:home|Users)/(?P<posix>{_NAME})"
+    # A path flattened into one folder name, as coding agents name their project folders.
+    r"|(?<=/)-(?:home|Users)-\w{1,64}"
+)
+_SHARED_HOMES = frozenset({"linuxbrew", "shared", "public", "default", "username"})
+
+
+def redact_emails(text: str) -> str:
+    return _ADDRESS.sub(_without_address, text) if "@" in text or "%40" in text else text
+
+
+def _without_address(match: re.Match[str]) -> str:
+    if match["suffix"].lower() in _NOT_DOMAINS or not match["user"].strip("+-.%"):
+        return match[0]
+    is_login = match["path"] or match.string.endswith("://", 0, match.start())
+    if match["user"] in _ROLE_ACCOUNTS and (is_login or match["user"] == "git"):
+        return match[0]
+    return f"<user>@{match['host']}{match['path'] or ''}" if is_login else "<email>"
+
+
+def redact_homes(text: str) -> str:
+    if "home" not in text and "sers" not in text and "SERS" not in text and "Settings" not in text:
+        return text
+    return _HOME.sub(_without_name, text)
+
+
+def _without_name(match: re.Match[str]) -> str:
+    name = match["windows"] or match["posix"] or ""
+    return match[0] if name.lower() in _SHARED_HOMES else "~"

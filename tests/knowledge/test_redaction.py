@@ -1,0 +1,234 @@
+import base64
+import json
+import random
+import string
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fedke.knowledge.redaction import redact
+from tests.shared import CORPORA, needs_shared
+
+# Every secret is made when the tests run, so that the repository holds none.
+rng = random.Random(1)
+BASE62 = string.ascii_letters + string.digits
+UPPER = string.ascii_uppercase + string.digits
+HEX = "0123456789abcdef"
+
+
+def chars(count, alphabet=BASE62):
+    return "".join(rng.choices(alphabet, k=count))
+
+
+def jwt():
+    header = base64.urlsafe_b64encode(json.dumps({"alg": "HS256"}).encode()).decode()
+    return f"{header}.{header[:3]}{chars(50)}.{chars(43, BASE62 + '-_')}"
+
+
+KEYS = {
+    "aws id": "AKIA" + chars(16, UPPER),
+    "aws secret": f"{chars(13)}/{chars(7)}/{chars(9)}+{chars(8)}",
+    "github": "ghp_" + chars(36),
+    "github fine-grained": f"github_pat_{chars(22)}_{chars(59)}",
+    "gitlab": "glpat-" + chars(20),
+    "openai": "sk-" + chars(48),
+    "openai project": f"sk-proj-{chars(30)}_{chars(8)}-{chars(60)}",
+    "anthropic": f"sk-ant-api03-{chars(93, BASE62 + '-_')}AA",
+    "openrouter": "sk-or-v1-" + chars(64, HEX),
+    "google": "AIza" + chars(35, BASE62 + "-_"),
+    "google oauth": f"ya29.{chars(12)}-{chars(60)}",
+    "slack": f"xoxb-{chars(12, string.digits)}-{chars(12, string.digits)}-{chars(24)}",
+    "stripe": "sk_live_" + chars(24),
+    "sendgrid": f"SG.{chars(22)}.{chars(43)}",
+    "twilio": "SK" + chars(32, HEX),
+    "mailchimp": chars(32, HEX) + "-us12",
+    "npm": "npm_" + chars(36),
+    "pypi": "pypi-" + chars(90, BASE62 + "-_"),
+    "hugging face": "hf_" + chars(34, string.ascii_letters),
+    "databricks": "dapi" + chars(32, HEX),
+    "digitalocean": "dop_v1_" + chars(64, HEX),
+    "telegram": f"{chars(10, string.digits)}:AA{chars(33)}",
+    "discord": f"M{chars(23)}.{chars(6)}.{chars(27)}",
+    "vault": "hvs." + chars(24),
+    "azure storage": base64.b64encode(rng.randbytes(64)).decode(),
+    "azure client": f"{chars(3)}8Q~{chars(12)}.{chars(21)}",
+    "jwt": jwt(),
+    "dotted": f"{chars(32, HEX)}.{chars(16)}",
+    "bare base62": chars(32),
+    "bare base36": chars(32, string.ascii_lowercase + string.digits),
+    "bare upper": chars(32, UPPER),
+    "bare hex": chars(32, HEX),
+    "bare long hex": chars(64, HEX),
+}
+PASSWORD = "hunter" + chars(2, string.digits)
+SURROUNDINGS = [
+    "password={}",
+    "export DB_PASSWORD='{}'",
+    "PGPASSWORD={} psql -h db",
+    "GITHUB_TOKEN={} gh pr list",
+    '{{"password": "{}", "port": 1}}',
+    '{{\\"client_secret\\": \\"{}\\"}}',
+    "db:\n  password: {}\n  port: 1",
+    "connect(user='app', passwd='{}')",
+    'os.environ["API_KEY"] = "{}"',
+    "Server=db;Pwd={};Database=app",
+    "<password>{}</password>",
+    "tool --password {} --verbose",
+    "tool --api-key={}",
+    "mysql -u root -p{} shop",
+    "sshpass -p {} ssh host",
+    "docker login -u app -p {} registry",
+    "echo {} | docker login --password-stdin",
+    "redis-cli -h db -a {} ping",
+    "curl -s -u admin:{} https://host/api",
+    "curl -H 'Authorization: Bearer {}' https://host",
+    "Authorization: Basic {}",
+    "X-Api-Key: {}",
+    "secret: {{password: {}}}",
+    "postgres://app:{}@db.internal:5432/app",
+    "redis://:{}@cache",
+    "https://host/path?token={}&page=2",
+    "CREATE USER app IDENTIFIED BY '{}';",
+    "machine host login app password {}",
+    "aws configure set aws_secret_access_key {}",
+    "The password is {}.",
+    "the password for the staging database is {}, as before",
+    "Log in with password {} and go on",
+    "密码：{}",
+]
+
+
+@pytest.mark.parametrize("shape", KEYS)
+@pytest.mark.parametrize("frame", ["{}", "Call it with {}, then retry.", 'client("{}")', "X={}", "用{}登录"])
+def test_a_key_goes_whole(shape, frame):
+    assert redact(frame.format(KEYS[shape])) == frame.format("<secret>")
+
+
+@pytest.mark.parametrize("frame", SURROUNDINGS)
+def test_a_weak_password_is_known_by_its_surroundings(frame):
+    assert redact(frame.format(PASSWORD)) == frame.format("<secret>")
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ('password = "{}"', "four plain words here"),
+        ("db:\n  password: {}", "four plain words here"),
+        ("password: {}", "swordfish"),
+        ("The admin password is {}.", "swordfish"),
+        ("DB_PASS={} ./run", "swordfish"),
+        ("password={} next", "a&b,c;d#1!"),
+        ("amqp://app:{}@broker/vhost", "p@ss/w:rd"),
+        ("Cookie: {}", "sid=abc; theme=dark"),
+        ("wandb login {}", chars(40, HEX)),
+        ("The Heroku key {} works", str(uuid.UUID(int=rng.getrandbits(128)))),
+        ("https://{}@host.org/repo.git", chars(40, HEX)),
+        ("https://hooks.slack.com/services/{}", f"T{chars(8, UPPER)}/B{chars(8, UPPER)}/{chars(24)}"),
+    ],
+)
+def test_awkward_secrets(frame, secret):
+    assert redact(frame.format(secret)) == frame.format("<secret>")
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\\n"])
+@pytest.mark.parametrize("complete", [True, False])
+def test_a_private_key_block(line_break, complete):
+    label = "OPENSSH PRIVATE" + " KEY-----"
+    lines = [
+        "-----BEGIN " + label,
+        chars(64),
+        chars(64),
+        *(["QQ==", "-----END " + label] if complete else []),
+    ]
+    assert redact(f"Use {line_break.join(lines)} to sign") == "Use <private-key> to sign"
+
+
+def test_nearly_every_random_key_is_found():
+    keys = [
+        chars(size, alphabet) for size in (24, 32, 40) for alphabet in (BASE62, UPPER) for _ in range(300)
+    ]
+    assert sum(redact(key) != "<secret>" for key in keys) <= len(keys) // 100
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Write to a.b+tag@mail.example.co.uk.", "Write to <email>."),
+        ("请联系someone@example.com获取", "请联系<email>获取"),
+        ("?to=someone%40example.com", "?to=<email>"),
+        ("scp x someone@build.example.com:/srv", "scp x <user>@build.example.com:/srv"),
+        ("cd /home/someone/app", "cd ~/app"),
+        ("gcc -I/Users/some.one/include", "gcc -I~/include"),
+        ("PATH=/bin:/home/someone/bin", "PATH=/bin:~/bin"),
+        (r"C:\Users\Some One\app", r"~\app"),
+        (r"C:\\Users\\someone\\app", r"~\\app"),
+        ("/mnt/c/Users/someone/app", "~/app"),
+        ("It is in /home/someone.", "It is in ~."),
+    ],
+)
+def test_personal_details(text, expected):
+    assert redact(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git clone git@github.com:org/repo.git",
+        "npm install package@1.2.3 @types/node@latest icon@2x.png",
+        "curl -H 'Authorization: Bearer $TOKEN' -u user:${PASS} http://localhost:8080/a@b",
+        "tool --password <password> --token your_api_token --password-stdin",
+        "git checkout " + chars(40, HEX),
+        "docker pull app@sha256:" + chars(64, HEX),
+        "docker run -u 1000:1000 -p 8080:80 app; mkdir -p build; mysql -p shop",
+        "AbstractSingletonProxyFactoryBean XMLHttpRequestEventTarget test_parse_iso8601_with_utc_offset",
+        "numpy-2.1.0-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
+        "password = os.environ['DB_PASSWORD']; token = get_token(); api_key=settings.api_key",
+        "def login(password: str, max_tokens=4096, key=len): pass",
+        "SyntaxError: Unexpected token '<'",
+        "Wrong password: try again. The password is required.",
+        "https://example.com/home/index and src/home/page.tsx",
+        "外币汇率换算 ไม่พบไฟล์ Ошибка доступа",
+        "TypeError: Cannot read properties of undefined (ERR_OSSL_EVP_UNSUPPORTED)",
+    ],
+)
+def test_ordinary_text_survives(text):
+    assert redact(text) == text
+
+
+FRAGMENTS = [
+    *"\"'=:@/ \n.",
+    "password",
+    "token",
+    "://",
+    "/home/",
+    "a.org",
+    "--",
+    "<secret>",
+    PASSWORD,
+    chars(24),
+]
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=16).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+def test_threads_agree():
+    texts = [f"use {key}" for key in KEYS.values()] * 10
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(redact, texts)) == {"use <secret>"}
+
+
+@needs_shared
+def test_real_lessons_are_left_nearly_alone():
+    units = [json.loads(line) for line in (CORPORA / "tldr-units.jsonl").read_bytes().splitlines()]
+    changed = sum(any(redact(text) != text for text in (unit["task"], *unit["workflow"])) for unit in units)
+    assert changed < 0.006 * len(units)
+    for line in (CORPORA / "reflexion-lessons.jsonl").read_bytes().splitlines():
+        lesson = json.loads(line)["lesson"]
+        assert redact(lesson) == lesson
