@@ -34,3 +34,15 @@ class Trajectory:
     follow_ups: tuple[str, ...] = ()  # What the user said after the opening message.
     run_id: str = ""
     folder: str = ""  # The working directory, where the log records it.
+    instance: str = ""  # The benchmark's name for the task, by which its report gives a verdict.
+    initial_observation: str = ""  # What an environment showed before the first action.
+    # Failed attempts that the log holds only as an error, with no call: (index of the step that they came
+    # before, attempt). Where the error quotes the call, the attempt has its `tool`, `arguments` and `action`;
+    # otherwise (a reply that did not parse, say) it has only the error, in `observation`.
+    unlisted: tuple[tuple[int, Step], ...] = ()
+
+    @property
+    def attempts(self) -> tuple[Step, ...]:
+        """All that the agent tried, in order: `steps`, with the `unlisted` failures in their places."""
+        placed = sorted([*self.unlisted, *enumerate(self.steps)], key=lambda pair: pair[0])
+        return tuple(step for _, step in placed)

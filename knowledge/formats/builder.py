@@ -1,0 +1,137 @@
+"""Assembles a trajectory from a log's prompts, calls and results, in the order that they were written."""
+
+import hashlib
+import json
+from collections import deque
+from dataclasses import replace
+from typing import Any
+
+from ..trajectory import Outcome, Step, Trajectory
+from .documents import MAX_CHARACTERS, embedded
+from .record import Fault, as_text
+from .tools import final_answer, tidy, typed_action, unwrap
+
+_ENTRY_COST = 200  # Roughly the bytes that an empty step takes, so that millions of them count as large.
+
+
+class RunBuilder:
+    def __init__(self, format: str, framework: str = "") -> None:
+        self.format = format
+        self.framework = framework
+        self.task = ""
+        self.answer = ""
+        self.outcome: Outcome = "unknown"
+        self.run_id = ""
+        self.folder = ""
+        self.instance = ""
+        self.steps: list[Step] = []
+        self._follow_ups: list[str] = []
+        self._unlisted: list[tuple[int, Step]] = []
+        self._said: list[str] = []  # Since the last call or prompt: the thought behind the next call.
+        self._last_reply = ""
+        self._by_id: dict[str, deque[int]] = {}
+        self._latest: deque[int] = deque()  # The calls of the agent's last turn, for results without an id.
+        self._answered = False
+        self._size = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.task or self.steps or self._unlisted)
+
+    def user(self, text: str) -> None:
+        if not (text := self._kept(text).strip()):
+            return
+        if self.task or self.steps:
+            self._follow_ups.append(text)
+        else:
+            self.task = text
+        self._said.clear()
+        self._answered = True
+
+    def think(self, text: str) -> None:
+        if text := self._kept(text).strip():
+            self._said.append(text)
+
+    def say(self, text: str) -> None:
+        """The agent's words: a thought if a call follows, and its answer if none does."""
+        self.think(text)
+        self._last_reply = tidy(text).strip() or self._last_reply
+
+    def call(self, tool: str, arguments: Any = None, *, action: str = "", call_id: str = "") -> None:
+        if self._answered:
+            self._latest.clear()
+            self._answered = False
+        self._latest.append(len(self.steps))
+        if call_id:
+            self._by_id.setdefault(call_id, deque()).append(len(self.steps))
+        self.steps.append(self._step(tool, arguments, action))
+        self._last_reply = final_answer(self.steps[-1])
+
+    def result(self, text: str, failed: bool | None = None, *, call_id: str = "") -> None:
+        """What came back from the call with this id, or else from the last turn's first unanswered call."""
+        self._answered = True
+        waiting = self._by_id.get(call_id) if call_id and self._by_id else self._latest
+        if waiting:
+            index = waiting.popleft()
+            self.steps[index] = self._observed(self.steps[index], text, failed)
+        elif failed:
+            self.unlisted_failure(text)
+
+    def step(self, tool: str, arguments: Any, text: str, failed: bool | None, *, action: str = "") -> None:
+        """A call and its result, where the log keeps them together."""
+        self._answered = True
+        self.call(tool, arguments, action=action)
+        self.result(text, failed)
+
+    def unlisted_failure(self, error: str, tool: str = "", arguments: Any = None) -> None:
+        self._unlisted.append((len(self.steps), self._observed(self._step(tool, arguments, ""), error, True)))
+        self._last_reply = ""
+
+    def build(self) -> Trajectory:
+        task = tidy(self.task).strip()
+        return Trajectory(
+            format=self.format,
+            task=task,
+            steps=tuple(self.steps),
+            outcome=self.outcome,
+            framework=self.framework,
+            answer=tidy(self.answer).strip() or self._last_reply,
+            follow_ups=tuple(self._follow_ups),
+            run_id=self.run_id or content_id(task, self.steps),
+            folder=self.folder,
+            instance=self.instance,
+            unlisted=tuple(self._unlisted),
+        )
+
+    def _step(self, tool: str, arguments: Any, action: str) -> Step:
+        self._count(as_text(arguments))
+        decoded = embedded(arguments)
+        if isinstance(decoded, dict):
+            action = action or typed_action(tool, decoded)
+        else:
+            action, decoded = action or as_text(arguments), {}
+        thought = "\n".join(self._said)
+        self._said.clear()
+        return Step(tool=tool, arguments=decoded, action=self._kept(action).strip(), thought=thought)
+
+    def _observed(self, step: Step, text: str, failed: bool | None) -> Step:
+        observation, exit_code = unwrap(self._kept(text))
+        if exit_code is not None:
+            failed = failed or exit_code != 0
+        return replace(step, observation=observation, failed=failed)
+
+    def _kept(self, text: str) -> str:
+        self._count(text)
+        return tidy(text)
+
+    def _count(self, text: str) -> None:
+        self._size += len(text) + _ENTRY_COST
+        if self._size > MAX_CHARACTERS:
+            raise Fault(f"too large: one run is over {MAX_CHARACTERS // 10**6} MB; split it into tasks")
+
+
+def content_id(task: str, steps: list[Step]) -> str:
+    """An id for a run whose log gives it none."""
+    digest = hashlib.sha256(task.encode())
+    for step in steps:
+        digest.update(json.dumps([step.tool, step.arguments, step.action, step.observation]).encode())
+    return digest.hexdigest()[:32]

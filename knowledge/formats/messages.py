@@ -1,0 +1,133 @@
+"""Chat messages in OpenAI's or Anthropic's layout, bare or inside a request log or benchmark result."""
+
+from collections.abc import Iterable, Iterator
+
+from ..trajectory import Trajectory
+from .builder import RunBuilder
+from .prompts import task_in
+from .record import Record, as_text
+from .verdicts import stated_verdict
+
+_LISTS = ("messages", "traj")
+_BLOCK_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_END_OF_DIALOGUE = "###STOP###"  # tau-bench's simulated customer hangs up with this.
+
+
+def recognises(record: Record) -> bool:
+    return any(map(record.has, _LISTS)) or _request(record).has("messages")
+
+
+def read(record: Record) -> Iterator[Trajectory]:
+    request = _request(record)
+    run = _conversation([*request.children("traj" if request.has("traj") else "messages"), *_reply(record)])
+    run.outcome = stated_verdict(record)
+    run.instance = record.label("instance_id")
+    if record.has("traj"):
+        run.framework = "tau-bench"
+    if run:
+        yield run.build()
+
+
+def recognises_log(head: list[Record]) -> bool:
+    return head[0].has("role")
+
+
+def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
+    if run := _conversation(messages):
+        yield run.build()
+
+
+def add_assistant(run: RunBuilder, message: Record) -> None:
+    run.think(message.text("reasoning_content"))
+    for block in message.blocks():
+        kind = block.text("type")
+        if kind in _BLOCK_CALLS:
+            run.call(block.text("name"), block.get("input"), call_id=block.label("id"))
+        elif kind.endswith("tool_result"):
+            _add_result(run, block)
+        else:
+            run.think(block.text("thinking"))
+            run.say(block.text("text"))
+    for call in message.children("tool_calls"):
+        add_call(run, call)
+    if message.get("function_call"):
+        add_call(run, message.child("function_call"))
+
+
+def add_call(run: RunBuilder, call: Record) -> None:
+    function = call.child("function") if call.has("function") else call
+    arguments = next((function.get(key) for key in ("arguments", "args", "input") if function.has(key)), None)
+    run.call(function.text("name"), arguments, call_id=call.label("call_id") or call.label("id"))
+
+
+def add_results(run: RunBuilder, message: Record) -> bool:
+    """Adds the results that Anthropic's layout puts in a user's message, and says whether it held any."""
+    results = [block for block in message.blocks() if block.text("type") == "tool_result"]
+    for block in results:
+        _add_result(run, block)
+    return bool(results)
+
+
+def add_item(run: RunBuilder, item: Record) -> None:
+    """An item of OpenAI's Responses API that is not a message."""
+    kind = item.text("type")
+    if kind in ("function_call", "custom_tool_call"):
+        add_call(run, item)
+    elif kind == "local_shell_call":
+        run.call("shell", item.get("action"), call_id=item.label("call_id"))
+    elif kind.endswith("_call_output"):
+        run.result(output_text(item, "output"), call_id=item.label("call_id"))
+    elif kind == "reasoning":
+        run.think(item.prose("summary"))
+
+
+def output_text(record: Record, key: str) -> str:
+    """A tool's result: content blocks as their text, and any other data as JSON."""
+    value = record.get(key)
+    if isinstance(value, list) and value and all(map(_is_content_block, value)):
+        return record.prose(key)
+    return as_text(value)
+
+
+def _is_content_block(value: object) -> bool:
+    return isinstance(value, dict) and as_text(value.get("type")).endswith(("text", "image", "image_url"))
+
+
+def _add_result(run: RunBuilder, block: Record) -> None:
+    run.result(output_text(block, "content"), block.flag("is_error"), call_id=block.label("tool_use_id"))
+
+
+def _conversation(messages: Iterable[Record]) -> RunBuilder:
+    run = RunBuilder("openai-messages")
+    for message in messages:
+        role = message.text("role")
+        if message.get("is_demo") or message.text("name").startswith("example_"):
+            continue
+        if role == "assistant":
+            add_assistant(run, message)
+            if any(block.text("type") in _BLOCK_CALLS for block in message.blocks()):
+                run.format = "anthropic-messages"
+        elif role in ("tool", "function"):
+            failed = True if message.get("status") == "error" else message.flag("is_error")
+            run.result(output_text(message, "content"), failed, call_id=message.label("tool_call_id"))
+        elif role == "user":
+            add_results(run, message)
+            said = message.prose().replace(_END_OF_DIALOGUE, "")
+            run.user(said if run else task_in(said))
+        elif not role:
+            add_item(run, message)
+    return run
+
+
+def _request(record: Record) -> Record:
+    return record.child("request") if isinstance(record.get("request"), dict) else record
+
+
+def _reply(record: Record) -> list[Record]:
+    """The last turn of a completion log, which is not among the messages that were sent."""
+    if not isinstance(record.get("response"), dict):
+        return []
+    response = record.child("response")
+    if response.has("role"):
+        return [response]
+    return [choice.child("message") for choice in response.children("choices")][:1]

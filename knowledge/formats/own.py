@@ -1,0 +1,79 @@
+"""fedke's own format: a trajectory as plain JSON, short enough to write by hand."""
+
+from collections.abc import Iterator
+from typing import Any, cast, get_args
+
+from ..trajectory import Outcome, Step, Trajectory
+from .builder import content_id
+from .record import Fault, Record
+
+_TEXT_FIELDS = ("framework", "answer", "folder", "instance", "initial_observation")
+
+
+def to_json(trajectory: Trajectory) -> dict[str, Any]:
+    """The trajectory in fedke's own format. Reading that gives back an equal one."""
+    optional = {name: getattr(trajectory, name) for name in _TEXT_FIELDS} | {
+        "follow_ups": list(trajectory.follow_ups),
+        "unlisted": [{"before": index, **_step_json(step)} for index, step in trajectory.unlisted],
+    }
+    return {
+        "format": trajectory.format,
+        "run_id": trajectory.run_id,
+        "task": trajectory.task,
+        "steps": [_step_json(step) for step in trajectory.steps],
+        "outcome": trajectory.outcome,
+        **{name: value for name, value in optional.items() if value},
+    }
+
+
+def recognises(record: Record) -> bool:
+    return record.has("task", "steps")
+
+
+def read(record: Record) -> Iterator[Trajectory]:
+    task, steps = record.text("task"), [read_step(step) for step in record.children("steps")]
+    outcome = record.text("outcome") or "unknown"
+    if outcome not in get_args(Outcome):
+        raise Fault(f'{record.path}outcome must be "success", "failure" or "unknown", not {outcome[:40]!a}')
+    yield Trajectory(
+        format=record.text("format") or "fedke",
+        task=task,
+        steps=tuple(steps),
+        outcome=cast(Outcome, outcome),
+        follow_ups=tuple(record.texts("follow_ups")),
+        run_id=record.label("run_id") if record.has("run_id") else content_id(task, steps),
+        unlisted=tuple((_position(step), read_step(step)) for step in record.children("unlisted")),
+        **{name: record.text(name) for name in _TEXT_FIELDS},
+    )
+
+
+def read_step(step: Record) -> Step:
+    if not (step.has("action") or step.has("tool")):
+        raise Fault(f'{step.path}action is missing; give each step an "action" or a "tool"')
+    return Step(
+        tool=step.text("tool"),
+        arguments=step.child("arguments").data,
+        action=step.text("action"),
+        observation=step.text("observation"),
+        failed=step.flag("failed"),
+        thought=step.text("thought"),
+    )
+
+
+def _position(step: Record) -> int:
+    position = step.get("before")
+    if type(position) is not int:
+        raise Fault(f"{step.path}before must be the index of a step, as a whole number")
+    return position
+
+
+def _step_json(step: Step) -> dict[str, Any]:
+    fields = {
+        "tool": step.tool or None,
+        "arguments": dict(step.arguments) or None,
+        "action": step.action or (None if step.tool else ""),
+        "observation": step.observation,
+        "failed": step.failed,
+        "thought": step.thought or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,82 @@
+"""Recognises a log's format from its content, and hands it to that format's reader."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, BinaryIO, Protocol
+
+from ..trajectory import Trajectory
+from . import episodes, messages, own, smolagents, swe_agent
+from .documents import numbered_documents
+from .record import Fault, Record
+
+
+class RunFormat(Protocol):
+    """A format in which one JSON object holds a whole run."""
+
+    def recognises(self, record: Record, /) -> bool: ...
+    def read(self, record: Record, /) -> Iterator[Trajectory]: ...
+
+
+class LogFormat(Protocol):
+    """A format in which a run is spread over the items of a list, or the lines of a file."""
+
+    def recognises_log(self, head: list[Record], /) -> bool: ...
+    def read_log(self, records: Iterable[Record], /) -> Iterator[Trajectory]: ...
+
+
+# The first to recognise a record reads it, so a format comes before any that it is a special case of.
+_RUN_FORMATS: tuple[RunFormat, ...] = (swe_agent, smolagents, episodes, own, messages)
+_LOG_FORMATS: tuple[LogFormat, ...] = (smolagents, messages)
+_HEAD = 32  # Records that a log is recognised by. Sessions open with a few lines of bookkeeping.
+_KNOWN = (
+    "OpenAI or Anthropic messages, Claude Code, Codex, SWE-agent, mini-swe-agent, OpenHands, smolagents, "
+    'OWL, ATIF, OpenTelemetry, or {"task": ..., "steps": [{"action": ..., "observation": ...}]}'
+)
+
+_Placed = tuple[str, Any]  # Where a value is in the file, for errors, and the value.
+
+
+def read_stream(stream: BinaryIO, name: str) -> Iterator[Trajectory]:
+    """The runs in a stream, which need not be seekable. `name` is for error messages.
+
+    Runs come as they are read, so `UnreadableRun` can follow the good runs that precede a fault.
+    """
+    return read_values(((f"line {line}", value) for line, value in numbered_documents(stream, name)), name)
+
+
+def read_values(values: Iterator[_Placed], name: str) -> Iterator[Trajectory]:
+    found = False
+    try:
+        for run in _runs(values):
+            found = True
+            yield run
+        if not found:
+            raise Fault(
+                "holds no run: it has neither a task nor an action; give a log in which an agent worked"
+            )
+    except Fault as fault:
+        raise fault.naming(name) from None
+
+
+def _runs(values: Iterator[_Placed]) -> Iterator[Trajectory]:
+    for where, value in values:
+        if isinstance(value, list):
+            outer = "" if where == "line 1" else f"{where}, "
+            yield from _runs((f"{outer}item {number}", item) for number, item in enumerate(value, 1))
+            continue
+        if not isinstance(value, dict):
+            raise _unknown(where)
+        record = Record.of(value, where, ": ")
+        if format := next((format for format in _RUN_FORMATS if format.recognises(record)), None):
+            yield from format.read(record)
+            continue
+        rest = (Record.of(value, where, ": ") for where, value in values)
+        head = [record, *islice(rest, _HEAD - 1)]
+        log = next((log for log in _LOG_FORMATS if log.recognises_log(head)), None)
+        if log is None:
+            raise _unknown(where)
+        yield from log.read_log(chain(head, rest))
+
+
+def _unknown(where: str) -> Fault:
+    return Fault(f"unknown format at {where}; give a log of {_KNOWN}")
