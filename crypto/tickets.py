@@ -38,9 +38,7 @@ class Ticket:
 def parse_ticket(text: str) -> Ticket:
     text = "".join(text.split())  # Mail and chat wrap long lines.
     if not text.startswith(PREFIX):
-        raise InvalidTicket(
-            f"That is not a ticket, which starts with {PREFIX}. Get one with `fedke invite` on the founder's node."
-        )
+        raise InvalidTicket(f"That is not a ticket, which starts with {PREFIX}. Get one from `fedke invite`.")
     try:
         return _decode(text.removeprefix(PREFIX))
     except ValueError as error:

@@ -1,7 +1,10 @@
 """The text of a knowledge unit: what a person or an agent reads."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Any
 
 MAX_TASK_CHARS = 2_000
 MAX_LINE_CHARS = 4_000
@@ -28,6 +31,11 @@ class Lesson:
     def lines(self) -> tuple[str, ...]:
         return self.workflow + self.corrections
 
+    @property
+    def fingerprint(self) -> bytes:
+        """Equal for lessons that read the same, whichever framework they came from."""
+        return sha256(json.dumps([self.task, self.workflow, self.corrections]).encode()).digest()[:16]
+
     def map_text(self, change: Callable[[str], str]) -> "Lesson":
         """A copy with `change` applied to every piece of text."""
         return replace(
@@ -38,3 +46,52 @@ class Lesson:
             framework=change(self.framework),
             tools=tuple(map(change, self.tools)),
         )
+
+
+def check_limits(lesson: Lesson) -> None:
+    """Every peer voids a unit that fails this, so the limits are part of the record format."""
+    lines = lesson.lines
+    if not lesson.task:
+        raise InvalidLesson("`task` is empty")
+    if not lines:
+        raise InvalidLesson("it needs at least one step in `workflow` or one entry in `corrections`")
+    for what, size, limit in (
+        ("characters in `task`", len(lesson.task), MAX_TASK_CHARS),
+        ("steps and corrections", len(lines), MAX_LINES),
+        ("characters in one step or correction", max(map(len, lines)), MAX_LINE_CHARS),
+        ("characters in all", len(lesson.task) + sum(map(len, lines)), MAX_TOTAL_CHARS),
+        ("tools", len(lesson.tools), MAX_TOOLS),
+        ("characters in a name", max(map(len, (lesson.framework, *lesson.tools))), MAX_NAME_CHARS),
+    ):
+        if size > limit:
+            raise InvalidLesson(f"it has {size:,} {what}, and the limit is {limit:,}")
+
+
+def read_lesson(value: Any) -> Lesson:
+    """Reads a lesson as a person or a program wrote it in JSON. Other fields are ignored."""
+    if not isinstance(value, dict):
+        raise InvalidLesson('a lesson is an object such as {"task": "...", "workflow": ["..."]}')
+    if "task" not in value:
+        raise InvalidLesson("`task` is missing")
+    lesson = Lesson(
+        task=_text(value["task"], "task"),
+        workflow=_texts(value.get("workflow"), "workflow"),
+        corrections=_texts(value.get("corrections"), "corrections"),
+        framework=_text(value.get("framework") or "", "framework"),
+        tools=_texts(value.get("tools"), "tools"),
+    )
+    check_limits(lesson)
+    return lesson
+
+
+def _text(value: Any, field: str) -> str:
+    if not isinstance(value, str):
+        raise InvalidLesson(f"`{field}` must be text")
+    return value.replace("\r\n", "\n").strip()
+
+
+def _texts(value: Any, field: str) -> tuple[str, ...]:
+    items = [] if value is None else [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise InvalidLesson(f"`{field}` must be a list of texts")
+    return tuple(filter(None, (_text(item, field) for item in items)))

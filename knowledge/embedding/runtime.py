@@ -1,0 +1,82 @@
+"""The two ways to run a model: compiled, or as sentence-transformers loads it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from ..vectors import Floats, normalised
+
+GRAPH_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+
+_BATCH_TOKENS = 512  # Larger batches gain nothing on a CPU, and their buffers stay allocated.
+
+
+class Runtime(Protocol):
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """One unit-length row a text."""
+
+    def pieces(self, text: str) -> Sequence[str]:
+        """The stretches of `text` that the model sees as tokens; an unknown one comes a letter at a time."""
+
+
+class Compiled:
+    """Serves from ONNX Runtime, and never imports torch."""
+
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(os.cpu_count() or 1, 4)
+        # Waiting threads would otherwise spin, on a machine that the node shares with its agent.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            str(folder / GRAPH_FILE), options, providers=["CPUExecutionProvider"]
+        )
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        # Texts of equal length share a batch, so that no work goes into padding.
+        by_length: dict[int, list[tuple[int, list[int]]]] = {}
+        for row, text in enumerate(texts):
+            ids = self._tokenizer.encode(text).ids
+            by_length.setdefault(len(ids), []).append((row, ids))
+        rows: list[int] = []
+        vectors = []
+        for length, group in by_length.items():
+            size = max(1, _BATCH_TOKENS // max(length, 1))
+            for start in range(0, len(group), size):
+                batch = np.array([ids for _, ids in group[start : start + size]], np.int64)
+                vectors.append(self._session.run(None, {"input_ids": batch})[0])
+            rows += (row for row, _ in group)
+        return normalised(np.concatenate(vectors)[np.argsort(rows)])
+
+    def pieces(self, text: str) -> Sequence[str]:
+        return _pieces(self._tokenizer, text)
+
+
+class Original:
+    """For a model that will not export."""
+
+    def __init__(self, source: str) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        self._model = SentenceTransformer(source, device="cpu", local_files_only=True)
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return normalised(np.asarray(self._model.encode(list(texts), show_progress_bar=False), np.float32))
+
+    def pieces(self, text: str) -> Sequence[str]:
+        tokenizer = getattr(self._model.tokenizer, "backend_tokenizer", self._model.tokenizer)
+        return _pieces(tokenizer, text) if isinstance(tokenizer, Tokenizer) else text.split()
+
+
+def _pieces(tokenizer: Tokenizer, text: str) -> list[str]:
+    encoding = tokenizer.encode(text, add_special_tokens=False)
+    pieces: list[str] = []
+    for token, (start, end) in zip(encoding.tokens, encoding.offsets, strict=True):
+        pieces += text[start:end] if token.lower() in ("[unk]", "<unk>") else [text[start:end]]
+    return pieces
