@@ -1,0 +1,42 @@
+"""Whom to dial, when to try again, and which of two connections to keep. No I/O and no clock."""
+
+from collections.abc import Container, Iterable
+from hashlib import sha256
+
+NEIGHBOURS = 8  # Up to nine nodes form a full mesh. In a larger network each has about ten peers.
+SPARE_NEIGHBOURS = 4  # Kept but not sought, so that a flapping peer does not cause churn.
+SIMULTANEOUS_SECONDS = 10.0
+
+
+def plan(
+    own: bytes, members: Iterable[bytes], connected: Container[bytes], failing: Container[bytes]
+) -> tuple[list[bytes], list[bytes]]:
+    """The members to dial, and the connected ones that this node can do without.
+
+    Every pair has a fixed random rank, and a node wants its best few that work. It keeps trying the better
+    ones that do not, so the two sides of a partition find each other even when each has peers enough.
+    """
+    dial, surplus = [], []
+    counted = 0
+    for key in sorted(members, key=lambda key: sha256(min(own, key) + max(own, key)).digest()):
+        if key in connected:
+            counted += 1
+            if counted > NEIGHBOURS + SPARE_NEIGHBOURS:
+                surplus.append(key)
+        elif counted < NEIGHBOURS:
+            dial.append(key)
+            counted += key not in failing
+    return dial, surplus
+
+
+def back_off(failures: int) -> float:
+    """Seconds. Short for the first ten minutes or so, when a partition or a restart is the likely cause."""
+    return min(0.125 * 2.0**failures, 8.0) if failures < 60 else 60.0
+
+
+def replaces(new_dialler: bytes, old_dialler: bytes, old_age: float) -> bool:
+    """Whether a second connection to a peer wins. Both ends reach the same answer.
+
+    Of simultaneous dials the lower key's wins. Otherwise a peer dials only because it lost the old one.
+    """
+    return new_dialler <= old_dialler or old_age > SIMULTANEOUS_SECONDS
