@@ -25,10 +25,11 @@ class RunBuilder:
         self.folder = ""
         self.instance = ""
         self.steps: list[Step] = []
+        self.last_reply = ""  # Empty while the agent is still at work.
         self._follow_ups: list[str] = []
         self._unlisted: list[tuple[int, Step]] = []
         self._said: list[str] = []  # Since the last call or prompt: the thought behind the next call.
-        self._last_reply = ""
+        self._earlier_reply = ""  # Still the answer, if all that follows it is the user's goodbye.
         self._by_id: dict[str, deque[int]] = {}
         self._latest: deque[int] = deque()  # The calls of the agent's last turn, for results without an id.
         self._answered = False
@@ -38,23 +39,26 @@ class RunBuilder:
         return bool(self.task or self.steps or self._unlisted)
 
     def user(self, text: str) -> None:
-        if not (text := self._kept(text).strip()):
+        if not text.strip():
             return
+        text = self._kept(text).strip()
         if self.task or self.steps:
             self._follow_ups.append(text)
         else:
             self.task = text
         self._said.clear()
         self._answered = True
+        self.last_reply, self._earlier_reply = "", self.last_reply or self._earlier_reply
 
     def think(self, text: str) -> None:
-        if text := self._kept(text).strip():
+        if text.strip():
+            text = self._kept(text).strip()
             self._said.append(text)
 
     def say(self, text: str) -> None:
         """The agent's words: a thought if a call follows, and its answer if none does."""
         self.think(text)
-        self._last_reply = tidy(text).strip() or self._last_reply
+        self.last_reply = tidy(text).strip() or self.last_reply
 
     def call(self, tool: str, arguments: Any = None, *, action: str = "", call_id: str = "") -> None:
         if self._answered:
@@ -64,7 +68,7 @@ class RunBuilder:
         if call_id:
             self._by_id.setdefault(call_id, deque()).append(len(self.steps))
         self.steps.append(self._step(tool, arguments, action))
-        self._last_reply = final_answer(self.steps[-1])
+        self.last_reply = final_answer(self.steps[-1])
 
     def result(self, text: str, failed: bool | None = None, *, call_id: str = "") -> None:
         """What came back from the call with this id, or else from the last turn's first unanswered call."""
@@ -73,8 +77,11 @@ class RunBuilder:
         if waiting:
             index = waiting.popleft()
             self.steps[index] = self._observed(self.steps[index], text, failed)
-        elif failed:
+        elif failed and not self.has_call(call_id):
             self.unlisted_failure(text)
+
+    def has_call(self, call_id: str) -> bool:
+        return call_id in self._by_id
 
     def step(self, tool: str, arguments: Any, text: str, failed: bool | None, *, action: str = "") -> None:
         """A call and its result, where the log keeps them together."""
@@ -82,9 +89,15 @@ class RunBuilder:
         self.call(tool, arguments, action=action)
         self.result(text, failed)
 
+    def batch(self, calls: list[tuple[str, Any]], text: str, failed: bool | None, owner: int = -1) -> None:
+        """Calls that were made together and share one result, which goes to the `owner`: the last."""
+        for index, (tool, arguments) in enumerate(calls):
+            owns = index == owner % len(calls)
+            self.step(tool, arguments, text if owns else "", failed if owns else None)
+
     def unlisted_failure(self, error: str, tool: str = "", arguments: Any = None) -> None:
         self._unlisted.append((len(self.steps), self._observed(self._step(tool, arguments, ""), error, True)))
-        self._last_reply = ""
+        self.last_reply = ""
 
     def build(self) -> Trajectory:
         task = tidy(self.task).strip()
@@ -94,7 +107,7 @@ class RunBuilder:
             steps=tuple(self.steps),
             outcome=self.outcome,
             framework=self.framework,
-            answer=tidy(self.answer).strip() or self._last_reply,
+            answer=tidy(self.answer).strip() or self.last_reply or self._earlier_reply,
             follow_ups=tuple(self._follow_ups),
             run_id=self.run_id or content_id(task, self.steps),
             folder=self.folder,
@@ -114,10 +127,12 @@ class RunBuilder:
         return Step(tool=tool, arguments=decoded, action=self._kept(action).strip(), thought=thought)
 
     def _observed(self, step: Step, text: str, failed: bool | None) -> Step:
-        observation, exit_code = unwrap(self._kept(text))
-        if exit_code is not None:
-            failed = failed or exit_code != 0
-        return replace(step, observation=observation, failed=failed)
+        observation, exited_badly = unwrap(self._kept(text))
+        return replace(
+            step,
+            observation=observation,
+            failed=exited_badly if failed is None else failed or bool(exited_badly),
+        )
 
     def _kept(self, text: str) -> str:
         self._count(text)
@@ -126,7 +141,11 @@ class RunBuilder:
     def _count(self, text: str) -> None:
         self._size += len(text) + _ENTRY_COST
         if self._size > MAX_CHARACTERS:
-            raise Fault(f"too large: one run is over {MAX_CHARACTERS // 10**6} MB; split it into tasks")
+            raise run_too_large()
+
+
+def run_too_large() -> Fault:
+    return Fault(f"too large: one run is over {MAX_CHARACTERS // 10**6} MB; split it into tasks")
 
 
 def content_id(task: str, steps: list[Step]) -> str:

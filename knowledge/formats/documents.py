@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from .record import Fault
@@ -35,6 +36,12 @@ def read_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> Iter
         raise fault.naming(name) from None
 
 
+def read_document(file: Path) -> Any:
+    """The value in a file that holds just one."""
+    with file.open("rb") as stream:
+        return next(read_documents(stream, str(file), strict=True))
+
+
 def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> Iterator[tuple[int, Any]]:
     """Each value with the line on which it starts."""
     lines = _lines(stream)
@@ -49,9 +56,9 @@ def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> 
         try:
             value = _only_value(line)
         except json.JSONDecodeError as error:
-            if not found:
+            if not found and error.pos >= len(line.rstrip()):
                 yield from _spread_documents(number, chain([line], (line for _, line in lines)))
-            elif strict or line.endswith("\n"):
+            elif strict or not found or line.endswith("\n"):
                 raise _broken(error, number) from None
             else:
                 _log.warning("%s: skipped line %d, which is unfinished", name, number)
@@ -59,7 +66,7 @@ def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> 
             yield number, value
         found = True
     if not found and first_skipped:
-        raise Fault(f"line {first_skipped} is not JSON; give a log saved as JSON or JSON Lines")
+        raise Fault(f"unknown format: line {first_skipped} is not a JSON record; give JSON or JSON Lines")
     if not found:
         raise Fault("it is empty; check that whatever writes it has finished")
     if first_skipped:

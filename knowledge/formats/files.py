@@ -1,34 +1,79 @@
-"""Finds logs on disk and reads them."""
+"""Finds logs on disk, and reads them with any verdict that lies beside them."""
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..trajectory import Trajectory
+from .conversation_folder import event_files, read_conversation
 from .reader import read_stream
 from .record import Fault
+from .verdicts import report_verdict, trial_verdict
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
+_NEVER_LOGS = {".git", ".venv", "node_modules", "__pycache__", ".mypy_cache"}
 
 
 def read_path(path: Path) -> Iterator[Trajectory]:
-    """The runs in a file."""
+    """The runs in a file, or in a folder that is one OpenHands conversation.
+
+    Runs come as they are read, so `UnreadableRun` can follow the good runs that precede a fault.
+    """
     try:
-        with path.open("rb") as stream:
-            yield from read_stream(stream, str(path))
+        yield from _with_verdicts(_read_folder(path) if path.is_dir() else _read_file(path), path)
+    except Fault as fault:
+        raise fault.naming(str(path)) from None
     except FileNotFoundError:
         raise Fault("no such file; check the path").naming(str(path)) from None
     except OSError as error:
-        raise Fault(f"cannot be read ({error.strerror}); check the path and its permissions").naming(
-            str(path)
-        ) from None
+        cause = f"cannot be read ({error.strerror}); check the path and its permissions"
+        raise Fault(cause).naming(str(path)) from None
 
 
 def find_runs(folder: Path) -> list[Path]:
-    """The paths below a folder that may hold runs, sorted."""
-    return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.endswith(_SUFFIXES)
-    )
+    """The paths below a folder to give to `read_path`, sorted. A conversation's folder is one of them.
+
+    So is a folder that cannot be listed: reading it then says why.
+    """
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
+        if _is_conversation(Path(parent)):
+            found.append(Path(parent))
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if name not in _NEVER_LOGS]
+        files = (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
+        found.extend(filter(os.path.isfile, files))  # Opening a pipe would wait for ever.
+    return sorted(found)
+
+
+def _is_conversation(folder: Path) -> bool:
+    try:
+        return bool(event_files(folder))
+    except OSError:
+        return False
+
+
+def _read_file(path: Path) -> Iterator[Trajectory]:
+    with path.open("rb") as stream:
+        yield from read_stream(stream, str(path))
+
+
+def _read_folder(folder: Path) -> Iterator[Trajectory]:
+    if files := event_files(folder):
+        return read_conversation(folder, files)
+    next(folder.iterdir(), None)  # Raises if the real trouble is that the folder cannot be listed.
+    raise Fault("holds no run: it is a folder, and not an OpenHands conversation; give the logs inside it")
+
+
+def _with_verdicts(runs: Iterator[Trajectory], path: Path) -> Iterator[Trajectory]:
+    path = Path(os.path.realpath(path))  # Unlike `resolve`, this does not raise on a loop of links.
+    of_trial = trial_verdict(path)
+    for run in runs:
+        outcome = of_trial if run.outcome == "unknown" else run.outcome
+        # Older logs do not hold the name of their task, but are called after it.
+        instance = run.instance or (path.name.partition(".traj")[0] if "swe-agent" in run.format else "")
+        if outcome == "unknown" and instance:
+            outcome = report_verdict(path, instance)
+        yield replace(run, outcome=outcome)

@@ -4,22 +4,26 @@ from collections.abc import Iterable, Iterator
 
 from ..trajectory import Trajectory
 from .builder import RunBuilder
+from .documents import embedded
 from .prompts import task_in
 from .record import Record, as_text
 from .verdicts import stated_verdict
 
 _LISTS = ("messages", "traj")
+_LESS_TELLING_LISTS = ("trajectory", "conversation", "history")
 _BLOCK_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _END_OF_DIALOGUE = "###STOP###"  # tau-bench's simulated customer hangs up with this.
 
 
 def recognises(record: Record) -> bool:
-    return any(map(record.has, _LISTS)) or _request(record).has("messages")
+    return bool(_list_field(_request(record)))
 
 
 def read(record: Record) -> Iterator[Trajectory]:
     request = _request(record)
-    run = _conversation([*request.children("traj" if request.has("traj") else "messages"), *_reply(record)])
+    key = _list_field(request)
+    decoded = Record({key: embedded(request.get(key))}, request.path)  # Data sets often keep it as a string.
+    run = _conversation([*decoded.children(key), *_reply(record)])
     run.outcome = stated_verdict(record)
     run.instance = record.label("instance_id")
     if record.has("traj"):
@@ -60,11 +64,11 @@ def add_call(run: RunBuilder, call: Record) -> None:
     run.call(function.text("name"), arguments, call_id=call.label("call_id") or call.label("id"))
 
 
-def add_results(run: RunBuilder, message: Record) -> bool:
+def add_results(run: RunBuilder, message: Record, *, unflagged: bool | None = None) -> bool:
     """Adds the results that Anthropic's layout puts in a user's message, and says whether it held any."""
     results = [block for block in message.blocks() if block.text("type") == "tool_result"]
     for block in results:
-        _add_result(run, block)
+        _add_result(run, block, unflagged)
     return bool(results)
 
 
@@ -93,8 +97,9 @@ def _is_content_block(value: object) -> bool:
     return isinstance(value, dict) and as_text(value.get("type")).endswith(("text", "image", "image_url"))
 
 
-def _add_result(run: RunBuilder, block: Record) -> None:
-    run.result(output_text(block, "content"), block.flag("is_error"), call_id=block.label("tool_use_id"))
+def _add_result(run: RunBuilder, block: Record, unflagged: bool | None = None) -> None:
+    failed = unflagged if block.flag("is_error") is None else block.flag("is_error")
+    run.result(output_text(block, "content"), failed, call_id=block.label("tool_use_id"))
 
 
 def _conversation(messages: Iterable[Record]) -> RunBuilder:
@@ -117,6 +122,16 @@ def _conversation(messages: Iterable[Record]) -> RunBuilder:
         elif not role:
             add_item(run, message)
     return run
+
+
+def _list_field(record: Record) -> str:
+    """The name of the field that holds the messages, if there is one."""
+    for key in filter(record.has, _LISTS + _LESS_TELLING_LISTS):
+        value = record.get(key)
+        first = value[0] if isinstance(value, list) and value else None
+        if key in _LISTS or (isinstance(first, dict) and "role" in first):
+            return key
+    return ""
 
 
 def _request(record: Record) -> Record:

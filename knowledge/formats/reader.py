@@ -5,7 +5,20 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, Protocol
 
 from ..trajectory import Trajectory
-from . import episodes, messages, own, smolagents, swe_agent
+from . import (
+    atif,
+    claude_code,
+    codex,
+    episodes,
+    messages,
+    mini_swe_agent,
+    openhands,
+    otel,
+    owl,
+    own,
+    smolagents,
+    swe_agent,
+)
 from .documents import numbered_documents
 from .record import Fault, Record
 
@@ -25,8 +38,27 @@ class LogFormat(Protocol):
 
 
 # The first to recognise a record reads it, so a format comes before any that it is a special case of.
-_RUN_FORMATS: tuple[RunFormat, ...] = (swe_agent, smolagents, episodes, own, messages)
-_LOG_FORMATS: tuple[LogFormat, ...] = (smolagents, messages)
+_RUN_FORMATS: tuple[RunFormat, ...] = (
+    atif,
+    mini_swe_agent,
+    swe_agent,
+    openhands,
+    owl,
+    smolagents,
+    episodes,
+    own,
+    messages,
+)
+_LOG_FORMATS: tuple[LogFormat, ...] = (
+    claude_code,
+    codex,
+    openhands,
+    otel,
+    owl,
+    mini_swe_agent,
+    smolagents,
+    messages,
+)
 _HEAD = 32  # Records that a log is recognised by. Sessions open with a few lines of bookkeeping.
 _KNOWN = (
     "OpenAI or Anthropic messages, Claude Code, Codex, SWE-agent, mini-swe-agent, OpenHands, smolagents, "

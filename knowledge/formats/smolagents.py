@@ -171,14 +171,9 @@ def _add_turn(run: RunBuilder, turn: _Turn) -> None:
     if not turn.calls:
         run.unlisted_failure(output, tool, arguments)
         return
-    # Calls made together share one observation. It goes to the last of them, or to the one that failed.
-    blamed = [index for index, call in enumerate(turn.calls) if call == (tool, arguments)]
-    owner = blamed[0] if blamed else len(turn.calls) - 1
-    for index, (name, given) in enumerate(turn.calls):
-        if index == owner:
-            run.step(name, given, output, bool(error) if error or turn.observation else None)
-        else:
-            run.step(name, given, "", None)
+    failed = bool(error) if error or turn.observation else None
+    blamed = turn.calls.index((tool, arguments)) if (tool, arguments) in turn.calls else -1
+    run.batch(turn.calls, output, failed, blamed)
 
 
 def _thought(reply: str) -> str:

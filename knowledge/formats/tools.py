@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..trajectory import Step
+from .documents import embedded
 from .record import as_text
 
 # Words in the name of a tool that runs what the agent typed, and the arguments that hold that text.
@@ -19,18 +20,24 @@ _CODE = r"(?P<code>-?\d{1,10})"
 _HEADERS = [
     re.compile(pattern)
     for pattern in (
-        rf"Exit code:? {_CODE}(?:\n|$)(?:Wall time: .*\n(?:Total output lines: .*\n)?Output:\n?)?",
+        rf"Exit code {_CODE}(?:\n|$)",  # Claude Code. The next three are Codex.
+        rf"Exit code: {_CODE}\nWall time: .*\n(?:Total output lines: .*\n)?Output:\n?",
         rf"(?:Chunk ID: .*\n)?Wall time: .*\n(?:Process exited with code {_CODE}\n|Process running .*\n)?"
         r"(?:Original token count: .*\n)?Output:\n?",
-        rf"<returncode>{_CODE}</returncode>\s*",
+        r"Script (?:completed|(?P<code>failed))\nWall time .*\nOutput:\n*(?:Script error:\n)?",
+        rf"<returncode>{_CODE}</returncode>\s*",  # mini-swe-agent
     )
 ]
+# Closing lines from OpenHands and SWE-agent.
 _TRAILER = re.compile(
     rf"\[(?:The command completed|Command finished) with exit code {_CODE}\.?\]"
     r"|\[(?:Current working directory|Python interpreter): .*\]"
     r"|\((?:Open file|Current directory): .*\)|bash-\$ ?"
 )
 _ENVELOPES = ("output", "tool_use_error")
+_REMINDER = re.compile(r"<system-reminder>.*?(?:(?P<closed></system-reminder>)|\Z)", re.DOTALL)
+_JSON_REPORT = re.compile(r'\{\s*"(?:output|returncode)"')
+_REPORT_FIELDS = {"output", "returncode", "metadata"}
 
 
 def tidy(text: str) -> str:
@@ -58,13 +65,9 @@ def final_answer(step: Step) -> str:
     return next(filter(None, given), step.action)
 
 
-def unwrap(text: str) -> tuple[str, int | None]:
-    """A tool's output without the frame that the agent's harness put around it, and the exit code in that."""
-    code = None
-    for pattern in _HEADERS:
-        if header := pattern.match(text):
-            text, code = text[header.end() :], header["code"]
-            break
+def unwrap(text: str) -> tuple[str, bool | None]:
+    """A tool's output without the frame that a harness put around it, and whether that says it failed."""
+    text, code = _without_header(without_reminders(text))
     lines = text.rstrip().split("\n")
     while lines and (trailer := _TRAILER.fullmatch(lines[-1])):
         code = code or trailer["code"]
@@ -73,4 +76,22 @@ def unwrap(text: str) -> tuple[str, int | None]:
     for tag in _ENVELOPES:
         if text.startswith(f"<{tag}>") and text.endswith(f"</{tag}>"):
             text = text.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>")
-    return text.lstrip("\n").rstrip(), int(code) if code else None
+    return text.lstrip("\n").rstrip(), code != "0" if code else None
+
+
+def without_reminders(text: str) -> str:
+    """Claude Code slips notes to its model into prompts and results."""
+    return _REMINDER.sub(lambda note: "" if note["closed"] else note[0], text)
+
+
+def _without_header(text: str) -> tuple[str, str | None]:
+    for pattern in _HEADERS:
+        if header := pattern.match(text):
+            return text[header.end() :], header["code"]
+    report = embedded(text) if _JSON_REPORT.match(text) else None
+    if isinstance(report, dict) and report.keys() <= _REPORT_FIELDS and "output" in report:
+        metadata = report.get("metadata")
+        code = metadata.get("exit_code") if isinstance(metadata, dict) else report.get("returncode")
+        if isinstance(code, int):
+            return tidy(as_text(report["output"])), str(code)
+    return text, None
