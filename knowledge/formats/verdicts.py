@@ -56,11 +56,10 @@ def report_verdict(log: Path, instance: str) -> Outcome:
 
 def _reward(file: Path) -> Outcome:
     content = read_document(file)
-    if not isinstance(content, dict):
-        return stated_verdict(Record({"reward": content}))
+    record = Record.of({"reward": content} if file.suffix == ".txt" else content, "")
     if file.name == "result.json":
-        content = Record(content).child("verifier_result").child("rewards").data
-    return stated_verdict(Record(content))
+        record = record.child("verifier_result").child("rewards")
+    return stated_verdict(record)
 
 
 def _reports(folder: Path) -> Iterator[dict[str, bool]]:
