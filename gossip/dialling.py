@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from hashlib import sha256
 
-NEIGHBOURS = 8  # Up to nine nodes form a full mesh. In a larger network each has about ten peers.
+NEIGHBOURS = 8  # Up to nine nodes form a full mesh. In a larger network each has about a dozen peers.
 SPARE_NEIGHBOURS = 4  # Kept but not sought, so that a flapping peer does not cause churn.
 SIMULTANEOUS_SECONDS = 10.0
 

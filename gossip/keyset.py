@@ -48,7 +48,7 @@ class KeySet:
 
     def __contains__(self, key: bytes) -> bool:
         block, offset = self._find(key)
-        return self._blocks[block][offset : offset + KEY_BYTES] == key
+        return len(key) == KEY_BYTES and self._blocks[block].startswith(key, offset)
 
     def with_keys(self, keys: Iterable[bytes]) -> "KeySet":
         """Shares every block that gains nothing."""

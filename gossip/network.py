@@ -198,14 +198,19 @@ class Network:
     async def _make_way_for(self, new: Connection) -> None:
         if new.key == self._key:
             raise PeerError("holds this node's own key")
-        while old := self._peers.get(new.key):
-            new_dialler, old_dialler = (self._key if c.dialled else c.key for c in (new, old.connection))
-            if not dialling.replaces(new_dialler, old_dialler, trio.current_time() - old.since):
-                raise PeerError("is connected already")
+        while old := self._peers.get(new.key) or self._oldest_if_full():
+            if old.connection.key == new.key:
+                new_dialler, old_dialler = (self._key if c.dialled else c.key for c in (new, old.connection))
+                if not dialling.replaces(new_dialler, old_dialler, trio.current_time() - old.since):
+                    raise PeerError("is connected already")
             old.connection.close()
             await old.gone.wait()
-        if len(self._peers) >= MAX_PEERS:
-            raise PeerError("found no room")
+
+    def _oldest_if_full(self) -> _Peer | None:
+        """It has learnt other members' addresses by now, while a newcomer may know only ours."""
+        if len(self._peers) < MAX_PEERS:
+            return None
+        return min(self._peers.values(), key=lambda peer: (bool(peer.connection.dialled), peer.since))
 
     def _nudge_all(self, but: bytes | None = None) -> None:
         for key, peer in self._peers.items():

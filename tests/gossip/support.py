@@ -6,16 +6,25 @@ import time
 from contextlib import asynccontextmanager
 
 import trio
+from libp2p import new_host
+from libp2p.crypto.ed25519 import create_new_key_pair
+from libp2p.peer.peerinfo import info_from_p2p_addr
+from multiaddr import Multiaddr
 
 from fedke.crypto import records
 from fedke.crypto.identity import Identity
 from fedke.crypto.membership import Membership
 from fedke.crypto.records import MEMBERSHIP_KINDS, InvalidRecord, Kind
 from fedke.crypto.seats import Invite, join_body
-from fedke.gossip.door import knock
+from fedke.gossip.addresses import parse
+from fedke.gossip.door import Door, knock
+from fedke.gossip.errors import PeerError
 from fedke.gossip.host import open_host
+from fedke.gossip.liveness import PING
 from fedke.gossip.network import Network
 from fedke.gossip.replica import Ingested, Stored
+from fedke.gossip.sync import SYNC
+from fedke.gossip.workarounds import MESHSUB
 
 LOOPBACK = "/ip4/127.0.0.1/tcp/0"
 NEVER = 3600  # A sync interval that no test lasts.
@@ -154,11 +163,11 @@ def founder(is_open=False):
     return node
 
 
-def member_of(first):
+def member_of(first, expires=0):
     """A member that the founder knows of, and that knows no addresses."""
     node = Node(first.network_id)
     node.replica = MemoryReplica(first.replica.membership.network)
-    credentials = [record.encode() for record in node.credentials(first.ticket())]
+    credentials = [record.encode() for record in node.credentials(first.ticket(expires=expires))]
     node.replica.ingest(credentials)
     first.replica.ingest(credentials)
     return node
@@ -224,3 +233,41 @@ def meshed(*nodes):
 
 def settled(*nodes):
     return meshed(*nodes) and converged(*nodes) and all(p.in_sync for n in nodes for p in n.peers.values())
+
+
+@asynccontextmanager
+async def by_hand(author, node, passing=True):
+    """A connection to `node` on which the test speaks for itself."""
+    async with open_host(author.identity, []) as host:
+        connection = await host.dial([parse(node.host.addresses[0])])
+        async with connection.running():
+            if passing:
+                await Door(host, author.replica, (SYNC, MESHSUB, PING), lambda _: None).enter(connection)
+            yield connection
+
+
+async def is_dropped(author, node, speak, passing=True):
+    try:
+        with trio.move_on_after(5):  # Sooner than any time-out of the node's.
+            async with by_hand(author, node, passing) as connection:
+                await speak(connection)
+                await trio.sleep_forever()
+    except PeerError:
+        return True
+    return False
+
+
+@asynccontextmanager
+async def stock_host(identity, **options):
+    """py-libp2p as it comes."""
+    host = new_host(key_pair=create_new_key_pair(identity.secret), **options)
+    async with host.run([]):
+        try:
+            yield host
+        finally:
+            with trio.CancelScope(shield=True):
+                await host.close()
+
+
+def peer_info(node):
+    return info_from_p2p_addr(Multiaddr(node.host.addresses[0]))

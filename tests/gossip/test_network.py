@@ -5,7 +5,7 @@ import threading
 import trio
 
 from fedke.crypto.records import MAX_INTEGER, MAX_PAYLOAD_BYTES
-from fedke.gossip import broadcast, dialling, liveness
+from fedke.gossip import broadcast, dialling, liveness, network
 from fedke.gossip.addresses import parse
 
 from .support import (
@@ -159,6 +159,18 @@ async def test_a_larger_network_converges_without_a_full_mesh(monkeypatch):
             await nodes.start(node, knows=[first])
         await until(lambda: converged(*everyone) and min(len(node.peers) for node in everyone) >= 4)
         await until(lambda: sum(len(node.peers) for node in everyone) <= 2 * 4 * len(everyone))
+
+
+@in_trio
+async def test_a_full_node_makes_room_for_a_newcomer(monkeypatch):
+    monkeypatch.setattr(network, "MAX_PEERS", 2)
+    async with cluster() as nodes:
+        first = await nodes.start(founder())
+        for _ in range(3):
+            newest = await nodes.start(member_of(first), listen=None, knows=[first])
+            written = newest.write()
+            await until(lambda: first.has(written))  # noqa: B023
+            assert len(first.peers) <= 2
 
 
 @in_trio
