@@ -37,8 +37,8 @@ class Trajectory:
     instance: str = ""  # The benchmark's name for the task, by which its report gives a verdict.
     initial_observation: str = ""  # What an environment showed before the first action.
     # Failed attempts that the log holds only as an error, with no call: (index of the step that they came
-    # before, attempt). Where the error quotes the call, the attempt has its `tool`, `arguments` and `action`;
-    # otherwise (a reply that did not parse, say) it has only the error, in `observation`.
+    # before, attempt). Where the call can be recovered, the attempt has its `tool`, `arguments` and
+    # `action`; otherwise (a reply that did not parse, say) it has only the error, in `observation`.
     unlisted: tuple[tuple[int, Step], ...] = ()
 
     @property

@@ -6,11 +6,17 @@ from ..trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
 from .prompts import task_in
-from .record import Record, as_text
+from .record import Fault, Record, as_text
 from .verdicts import stated_verdict
 
 _LISTS = ("messages", "traj")
 _LESS_TELLING_LISTS = ("trajectory", "conversation", "history")
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ipython"), "tool"),
+}
 _BLOCK_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _END_OF_DIALOGUE = "###STOP###"  # tau-bench's simulated customer hangs up with this.
 
@@ -105,14 +111,14 @@ def _add_result(run: RunBuilder, block: Record, unflagged: bool | None = None) -
 def _conversation(messages: Iterable[Record]) -> RunBuilder:
     run = RunBuilder("openai-messages")
     for message in messages:
-        role = message.text("role")
+        role = _role(message)
         if message.get("is_demo") or message.text("name").startswith("example_"):
             continue
         if role == "assistant":
             add_assistant(run, message)
             if any(block.text("type") in _BLOCK_CALLS for block in message.blocks()):
                 run.format = "anthropic-messages"
-        elif role in ("tool", "function"):
+        elif role == "tool":
             failed = True if message.get("status") == "error" else message.flag("is_error")
             run.result(output_text(message, "content"), failed, call_id=message.label("tool_call_id"))
         elif role == "user":
@@ -122,6 +128,16 @@ def _conversation(messages: Iterable[Record]) -> RunBuilder:
         elif not role:
             add_item(run, message)
     return run
+
+
+def _role(message: Record) -> str:
+    """Nothing for an item of the Responses API. Any other message without a known role would be lost."""
+    role = message.text("role").strip().lower()
+    if not role and message.has("type") and message.get("type") not in tuple(_ROLES):
+        return ""
+    if role not in _ROLES:
+        raise Fault(f'{message.path}role must be "system", "user", "assistant" or "tool", not {role[:40]!a}')
+    return _ROLES[role]
 
 
 def _list_field(record: Record) -> str:

@@ -30,6 +30,14 @@ def recognises(record: Record) -> bool:
     return record.has("task", "steps")
 
 
+def missing_field(record: Record) -> Fault | None:
+    """The fault in a record that is of no known format, if it looks like half of one of ours."""
+    if record.has("task") == record.has("steps"):
+        return None
+    missing = "steps" if record.has("task") else "task"
+    return Fault(f'{record.path}unknown format: "{missing}" is missing; a run needs "task" and "steps"')
+
+
 def read(record: Record) -> Iterator[Trajectory]:
     task, steps = record.text("task"), [read_step(step) for step in record.children("steps")]
     outcome = record.text("outcome") or "unknown"

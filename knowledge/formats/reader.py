@@ -106,7 +106,7 @@ def _runs(values: Iterator[_Placed]) -> Iterator[Trajectory]:
         head = [record, *islice(rest, _HEAD - 1)]
         log = next((log for log in _LOG_FORMATS if log.recognises_log(head)), None)
         if log is None:
-            raise _unknown(where)
+            raise own.missing_field(record) or _unknown(where)
         yield from log.read_log(chain(head, rest))
 
 

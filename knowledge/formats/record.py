@@ -70,7 +70,8 @@ class Record:
 
     def label(self, key: str) -> str:
         """An identifier, which one writer gives as text and another as a number."""
-        return as_text(self._typed(key, str, int))
+        value = self._typed(key, str, int, float)
+        return f"{value:.0f}" if isinstance(value, float) else as_text(value)
 
     def values(self, key: str) -> list[Any]:
         return self._typed(key, list) or []

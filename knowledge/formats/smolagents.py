@@ -21,9 +21,9 @@ _ADVICE = (
     "\nPlease try again or use another tool",
     "\nPlease try again or request to another team member",
 )
-_LABELS = re.compile(
-    r"\A(?:Execution logs|Stdout):\n|^Last output from code snippet:\n(?:None\Z)?|^Output: ", re.MULTILINE
-)
+_ANSWERS = ("answer", "prediction", "output")
+_LAST_OUTPUT = "Last output from code snippet:\n"
+_LABELS = re.compile(rf"\A(?:Execution logs|Stdout):\n|^{_LAST_OUTPUT}(?:None\Z)?|^Output: ", re.MULTILINE)
 _CODE_OPENINGS = ("<code>", "```py", "\nCode:")
 
 
@@ -35,6 +35,7 @@ class _Turn:
     calls: list[tuple[str, Any]] = field(default_factory=list)
     observation: str = ""
     error: str = ""
+    asked: list[tuple[str, Any]] = field(default_factory=list)  # In the model's reply, whether run or not.
 
 
 def recognises(record: Record) -> bool:
@@ -50,7 +51,7 @@ def read(record: Record) -> Iterator[Trajectory]:
     )
     _add_steps(run, steps)
     run.task = record.text("question") or run.task
-    run.answer = next(filter(None, (as_text(record.get(k)) for k in ("answer", "prediction", "output"))), "")
+    run.answer = next(filter(None, (as_text(record.get(k)) for k in _ANSWERS)), run.answer)
     run.outcome = stated_verdict(record)
     if run:
         yield run.build()
@@ -88,6 +89,7 @@ def _add_steps(run: RunBuilder, steps: Iterable[Record]) -> None:
                 _Turn(
                     reply=step.prose("model_output"),
                     calls=_calls(step),
+                    asked=_calls(step.child("model_output_message")),
                     observation=step.text("observations"),
                     error=step.child("error").text("message") if isinstance(error, dict) else as_text(error),
                 ),
@@ -169,11 +171,15 @@ def _add_turn(run: RunBuilder, turn: _Turn) -> None:
     tool, arguments, error = _quoted_call(turn.error)
     output = "\n".join(filter(None, [_LABELS.sub("", turn.observation).strip("\n"), error]))
     if not turn.calls:
+        if not tool and len(turn.asked) == 1:
+            tool, arguments = turn.asked[0]
         run.unlisted_failure(output, tool, arguments)
         return
     failed = bool(error) if error or turn.observation else None
     blamed = turn.calls.index((tool, arguments)) if (tool, arguments) in turn.calls else -1
     run.batch(turn.calls, output, failed, blamed)
+    if "final_answer(" in run.steps[-1].action and not error:
+        run.answer = turn.observation.rpartition(_LAST_OUTPUT)[2]
 
 
 def _thought(reply: str) -> str:

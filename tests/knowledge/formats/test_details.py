@@ -157,6 +157,31 @@ def test_smolagents_keeps_a_failed_call_that_only_its_error_quotes():
     assert run.attempts == (run.steps[0], failure, run.steps[1])
 
 
+def test_smolagents_recovers_a_refused_call_and_the_answer_from_its_steps():
+    reply = {"tool_calls": [function_call("c", "ls")]}
+    refused = {"tool_calls": [], "model_output_message": reply, "error": {"message": "No such argument"}}
+    (last,) = logs.smolagents_dict("c", "final_answer(2)", "Last output from code snippet:\n2", 0)
+
+    run = smolagents(refused, last)
+
+    assert run.unlisted == ((0, Step("bash", {"command": "ls"}, "ls", "No such argument", True)),)
+    assert run.answer == "2"
+
+
+def test_no_message_is_lost_to_the_spelling_of_its_role():
+    assert read([message | {"role": message["role"].title()} for message in OPENAI]) == read(OPENAI)
+    with pytest.raises(UnreadableRun, match=r"item 2: role must be .* not 'asistant'"):
+        read([USER, {"role": "asistant", "content": "Hello"}])
+
+
+def test_span_times_may_be_saved_as_floats():
+    spans = [
+        span | {"start_time": time} for span, time in zip(LOGS["otel genai"], (9e17, 1e18, 1), strict=True)
+    ]
+
+    assert read(spans) == read(LOGS["otel genai"])
+
+
 def test_smolagents_joins_what_a_step_printed_to_its_error():
     *call, error = logs.smolagents_messages("c", "f()", "NameError", 1)
 

@@ -81,6 +81,8 @@ def test_values_that_cannot_be_stored_are_replaced():
         (b"\nname,age\n", "unknown format: line 2 is not a JSON record"),
         (b'{"name": "x"}', "unknown format at line 1; give a log of .*SWE-agent"),
         (lines([LOGS["fedke"], {"name": "x"}]), "unknown format at line 2"),
+        (b'{"task": "a"}', '"steps" is missing'),
+        (b'{"steps": []}', '"task" is missing'),
         (b"[]", "holds no run"),
         (b'[{"role": "system", "content": "Be brief."}]', "holds no run"),
         (b'{"task": "a", "ste', "broken JSON on line 1"),
