@@ -1,0 +1,5 @@
+"""Turns an agent's run into lessons."""
+
+from .builtin import distil
+
+__all__ = ["distil"]

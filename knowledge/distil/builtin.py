@@ -1,0 +1,46 @@
+"""The distiller that needs no model. It is deterministic, and writes only what a run gives evidence for."""
+
+from dataclasses import replace
+
+from ..lesson import InvalidLesson, Lesson, check_limits
+from ..redaction import redact
+from ..trajectory import Trajectory
+from .actions import actions_of
+from .episodes import episode_lesson
+from .fixes import fix_lessons
+from .moves import is_episode
+from .slots import Slots
+from .tasks import is_idle
+from .workflows import workflow_lesson
+
+MAX_FIXES = 20
+
+
+def distil(trajectory: Trajectory) -> list[Lesson]:
+    """The run's error-and-fix lessons and then, if it succeeded, its workflow. All are redacted."""
+    if is_idle(trajectory):
+        return []
+    succeeded = trajectory.outcome == "success"
+    lessons: list[Lesson | None]
+    if is_episode(trajectory):
+        lessons = [episode_lesson(trajectory)] if succeeded else []
+    else:
+        actions = actions_of(trajectory.steps)
+        slots = Slots(trajectory, actions)
+        # If an error came back, the later fix is the one that held.
+        latest = {fix.task: fix for fix in fix_lessons(trajectory, actions, slots)}
+        fixes = list(latest.values())[-MAX_FIXES:]
+        lessons = [*fixes, workflow_lesson(trajectory, actions, slots, fixes) if succeeded else None]
+    finished = (
+        replace(lesson, framework=trajectory.framework).map_text(redact) for lesson in lessons if lesson
+    )
+    return list(filter(_fits, finished))
+
+
+def _fits(lesson: Lesson) -> bool:
+    """Cutting a procedure short would make it wrong, so one that is too long is not written."""
+    try:
+        check_limits(lesson)
+    except InvalidLesson:
+        return False
+    return True

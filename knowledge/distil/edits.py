@@ -1,0 +1,188 @@
+"""Changes to files, however they were made, and the least text that shows one."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from ..redaction import redact
+from .shell import Command, unquote
+from .words import code
+
+_PATH_KEYS = ("file_path", "path", "filename", "file", "target_file")
+_OLD_KEYS = ("old_string", "old_str", "oldString", "old_text")
+_NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "insert_text")
+_CONTENT_KEYS = ("content", "file_text", "contents", "text")
+_PATCH_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add) File: |\+\+\+ (?:b/)?)(\S+).*$", re.MULTILINE)
+_SUBSTITUTION = re.compile(
+    r"[\d,$]*s([/|#@,])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1\w*", re.DOTALL
+)
+_INSERTION = re.compile(r"(?:\d+|\$|/[^/]*/) ?[ia][\\ ]*+\n?(.+)", re.DOTALL)
+_REPLACE_CALL = re.compile(r"""\.replace\((['"])(.{1,200}?)\1, ?(['"])(.{0,200}?)\3[,)]""")
+_IMPORT = re.compile(r"(?:from|import|use|using|#include)\b|.*\brequire\(")
+_TRACING = re.compile(r"(?:e?print(?:ln|f)?!?|console\.\w+|log(?:ger|ging)?\.\w+|fmt\.Print\w*|dbg!)\(")
+_TOKEN = re.compile(r"[\w.]+|.")
+_MAX_COMPARED_LINES = 400  # difflib is quadratic at worst.
+_MAX_CHANGED_LINES = 3
+_MAX_SHOWN_CHARS = 160
+_SHORT_LINE_CHARS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    path: str
+    old: str
+    new: str
+    whole_file: bool = False
+    sweeping: bool = False  # A search and replace, which also changes places that the agent never saw.
+
+
+UNSEEN_EDIT = Edit("", "", "")  # Something changed, and the log does not show what.
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    old: str
+    new: str
+    line: str  # The changed lines in full, before and after.
+
+    def __str__(self) -> str:
+        if self.old and self.new:
+            return f"Replace {code(self.old)} with {code(self.new)}"
+        return f"Add {code(self.new)}" if self.new else f"Remove {code(self.old)}"
+
+
+def path_in(arguments: Mapping[str, Any]) -> str:
+    return _first(arguments, _PATH_KEYS)
+
+
+def edits_in_call(arguments: Mapping[str, Any]) -> list[Edit]:
+    path = path_in(arguments)
+    for value in arguments.values():
+        if isinstance(value, str) and value.lstrip().startswith(("*** Begin Patch", "diff --git", "--- ")):
+            return edits_in_patch(value)
+    several = arguments.get("edits")
+    pieces = [piece for piece in several if isinstance(piece, Mapping)] if isinstance(several, list) else []
+    edits = [
+        Edit(
+            path, _first(piece, _OLD_KEYS), _first(piece, _NEW_KEYS), sweeping=bool(piece.get("replace_all"))
+        )
+        for piece in pieces or [arguments]
+        if _first(piece, _OLD_KEYS) or _first(piece, _NEW_KEYS)
+    ]
+    if not edits and path and (content := _first(arguments, _CONTENT_KEYS)):
+        return [Edit(path, "", content, whole_file=True)]
+    return edits
+
+
+def edits_in_patch(patch: str) -> list[Edit]:
+    _, *sections = _PATCH_FILE.split(patch)
+    edits = []
+    for path, body in zip(sections[::2], sections[1::2], strict=True):
+        lines = [line for line in body.split("\n") if not line.startswith("--- ")]
+        old, new = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
+        edits.append(Edit(path, old, new, whole_file=not old.strip()))
+    return edits
+
+
+def edits_in_command(command: Command) -> list[Edit]:
+    words = [unquote(word) for word in command.core]
+    if edits := edits_in_script(command.script):
+        return edits
+    if command.writes and not command.writes.startswith("/dev/") and command.only_looks:
+        typed = " ".join(map(unquote, command.operands)) if command.program in ("echo", "printf") else ""
+        text = command.stdin or typed.replace("\\n", "\n")
+        return [Edit(command.writes, "", text, whole_file=not command.appends)] if text else []
+    if command.program in ("apply_patch", "patch") or words[:2] == ["git", "apply"]:
+        return edits_in_patch(command.stdin or words[-1]) or [UNSEEN_EDIT]
+    if {"sed", "perl"}.isdisjoint(words) or not any(
+        re.match(r"-[a-zE]{0,2}i\b|--in-place", w) for w in words
+    ):
+        return []
+    path = "" if command.program == "find" else words[-1]
+    edits = []
+    for word in words[1:]:
+        for match in _SUBSTITUTION.finditer(word) if _SUBSTITUTION.match(word) else ():
+            edits.append(Edit(path, _literal(match[2]), _literal(match[3]), sweeping=True))
+        if word != path and (insertion := _INSERTION.fullmatch(word)) and f"'{word}'" in command.words:
+            edits.append(Edit(path, "", _literal(insertion[1])))
+    # A pattern with wildcards or groups does not say what the text was.
+    return [edit for edit in edits if not re.search(r"\.[*+]|\[\^|\\\d", edit.old + edit.new)] or [
+        Edit(path, "", "")
+    ]
+
+
+def edits_in_script(script: str) -> list[Edit]:
+    """For a script that reads a file, replaces text in it and writes it back."""
+    if not all(re.search(cue, script) for cue in (r"\.read", r"\.write", r"\.replace\(|re\.sub\(|lines\[")):
+        return []
+    return [Edit("", match[2], match[4], sweeping=True) for match in _REPLACE_CALL.finditer(script)] or [
+        UNSEEN_EDIT
+    ]
+
+
+def _literal(pattern: str) -> str:
+    text = re.sub(r"^\^|\\[b<>]|\$$", "", pattern).replace("\\n", "\n").replace("\\t", "\t")
+    return re.sub(r"\\(\W)", r"\1", text)
+
+
+def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+    return next((value for value in map(arguments.get, keys) if isinstance(value, str)), "")
+
+
+def changes(edit: Edit) -> Iterator[Change]:
+    """The edit's small changes, redacted. A large one is the project's own work, and is left out."""
+    if edit.whole_file and not edit.old:
+        return
+    if edit.old != edit.new and edit.old and edit.new and not (edit.old + edit.new).strip():
+        visible = str.maketrans({"\t": "<tab>", " ": "<space>"})
+        yield Change(edit.old.translate(visible), edit.new.translate(visible), "")
+        return
+    old, new = _differing(_lines(edit.old), _lines(edit.new))
+    if max(len(old), len(new)) > _MAX_COMPARED_LINES:
+        return
+    for tag, i, i_end, j, j_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        before, after = old[i:i_end], new[j:j_end]
+        if tag == "equal" or max(len(before), len(after)) > _MAX_CHANGED_LINES:
+            continue
+        pairs = (
+            zip(before, after, strict=True)
+            if len(before) == len(after)
+            else [map("\n".join, (before, after))]
+        )
+        for old_text, new_text in pairs:
+            change = _narrow(old_text, new_text)
+            if not change.old and _TRACING.match(change.new):
+                continue
+            if max(len(change.old), len(change.new)) <= _MAX_SHOWN_CHARS:
+                yield change
+
+
+def _lines(text: str) -> list[str]:
+    stripped = (line.strip() for line in redact(text).split("\n"))
+    return [line for line in stripped if line and not line.startswith(("# ", "// "))]
+
+
+def _differing(old: list[str], new: list[str], margin: int = 0) -> tuple[list[str], list[str]]:
+    """Both lists without what they share at either end, but for `margin` items."""
+    shortest = min(len(old), len(new))
+    start = next((i for i in range(shortest) if old[i] != new[i]), shortest)
+    end = next((i for i in range(shortest - start) if old[-1 - i] != new[-1 - i]), shortest - start)
+    start, end = max(0, start - margin), max(0, end - margin)
+    return old[start : len(old) - end], new[start : len(new) - end]
+
+
+def _narrow(old: str, new: str) -> Change:
+    line = f"{old}\n{new}"
+    if not old or not new or _IMPORT.match(old):
+        return Change(old, new, line)
+    tokens = _TOKEN.findall(old), _TOKEN.findall(new)
+    before, after = _differing(*tokens)
+    if len(before) == 1 and after and "." in before[0].strip("."):  # A qualified name needs no context.
+        return Change(before[0], "".join(after), line)
+    if len(old) <= _SHORT_LINE_CHARS:
+        return Change(old, new, line)
+    if not before or not after:
+        before, after = _differing(*tokens, margin=4)
+    return Change("".join(before).strip(), "".join(after).strip(), line)

@@ -1,0 +1,124 @@
+"""Reads the short orders that an agent gives in a text environment, and keeps those that mattered."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from ..redaction import redact
+from ..trajectory import Step, Trajectory
+from .words import PREPOSITIONS, vocabulary
+
+_ORDER = re.compile(r"[A-Za-z0-9][\w,'()/-]*(?: [\w(][\w,'()/-]*){0,24}")
+_REFUSED = re.compile(
+    r"nothing happens|no known|(?:you )?(?:can't|cannot|can not)\b|i don't|invalid|unknown (?:action|command)"
+    r"|that's not|.{0,60}\b(?:and can't|is not possible)",
+    re.IGNORECASE,
+)
+_NO_SHELL_COMMAND = re.compile(
+    r"(?:go|walk|look|pick) (?:to|at|up|around|north|south|east|west)\b|take |examine "
+)
+TRAVELS = vocabulary("go goto walk enter teleport")
+_EXPLORES = TRAVELS | vocabulary("open close look examine inspect search")
+_IDLES = vocabulary("look inventory help think task")
+_PARTICLES = vocabulary("up down around off")
+NUMBERED = re.compile(r"(.*\S) (\d+)")
+_MAX_SEARCH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    verb: str  # With its particle, as in `pick up`.
+    objects: tuple[tuple[str, str], ...]  # Each with the preposition before it, if any.
+    seen: str
+
+    @property
+    def things(self) -> list[str]:
+        return [thing for _, thing in self.objects]
+
+    @property
+    def explores(self) -> bool:
+        return self.verb.split()[0] in _EXPLORES
+
+    @property
+    def instruments(self) -> set[str]:
+        """What the job is done with. That belongs to the method, and not to one task."""
+        return {thing for word, thing in self.objects if word == "with" or (self.verb == "use" and not word)}
+
+
+def is_episode(run: Trajectory) -> bool:
+    if run.format == "episodes":
+        return True
+    orders = [step.action for step in run.steps if not step.tool and _ORDER.fullmatch(step.action)]
+    return len(orders) > 0.8 * len(run.steps) and any(map(_NO_SHELL_COMMAND.match, orders))
+
+
+def stages_of(run: Trajectory) -> list[list[Move]]:
+    return _stages(_without_detours([move for step in run.steps if (move := _parse(step))]))
+
+
+def _parse(step: Step) -> Move | None:
+    """None for what did not matter: a refused move, a glance around, a thought or a reply to a menu."""
+    action = " ".join(redact(step.action).split())
+    if not _ORDER.fullmatch(action) or action.isdigit() or step.failed or _REFUSED.match(step.observation):
+        return None
+    verb, *words = action.split()
+    if words and words[0] in _PARTICLES:
+        verb = f"{verb} {words.pop(0)}"
+    objects, preposition = [], ""
+    for is_preposition, group in groupby(words, PREPOSITIONS.__contains__):
+        if is_preposition:
+            preposition = " ".join(group)
+        else:
+            objects.append((preposition, " ".join(group)))
+    if not objects and verb.split()[0] in _IDLES:
+        return None
+    return Move(verb, tuple(objects), step.observation)
+
+
+def _without_detours(moves: list[Move]) -> list[Move]:
+    """Drops wandering that came back to where it had been, with nothing done on the way."""
+    kept: list[Move] = []
+    visited: dict[tuple[str, ...], int] = {}
+    for move in moves:
+        place = tuple(move.things)
+        if not move.explores:
+            visited.clear()
+        elif move.verb in TRAVELS and place and not NUMBERED.fullmatch(place[-1]):
+            if visited.get(place, len(kept)) < len(kept) and kept[visited[place]].objects == move.objects:
+                del kept[visited[place] :]
+            visited[place] = len(kept)
+        kept.append(move)
+    return kept
+
+
+def _stages(moves: list[Move]) -> list[list[Move]]:
+    """Each move that did something, after the moves that led to it.
+
+    Numbered things are one of many alike, so a visit to one is a search. It led somewhere only if the
+    next deed used that thing, or used what was seen there.
+    """
+    stages: list[list[Move]] = []
+    search: list[Move] = []
+    for move in moves:
+        if move.explores and len(move.things) == 1 and NUMBERED.fullmatch(move.things[0]):
+            search = [*search[-_MAX_SEARCH:], move]
+            continue
+        places = set(move.things)
+        if places.isdisjoint(visit.things[0] for visit in search):
+            places.update([visit.things[0] for visit in search if shows(visit, move)][-1:])
+        useful = {(visit.verb, visit.objects): visit for visit in search if visit.things[0] in places}
+        stages.append([*(visit for visit in useful.values() if visit.verb != "close"), move])
+        search = []
+    return stages + [[visit] for visit in search[-1:] if moves and visit is moves[-1]]
+
+
+def shows(visit: Move, deed: Move) -> bool:
+    return bool(deed.things) and deed.things[0] not in visit.things and bool(find(deed.things[0], visit.seen))
+
+
+def find(phrase: str, text: str) -> re.Match[str] | None:
+    return re.search(rf"(?<![\w<-]){re.escape(phrase)}(?![\w>-])", text, re.IGNORECASE)
+
+
+def noun(thing: str) -> str:
+    return match[1] if (match := NUMBERED.fullmatch(thing)) else thing

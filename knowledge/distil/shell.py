@@ -1,0 +1,150 @@
+"""Splits what was typed at a shell into simple commands, and says what each is for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import dropwhile
+
+from .words import parts_of, vocabulary
+
+_TOKEN = re.compile(
+    r"(?P<skip>[ \t]++|\\\n|#[^\n]*+|\d?>&\d|2>>? ?[^\s;|&]++|[()])"
+    r"|<<-? ?['\"]?(?P<heredoc>\w++)['\"]?"
+    r"|(?P<operator>&>|>>?|&&|\|\||[;|&\n])"
+    r"""|(?P<word>(?:\$\([^()]{0,500}+\)|[^\s;|&>()'"\\]|\\.|'[^']*+'?|"(?:[^"\\]|\\.)*+"?)++)""",
+    re.DOTALL,
+)
+_ASSIGNMENT = re.compile(r"\w+=")
+_PREFIX = re.compile(r"\w+=.*|sudo|env|time|timeout|nohup|xargs|npx|do|then|else|\d+[sm]?", re.DOTALL)
+_VIEWERS = vocabulary(
+    "ls dir cat head tail less more grep egrep rg ag find fd tree pwd which whereis type wc file stat du df "
+    "echo printf nl sed awk sort uniq cut diff jq ps whoami id date printenv uname od xxd hexdump strings "
+    "sleep true clear test [ [[ for if while done fi { } set exit man journalctl dmesg lsof history realpath "
+    # SWE-agent's own commands.
+    "open goto scroll_up scroll_down find_file search_dir search_file"
+)
+_VIEWING_VERBS = vocabulary(
+    "status log logs diff show list ls ps blame grep freeze info describe inspect help"
+)
+_CHANGERS = vocabulary("chmod chown mkdir cp mv ln rm touch export unset source . kill ulimit tar unzip venv")
+_CHANGING_VERBS = vocabulary(
+    "install uninstall reinstall add remove update upgrade config configure init set clean "
+    "sync tidy get pull "
+    "fetch clone checkout switch stash rebase merge restore reset migrate generate start restart up build "
+    "rebuild login create enable activate link ci develop"
+)
+_TEST_RUNNERS = vocabulary("pytest unittest tox nox jest vitest mocha rspec phpunit ctest test")
+_SCRIPT_FLAGS = ("-c", "-e", "-")
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|bash|sh|php|Rscript")
+_PASSES_ERRORS = vocabulary("head tail tee cat")
+
+
+def unquote(word: str) -> str:
+    if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"":
+        return word[1:-1].replace("'\"'\"'", "'")
+    return word
+
+
+@dataclass(slots=True)
+class Command:
+    words: list[str] = field(default_factory=list)  # As typed, with their quotes.
+    stdin: str = ""  # A here-document.
+    writes: str = ""  # The file that its output goes to.
+    appends: bool = False
+    output_hidden: bool = False  # Filtered or sent away, so that seeing no error proves nothing.
+
+    @property
+    def core(self) -> list[str]:
+        """The words from the program on, without `sudo`, variables or a launcher such as `python -m`."""
+        words = list(dropwhile(_PREFIX.fullmatch, self.words))
+        launched = words[1:2] == ["-m"] and _INTERPRETER.fullmatch(words[0].rpartition("/")[2])
+        if len(words) > 2 and (
+            launched or words[:2] in (["uv", "run"], ["poetry", "run"], ["bundle", "exec"])
+        ):
+            return words[2:]
+        return words
+
+    @property
+    def program(self) -> str:
+        return self.core[0].rpartition("/")[2] if self.core else ""
+
+    @property
+    def flags(self) -> list[str]:
+        return [word for word in self.core[1:] if word.startswith("-")]
+
+    @property
+    def operands(self) -> list[str]:
+        return [] if self.script else [word for word in self.core[1:] if not word.startswith("-")]
+
+    @property
+    def interprets(self) -> bool:
+        return bool(_INTERPRETER.fullmatch(self.program))
+
+    @property
+    def script(self) -> str:
+        """Code given inline to an interpreter."""
+        if not self.interprets:
+            return ""
+        core = self.core
+        return self.stdin or (unquote(core[2]) if len(core) > 2 and core[1] in _SCRIPT_FLAGS else "")
+
+    @property
+    def only_looks(self) -> bool:
+        if not self.core:
+            return not any(map(_ASSIGNMENT.match, self.words))
+        asks_about_itself = not {"--version", "--help"}.isdisjoint(self.flags)
+        viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
+        return self.program in _VIEWERS or viewing_verb or asks_about_itself
+
+    @property
+    def is_test(self) -> bool:
+        return self.program in _TEST_RUNNERS or "test" in self.operands[:2]
+
+    @property
+    def sets_up(self) -> bool:
+        """Whether it changes the environment, as opposed to trying something in it."""
+        verbs = {part for word in self.operands[:2] if "." not in word for part in parts_of(word)[:1]}
+        return not self.core or self.program in _CHANGERS or not _CHANGING_VERBS.isdisjoint(verbs)
+
+
+def commands(text: str) -> Iterator[Command]:
+    """Each pipeline in `text` as one command, without the stages that only trim or filter its output."""
+    for first, *rest in _pipelines(text):
+        main = next((stage for stage in (first, *rest) if not stage.only_looks or "-i" in stage.flags), first)
+        for stage in rest:
+            if stage is not main and stage.program not in _PASSES_ERRORS:
+                main.output_hidden = True
+        if main.program == "tee" and main.operands:
+            first.writes, first.appends = main.operands[0], "-a" in main.flags
+            main = first if first.only_looks else main
+        if main.words:
+            yield main
+
+
+def _pipelines(text: str) -> list[list[Command]]:
+    # Not shlex: it knows nothing of here-documents, and gives up at a stray quote.
+    pipelines = [[Command()]]
+    waiting: list[tuple[Command, str]] = []
+    position, redirect = 0, ""
+    while token := _TOKEN.search(text, position):
+        position, current, operator = token.end(), pipelines[-1][-1], token["operator"]
+        if token["heredoc"]:
+            waiting.append((current, token["heredoc"]))
+        elif token["word"] and redirect:
+            current.writes, current.appends, redirect = unquote(token["word"]), redirect == ">>", ""
+            current.output_hidden = True
+        elif token["word"]:
+            current.words.append(token["word"])
+        elif operator in (">", ">>", "&>"):
+            redirect = operator
+        elif operator == "|":
+            pipelines[-1].append(Command())
+        elif operator:
+            current.output_hidden |= operator == "&"
+            pipelines.append([Command()])
+            while operator == "\n" and waiting:
+                reader, marker = waiting.pop(0)
+                end = re.compile(rf"^[ \t]*+{marker}$", re.MULTILINE).search(text, position)
+                reader.stdin = text[position : end.start() if end else len(text)]
+                position = end.end() if end else len(text)
+    return pipelines
