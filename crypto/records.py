@@ -26,13 +26,18 @@ class Kind(StrEnum):
     SETTINGS = "settings"
     INVITE = "invite"
     JOIN = "join"
+    GRANT = "grant"
+    REVOKE = "revoke"
+    RETRACT = "retract"
+    RULE = "rule"
     UNIT = "unit"
     FEEDBACK = "feedback"
 
 
-# These say who belongs and by what rules, so peers exchange them before any others.
-MEMBERSHIP_KINDS = frozenset({Kind.NETWORK, Kind.SETTINGS, Kind.INVITE, Kind.JOIN})
-_KNOWN_KINDS = frozenset(Kind)
+# These decide which other records count, so peers exchange them first, and none can be retracted.
+MEMBERSHIP_KINDS = frozenset(
+    {Kind.NETWORK, Kind.SETTINGS, Kind.INVITE, Kind.JOIN, Kind.GRANT, Kind.REVOKE, Kind.RETRACT}
+)
 
 
 class InvalidRecord(ValueError):
@@ -58,10 +63,6 @@ class Record:
     @property
     def network_id(self) -> bytes:
         return self.network or self.id
-
-    @property
-    def understood(self) -> bool:
-        return self.format == FORMAT and self.kind in _KNOWN_KINDS
 
     def body(self) -> Mapping[str, Any] | None:
         """The payload's fields, or None if it is absent, malformed or of a later format."""

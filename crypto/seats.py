@@ -7,6 +7,8 @@ from typing import Any
 from .identity import Identity, is_signed_by
 from .records import Kind, Record
 
+MAX_NAME_CHARS = 100
+
 _DOMAIN = b"fedke/seat/1\0"
 
 
@@ -15,16 +17,18 @@ class Invite:
     seat_key: bytes  # The ticket holds this key's secret.
     uses: int  # How many keys the door lets in on this seat; 0 for any number.
     expires: int  # Milliseconds; 0 for never.
+    name: str = ""  # What the admin called the seat.
 
     def body(self) -> dict[str, Any]:
-        return {"seat": self.seat_key, "uses": self.uses, "expires": self.expires}
+        return {"seat": self.seat_key, "uses": self.uses, "expires": self.expires, "name": self.name}
 
 
 @lru_cache(maxsize=8192)
 def read_invite(record: Record) -> Invite | None:
     match record.kind, record.body():
-        case Kind.INVITE, {"seat": bytes(seat_key), "uses": int(uses), "expires": int(expires)}:
-            return Invite(seat_key, uses, expires)
+        case Kind.INVITE, {"seat": bytes(seat_key), "uses": int(uses), "expires": int(expires), **more}:
+            name = more.get("name")
+            return Invite(seat_key, uses, expires, name[:MAX_NAME_CHARS] if isinstance(name, str) else "")
     return None
 
 

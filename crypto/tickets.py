@@ -24,6 +24,11 @@ class Ticket:
     addresses: tuple[str, ...]
     invite: Record
     seat: Identity
+    grant: Record | None = None  # Of the admin who signed the invite, for a door that has not heard of it.
+
+    @property
+    def authority(self) -> tuple[Record, ...]:
+        return (self.grant, self.invite) if self.grant else (self.invite,)
 
     @property
     def network(self) -> bytes:
@@ -31,7 +36,9 @@ class Ticket:
 
     def encode(self) -> str:
         """Letters, digits, - and _ only, so that it needs no quoting in a shell."""
-        data = pack([list(self.addresses), self.invite.encode(), self.seat.secret])
+        data = pack(
+            [list(self.addresses), self.seat.secret, self.invite.encode(), self.grant and self.grant.encode()]
+        )
         return PREFIX + base64.urlsafe_b64encode(_check(data) + data).decode().rstrip("=")
 
 
@@ -54,8 +61,13 @@ def _decode(text: str) -> Ticket:
     if data[:_CHECK_BYTES] != _check(data[_CHECK_BYTES:]):
         raise ValueError("wrong check bytes")
     match unpack(data[_CHECK_BYTES:]):
-        case [list(addresses), bytes(invite), bytes(secret)] if all(type(a) is str for a in addresses):
-            ticket = Ticket(tuple(addresses), records.verify(invite), Identity(secret))
+        case [list(addresses), bytes(secret), bytes(invite), bytes() | None as grant]:
+            ticket = Ticket(
+                tuple(map(str, addresses)),
+                records.verify(invite),
+                Identity(secret),
+                records.verify(grant) if grant else None,
+            )
             offer = read_invite(ticket.invite)
             if offer and offer.seat_key == ticket.seat.key:
                 return ticket

@@ -1,0 +1,73 @@
+"""The payloads by which the founder names admins, and by which seats are closed and records withdrawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from .identity import SIGNATURE_BYTES
+from .records import MEMBERSHIP_KINDS, InvalidRecord, Kind, Record, from_parts
+
+MAX_IDS = 4096  # In one grant or revoke. Several records add up.
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    key: bytes
+    admin: bool
+    # On removal: the admin's invites, revokes and retracts that the founder had seen. They are named one by
+    # one, so that membership never waits for the units that lie between them in the admin's chain.
+    acts: tuple[bytes, ...] = ()
+
+    def body(self) -> dict[str, Any]:
+        return {"key": self.key, "admin": self.admin, "acts": list(self.acts)}
+
+
+@dataclass(frozen=True, slots=True)
+class Revoke:
+    seat: bytes  # For a guest, which has no seat, its key.
+    compromised: bool
+    heads: tuple[bytes, ...] = ()  # Of the seat's chains. These and what precedes them still count.
+
+    def body(self) -> dict[str, Any]:
+        return {"seat": self.seat, "compromised": self.compromised, "heads": list(self.heads)}
+
+
+@dataclass(frozen=True, slots=True)
+class Retract:
+    target: Record  # Only its header, which proves whose it is to a peer that never had it.
+    successor: bytes | None = None
+
+    def body(self) -> dict[str, Any]:
+        return {"header": self.target.header, "successor": self.successor}
+
+
+@lru_cache(maxsize=8192)
+def read_grant(record: Record) -> Grant | None:
+    match record.kind, record.body():
+        case Kind.GRANT, {"key": bytes(key), "admin": bool(admin), "acts": list(acts)} if _are_ids(acts):
+            return Grant(key, admin, tuple(acts))
+    return None
+
+
+@lru_cache(maxsize=8192)
+def read_revoke(record: Record) -> Revoke | None:
+    match record.kind, record.body():
+        case Kind.REVOKE, {"seat": bytes(seat), "compromised": bool(compromised), "heads": list(heads)}:
+            return Revoke(seat, compromised, tuple(heads)) if _are_ids(heads) else None
+    return None
+
+
+def read_retract(record: Record) -> Retract | None:
+    match record.body() if record.kind == Kind.RETRACT else None:
+        case {"header": bytes(header), "successor": bytes() | None as successor}:
+            try:
+                target = from_parts(header, bytes(SIGNATURE_BYTES), None)
+            except InvalidRecord:
+                return None
+            return None if target.kind in MEMBERSHIP_KINDS else Retract(target, successor)
+    return None
+
+
+def _are_ids(values: Sequence[Any]) -> bool:
+    return all(type(value) is bytes for value in values)
