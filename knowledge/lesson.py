@@ -12,6 +12,7 @@ MAX_LINES = 100
 MAX_TOTAL_CHARS = 20_000
 MAX_NAME_CHARS = 100
 MAX_TOOLS = 50
+MAX_PARENTS = 32
 
 
 class InvalidLesson(ValueError):
@@ -26,6 +27,7 @@ class Lesson:
     framework: str = ""
     tools: tuple[str, ...] = ()  # The tools that the text names, so that guidance can translate them.
     verified: bool = False  # The author saw it work. That is only a claim, and earns a small prior.
+    parents: tuple[bytes, ...] = ()  # The ids of the units that it was edited or merged from.
 
     @property
     def lines(self) -> tuple[str, ...]:
@@ -35,6 +37,12 @@ class Lesson:
     def fingerprint(self) -> bytes:
         """Equal for lessons that read the same, whichever framework they came from."""
         return sha256(json.dumps([self.task, self.workflow, self.corrections]).encode()).digest()[:16]
+
+    def to_json(self) -> dict[str, Any]:
+        """What `read_lesson` reads."""
+        return {
+            name: getattr(self, name) for name in ("task", "workflow", "corrections", "framework", "tools")
+        }
 
     def map_text(self, change: Callable[[str], str]) -> "Lesson":
         """A copy with `change` applied to every piece of text."""
@@ -61,6 +69,7 @@ def check_limits(lesson: Lesson) -> None:
         ("characters in one step or correction", max(map(len, lines)), MAX_LINE_CHARS),
         ("characters in all", len(lesson.task) + sum(map(len, lines)), MAX_TOTAL_CHARS),
         ("tools", len(lesson.tools), MAX_TOOLS),
+        ("parents", len(lesson.parents), MAX_PARENTS),
         ("characters in a name", max(map(len, (lesson.framework, *lesson.tools))), MAX_NAME_CHARS),
     ):
         if size > limit:

@@ -28,6 +28,7 @@ class Unit:
             "framework": lesson.framework,
             "tools": list(lesson.tools),
             "verified": lesson.verified,
+            "parents": list(lesson.parents),
             "vectors": [vectors.task, vectors.lesson, list(vectors.lines)],
         }
 
@@ -42,6 +43,7 @@ def read_unit(body: Mapping[str, Any] | None, dimensions: int) -> Unit | None:
             "framework": str(framework),
             "tools": list(tools),
             "verified": bool(verified),
+            "parents": list(parents),
             "vectors": [bytes(task_vector), bytes(lesson_vector), list(line_signs)],
         }:
             pass
@@ -50,12 +52,15 @@ def read_unit(body: Mapping[str, Any] | None, dimensions: int) -> Unit | None:
     sign_bytes = (dimensions + 7) // 8
     if not (
         all(type(text) is str for text in (*workflow, *corrections, *tools))
+        and all(type(parent) is bytes and len(parent) == 32 for parent in parents)
         and len(task_vector) == len(lesson_vector) == dimensions
         and len(line_signs) == len(workflow) + len(corrections)
         and all(type(bits) is bytes and len(bits) == sign_bytes for bits in line_signs)
     ):
         return None
-    lesson = Lesson(task, tuple(workflow), tuple(corrections), framework, tuple(tools), verified)
+    lesson = Lesson(
+        task, tuple(workflow), tuple(corrections), framework, tuple(tools), verified, tuple(parents)
+    )
     try:
         check_limits(lesson)
     except InvalidLesson:

@@ -38,3 +38,7 @@ def cosine_at_least(a: bytes, b: bytes, thousandths: int) -> bool:
     pair = np.frombuffer(a + b, np.int8).reshape(2, -1).astype(np.int64)
     (aa, ab), (_, bb) = (pair @ pair.T).tolist()
     return bool(ab > 0 and ab * ab * 1_000_000 >= thousandths * thousandths * aa * bb)
+
+
+def task_signs(vector: Floats | None) -> bytes | None:
+    return None if vector is None else np.packbits(vector > 0).tobytes()

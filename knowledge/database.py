@@ -1,0 +1,75 @@
+"""One SQLite file with a single writer and any number of concurrent readers."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from threading import RLock
+
+
+class Database:
+    def __init__(self, path: Path, *, durable: bool) -> None:
+        """A durable database has each transaction on disk when it ends. A cache may lose its last few."""
+        self._path = path
+        self._idle: list[sqlite3.Connection] = []
+        self._lock = RLock()
+        path.touch(0o600)  # SQLite gives its other files the same mode.
+        self._writer = self._connect()
+        try:
+            self._writer.execute("PRAGMA journal_mode = WAL")
+            self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._writer.execute(f"PRAGMA fullfsync = {durable}")  # On macOS, a plain fsync is not enough.
+            self._writer.execute("PRAGMA secure_delete = ON")
+            self._writer.execute("PRAGMA cache_size = -16000")
+        except sqlite3.Error:
+            self._writer.close()
+            raise
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, rolled back if the block raises."""
+        with self._lock, self._writer:
+            self._writer.execute("BEGIN IMMEDIATE")
+            yield self._writer
+
+    @contextmanager
+    def read(self) -> Iterator[sqlite3.Connection]:
+        """One consistent snapshot, which waits for no writer."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._connect()
+        connection.execute("BEGIN")
+        try:
+            yield connection
+        finally:
+            connection.rollback()
+            self._idle.append(connection)
+
+    def is_intact(self) -> bool:
+        """On a connection of its own, as the others may hold good copies of pages that have gone bad."""
+        try:
+            with closing(self._connect()) as db:
+                return db.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+        except sqlite3.DatabaseError:
+            return False
+
+    def forget_history(self) -> bool:
+        """Empties the write-ahead log, which keeps deleted rows. False if a long read is in the way."""
+        with self._lock:
+            (busy, _, _) = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+            self._writer.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+
+
+def marks(count: int) -> str:
+    """The placeholders for `IN (...)`."""
+    return ",".join("?" * count)

@@ -1,0 +1,238 @@
+"""The live units with their scores and folding, kept on disk so that a restart derives nothing again."""
+
+import logging
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from ..database import Database
+from ..pool.settings import RULE_VERSION, Settings
+from ..vectors import Floats
+from . import search, tables
+from .graph import Graph, checksum
+from .tables import Entry, Voice
+from .update import Updater
+
+log = logging.getLogger(__name__)
+
+_PAGE = 2048
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    units: int
+    pool: int
+    digest: bytes  # Equal digests mean equal pools.
+
+
+class Catalogue:
+    """One thread at a time may update it, and any number may read."""
+
+    def __init__(self, folder: Path, dimensions: int) -> None:
+        self._folder = folder
+        self._file = folder / "catalogue.sqlite"
+        self._seal = folder / "seal"  # The file's checksum, while it is closed.
+        self._graph_file = folder / "graph.hnsw"
+        self._dimensions = dimensions
+        self._updater: Updater | None = None
+        self._summary = (-1, Summary(0, 0, b""))
+        self._updates = 0
+        try:
+            self._open()
+        except sqlite3.DatabaseError as error:
+            log.warning("Rebuilding the index: %s", error)
+            shutil.rmtree(folder)
+            self._open()
+
+    def _open(self) -> None:
+        self._folder.mkdir(exist_ok=True)
+        sealed = self._seal.exists()
+        if sealed and not (self._file.exists() and self._seal.read_bytes() == b"%d" % checksum(self._file)):
+            raise sqlite3.DatabaseError("it changed while the node was stopped")
+        self._seal.unlink(missing_ok=True)
+        self._db = Database(self._file, durable=False)
+        try:
+            version = f"{tables.VERSION}.{RULE_VERSION}.{self._dimensions}"
+            with self._db.write() as db:
+                if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    for statement in tables.SCHEMA:
+                        db.execute(statement)
+                    _write_notes(db, {"version": version})
+            if self.notes().get("version") != version:
+                raise sqlite3.DatabaseError("another version wrote it")
+            if not sealed and not self._db.is_intact():
+                raise sqlite3.DatabaseError("it is damaged")
+            self._load_graph()
+            self._purge()
+        except sqlite3.DatabaseError:
+            self._db.close()
+            raise
+
+    def notes(self) -> dict[str, Any]:
+        with self._db.read() as db:
+            return dict(db.execute("SELECT name, value FROM notes"))
+
+    @contextmanager
+    def update(self, settings: Settings, notes: Mapping[str, Any]) -> Iterator[Updater]:
+        """One transaction. The caller's `notes`, such as how far it has got, are saved with the changes."""
+        kept, self._updater = self._updater, None
+        with self._db.write() as db:
+            updater = kept if kept and kept.settings == settings else Updater(db, self._dimensions, settings)
+            if updater is not kept and self.notes().get("settings") != repr(settings):
+                updater.start_over()
+            yield updater
+            updater.settle()
+            _write_notes(db, {**notes, "settings": repr(settings)})
+        self._updater = updater
+        self._updates += 1
+        self._extend_graph()
+        self._purge()
+        # Saving takes time in proportion to the graph, so it waits until a share of it is new.
+        if len(self._graph) - self._saved_size > max(4096, self._saved_size // 2):
+            self._save_graph()
+
+    def close(self) -> None:
+        try:
+            if len(self._graph) > self._saved_size:
+                self._save_graph()
+        finally:
+            self._db.close()
+        self._seal.write_text(str(checksum(self._file)))
+
+    def forget_history(self) -> bool:
+        return self._db.forget_history()
+
+    def discard(self) -> None:
+        self._db.close()
+        shutil.rmtree(self._folder)
+
+    def search(
+        self, text: str, vector: Floats | None, count: int, local: search.Preferences
+    ) -> list[search.Match]:
+        with self._db.read() as db:
+            return search.search(db, self._graph, search.Query(text, vector), count, local)
+
+    def related(self, unit: bytes, count: int) -> list[bytes]:
+        with self._db.read() as db:
+            return search.related(db, self._graph, unit, self._dimensions, count)
+
+    def get(self, ids: Iterable[bytes]) -> list[Entry]:
+        """Those that are live, in the order asked."""
+        with self._db.read() as db:
+            return [entry for id_ in ids for entry in tables.entries(db, "WHERE id = ?", (id_,))]
+
+    def children(self, parents: Iterable[bytes]) -> list[Entry]:
+        """The live units that were edited or merged from any of these."""
+        with self._db.read() as db:
+            query = "SELECT child FROM lineage WHERE parent = ?"
+            return self.get(dict.fromkeys(child for id_ in parents for (child,) in db.execute(query, (id_,))))
+
+    def scan(self, author: bytes | None = None) -> Iterator[Entry]:
+        """Every live unit, folded or not."""
+        last = b""
+        while page := self._entries(
+            "WHERE id > ? AND author = ifnull(?, author) ORDER BY id LIMIT ?", (last, author, _PAGE)
+        ):
+            yield from page
+            last = page[-1].id
+
+    def sample(self, author: bytes, newest: int, count: int) -> list[bytes]:
+        """At random, among the author's `newest` units."""
+        query = """SELECT id FROM (SELECT id FROM units WHERE author = ? ORDER BY label DESC LIMIT ?)
+                   ORDER BY random() LIMIT ?"""
+        with self._db.read() as db:
+            return [unit for (unit,) in db.execute(query, (author, newest, count))]
+
+    def units_by_author(self) -> dict[bytes, int]:
+        with self._db.read() as db:
+            return dict(db.execute("SELECT author, count(*) FROM units GROUP BY author"))
+
+    def is_intact(self) -> bool:
+        return self._db.is_intact()
+
+    def pool(self, limit: int, offset: int = 0) -> list[Entry]:
+        """The representatives, best first."""
+        return self._entries("WHERE parent IS NULL ORDER BY score DESC, id LIMIT ? OFFSET ?", (limit, offset))
+
+    def variants(self, unit: bytes, limit: int) -> list[Entry]:
+        return self._entries("WHERE parent = ? ORDER BY score DESC, id LIMIT ?", (unit, limit))
+
+    def starting_with(self, hex_prefix: str, limit: int) -> list[Entry]:
+        lowest, highest = (bytes.fromhex(hex_prefix.ljust(64, digit)) for digit in "0f")
+        return self._entries("WHERE id BETWEEN ? AND ? LIMIT ?", (lowest, highest, limit))
+
+    def voices(self, unit: bytes) -> list[Voice]:
+        with self._db.read() as db:
+            seat = db.execute("SELECT seat FROM units WHERE id = ?", (unit,)).fetchone()
+            return tables.voices(db, unit, seat[0]) if seat else []
+
+    def published_by(self, author: bytes, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
+        """The ids of the author's live units that have one of these texts."""
+        query = "SELECT fingerprint, id FROM units WHERE fingerprint = ? AND author = ?"
+        with self._db.read() as db:
+            return dict(row for text in fingerprints for row in db.execute(query, (text, author)))
+
+    def summary(self) -> Summary:
+        updates, (summarised, summary) = self._updates, self._summary
+        if summarised != updates:
+            digest, pool = sha256(), 0
+            with self._db.read() as db:
+                (units,) = db.execute("SELECT count(*) FROM units").fetchone()
+                query = "SELECT id, score FROM units WHERE parent IS NULL ORDER BY score DESC, id"
+                for unit, score in db.execute(query):
+                    digest.update(unit + score.to_bytes(8, signed=True))
+                    pool += 1
+            summary = Summary(units, pool, digest.digest())
+            self._summary = (updates, summary)
+        return summary
+
+    def _entries(self, clause: str, values: Sequence[Any]) -> list[Entry]:
+        with self._db.read() as db:
+            return tables.entries(db, clause, values)
+
+    def _load_graph(self) -> None:
+        file = self._graph_file
+        intact = file.exists() and checksum(file) == self.notes().get("graph")
+        try:
+            self._graph = Graph(self._dimensions, file if intact else None)
+        except RuntimeError:  # On a full disk, hnswlib saves a short file without saying so.
+            self._graph = Graph(self._dimensions)
+        self._saved_size = len(self._graph)
+        self._extend_graph()
+
+    def _extend_graph(self) -> None:
+        query = "SELECT label, vectors FROM contents WHERE label > ? ORDER BY label"
+        with self._db.read() as db:
+            rows = db.execute(query, (self._graph.last_label,))
+            while page := rows.fetchmany(_PAGE):
+                labels, stored = zip(*page, strict=True)
+                self._graph.add(labels, tables.search_vectors(stored, self._dimensions)[1])
+
+    def _purge(self) -> None:
+        """Leaves no trace of removed units, whose text may have been retracted."""
+        with self._db.read() as db:
+            labels = [label for (label,) in db.execute("SELECT label FROM removed")]
+        if labels:
+            for label in labels:
+                self._graph.remove(label)
+            self._save_graph()
+            with self._db.write() as db:
+                db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+                db.execute("DELETE FROM removed")
+
+    def _save_graph(self) -> None:
+        fresh = self._graph_file.with_suffix(".new")
+        self._graph.save(fresh)
+        with self._db.write() as db:
+            _write_notes(db, {"graph": checksum(fresh)})
+        fresh.replace(self._graph_file)
+        self._saved_size = len(self._graph)
+
+
+def _write_notes(db: sqlite3.Connection, notes: Mapping[str, Any]) -> None:
+    db.executemany("REPLACE INTO notes VALUES (?, ?)", notes.items())

@@ -1,0 +1,77 @@
+"""The HNSW graph that finds the units nearest to a query. It serves search, and never decides the pool."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+
+import hnswlib
+import numpy as np
+
+from ..vectors import Floats, normalised
+
+_LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 100, 96
+_CHUNK = 64  # hnswlib cannot search while it adds, so a query waits for at most this many additions.
+_THREADS = min(os.cpu_count() or 1, 4)
+
+
+class Graph:
+    """Labels only rise, so a saved graph is brought up to date by adding those past `last_label`."""
+
+    def __init__(self, dimensions: int, saved: Path | None = None) -> None:
+        self._lock = Lock()
+        self._index = hnswlib.Index("ip", dimensions)
+        if saved:
+            self._index.load_index(str(saved))
+        else:
+            self._index.init_index(1024, M=_LINKS, ef_construction=_BUILD_BREADTH)
+        self._index.set_ef(_SEARCH_BREADTH)
+        self.last_label: int = max(self._index.get_ids_list(), default=0)
+
+    def __len__(self) -> int:
+        return int(self._index.element_count)
+
+    def add(self, labels: Sequence[int], vectors: Floats) -> None:
+        for start in range(0, len(labels), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            with self._lock:
+                if len(self) + _CHUNK > self._index.max_elements:
+                    self._index.resize_index(len(self) * 3 // 2 + _CHUNK)
+                self._index.add_items(vectors[chunk], labels[chunk], num_threads=_THREADS)
+                self.last_label = labels[chunk][-1]
+
+    def remove(self, label: int) -> None:
+        """hnswlib only marks what it deletes, and a vector says much about its text, so it is overwritten."""
+        noise = np.random.default_rng(label).standard_normal((1, self._index.dim), np.float32)
+        with self._lock, suppress(RuntimeError):
+            self._index.get_items([label])  # Raises if it was never added, or is already removed.
+            self._index.add_items(normalised(noise), [label], num_threads=1)
+            self._index.mark_deleted(label)
+
+    def nearest(self, vector: Floats, count: int) -> list[tuple[int, float]]:
+        """Labels and their cosines, best first."""
+        with self._lock:
+            count = min(count, len(self))
+            while count:
+                try:
+                    labels, distances = self._index.knn_query(vector, count, num_threads=1)
+                except RuntimeError:  # Fewer are reachable, as among many equal vectors.
+                    count = count * 3 // 4
+                else:
+                    return list(zip(labels[0].tolist(), (1 - distances[0]).tolist(), strict=True))
+        return []
+
+    def save(self, path: Path) -> None:
+        """Only the thread that adds may call this. Searches go on meanwhile."""
+        self._index.save_index(str(path))
+
+
+def checksum(path: Path) -> int:
+    """hnswlib trusts the file that it loads, and a damaged one can crash the process."""
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return value

@@ -1,0 +1,153 @@
+"""Finds the units that bear on a query, by meaning and by keyword. No match, no result."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from ..database import marks
+from ..pool.utility import ONE
+from ..vectors import Floats
+from . import tables
+from .graph import Graph
+from .keywords import codes, keywords
+from .tables import Entry
+
+_MEANING_SHARE = 0.7  # Of relevance. The rest is the overlap of keywords.
+_FLOOR = 0.42
+_WHOLE_OVERLAP = 0.8  # With this much of the query in a unit, it matches whatever the vectors say.
+_SCORE_WEIGHT = 0.15  # A unit's score reorders close matches, and never lifts a poor one over the floor.
+
+_TOPIC_COSINE = 0.65
+
+_PROBED_WORDS = 16
+_RARE = 6  # A keyword in at most this many units brings them all in as candidates.
+_MOST_NEIGHBOURS = 16_384
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    entry: Entry
+    relevance: float
+
+
+class Preferences(Protocol):
+    """What is this node's own affair, and never touches the pool."""
+
+    def leaning(self, unit: bytes) -> int:
+        """Added to the unit's score when results are ordered."""
+
+    def serve_for(self, representative: Entry) -> Entry | None:
+        """The unit that stands for this cluster now, if any may."""
+
+
+class Query:
+    def __init__(self, text: str, vector: Floats | None) -> None:
+        self.vector = vector
+        self.codes = codes(text)
+        # Codes come first, and then the rest from the end: in an error's output, what matters comes last.
+        self.words = sorted(keywords(text), key=self.codes.__contains__)[::-1]
+
+
+class _Candidate(NamedTuple):
+    relevance: float
+    cluster: bytes
+    score: int
+
+
+def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local: Preferences) -> list[Match]:
+    """One match a cluster: a folded unit that matches brings up its representative."""
+    labels, rare = _by_keyword(db, query, count)
+    best: dict[bytes, _Candidate] = {}
+    judged: set[int] = set()
+    breadth = 2 * count + 10
+    while True:
+        nearest = graph.nearest(query.vector, breadth) if query.vector is not None else []
+        labels.update(label for label, _ in nearest)
+        for candidate in _judge(db, query, rare, labels - judged):
+            best[candidate.cluster] = max(candidate, best.get(candidate.cluster, candidate))
+        judged |= labels
+        # Near-copies of one lesson can fill the neighbourhood, and hide the other clusters behind them.
+        crowded = len(best) < count and len(nearest) == breadth and nearest[-1][1] > _FLOOR / _MEANING_SHARE
+        if not crowded or breadth >= _MOST_NEIGHBOURS:
+            break
+        breadth = min(4 * breadth, _MOST_NEIGHBOURS)
+
+    def rank(candidate: _Candidate) -> tuple[float, bytes]:
+        score = candidate.score + local.leaning(candidate.cluster)
+        return -candidate.relevance - _SCORE_WEIGHT * score / ONE, candidate.cluster
+
+    matches: list[Match] = []
+    for candidate in sorted(best.values(), key=rank):
+        if served := local.serve_for(tables.entries(db, "WHERE id = ?", [candidate.cluster])[0]):
+            matches.append(Match(served, candidate.relevance))
+            if len(matches) == count:
+                break
+    return matches
+
+
+def related(db: sqlite3.Connection, graph: Graph, unit: bytes, dimensions: int, count: int) -> list[bytes]:
+    """The representatives in a unit's topic, nearest first. Graphs differ, so topics are local."""
+    query = "SELECT vectors FROM units JOIN contents USING (label) WHERE id = ?"
+    if not (stored := db.execute(query, (unit,)).fetchone()):
+        return []
+    _, (vector,) = tables.search_vectors(stored, dimensions)
+    near = (label for label, cosine in graph.nearest(vector, 2 * count + 10) if cosine >= _TOPIC_COSINE)
+    query = "SELECT ifnull(parent, id) FROM units WHERE label = ?"
+    heads = dict.fromkeys(head for label in near for (head,) in db.execute(query, (label,)))
+    return [head for head in heads if head != unit][:count]
+
+
+def _by_keyword(db: sqlite3.Connection, query: Query, count: int) -> tuple[set[int], set[str]]:
+    """Candidates, and the query's rare words. Each probe stops early, so a common word costs no more."""
+
+    def containing(words: list[str], limit: int) -> list[int]:
+        phrase = " ".join(f'"{word}"' for word in words)
+        rows = db.execute("SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?", (phrase, limit))
+        return [label for (label,) in rows]
+
+    probed = query.words[:_PROBED_WORDS]
+    # Without a vector, keywords are the only source of candidates.
+    reach = 2 * count + (10 if query.vector is not None else 200)
+    labels = set(containing(probed, reach) if probed else ())
+    rare = set()
+    for word in probed:
+        telling = word in query.codes or query.vector is None
+        found = containing([word], reach if telling else _RARE + 1)
+        if len(found) <= _RARE:
+            rare.add(word)
+        if telling or word in rare:
+            labels.update(found)
+    return labels, rare
+
+
+def _judge(
+    db: sqlite3.Connection, query: Query, rare: set[str], labels: Collection[int]
+) -> Iterator[_Candidate]:
+    rows = db.execute(
+        f"""SELECT vectors, task_words, words, head.id, head.score
+            FROM contents JOIN units USING (label)
+            JOIN units AS head ON head.id = ifnull(units.parent, units.id)
+            WHERE contents.label IN ({marks(len(labels))})""",
+        list(labels),
+    ).fetchall()
+    if not rows:
+        return
+    cosines: list[float | None] = [None] * len(rows)
+    if query.vector is not None:
+        tasks, blends = tables.search_vectors([row[0] for row in rows], len(query.vector))
+        cosines = list(map(max, (tasks @ query.vector).tolist(), (blends @ query.vector).tolist()))
+    weights = {word: 3 if word in query.codes else 2 if word in rare else 1 for word in query.words}
+    total = sum(weights.values()) or 1
+    for (_, task_words, words, cluster, score), cosine in zip(rows, cosines, strict=True):
+        shared = weights.keys() & words.split()
+        in_task = task_words.split()
+        of_query = sum(weights[word] for word in shared) / total
+        of_task = len(shared.intersection(in_task)) / max(len(in_task), 3)
+        # A short query should lie within the unit; a long one, such as a traceback, should contain its task.
+        overlap = 0.75 * max(of_query, of_task) + 0.25 * min(of_query, of_task)
+        relevance = overlap if cosine is None else _MEANING_SHARE * cosine + (1 - _MEANING_SHARE) * overlap
+        if of_query >= _WHOLE_OVERLAP or shared & query.codes:
+            relevance = max(relevance, _FLOOR + 0.25 * overlap)
+        if relevance >= _FLOOR:
+            yield _Candidate(relevance, cluster, score)

@@ -1,0 +1,130 @@
+"""The catalogue's tables, and the rows that go in and out of them."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgpack
+
+from ..lesson import Lesson
+from ..pool.utility import Report
+from ..unit import Unit, Vectors
+from ..vectors import Floats, normalised, to_floats
+
+VERSION = (
+    1  # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
+)
+
+SCHEMA = (
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    # Narrow, because scoring and folding rewrite it. `label` is the unit's number in the other indexes.
+    """CREATE TABLE units (
+        label INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, author BLOB NOT NULL, seat BLOB,
+        time INTEGER NOT NULL, fingerprint BLOB NOT NULL, family BLOB NOT NULL, verified INTEGER NOT NULL,
+        score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB)""",
+    "CREATE INDEX units_by_family ON units (family)",
+    "CREATE INDEX units_by_author ON units (author)",
+    "CREATE INDEX units_by_text ON units (fingerprint)",
+    "CREATE INDEX units_by_rank ON units (parent, score DESC, id)",
+    """CREATE TABLE contents (
+        label INTEGER PRIMARY KEY, vectors BLOB NOT NULL, task_words TEXT NOT NULL, words TEXT NOT NULL,
+        outline BLOB NOT NULL, lesson BLOB NOT NULL)""",
+    """CREATE VIRTUAL TABLE keywords USING fts5(
+        words, content = contents, content_rowid = label, detail = none, columnsize = 0,
+        tokenize = "ascii tokenchars '_'")""",
+    # `recency` is the author's sequence number and then the id, as bytes that sort in that order.
+    """CREATE TABLE reports (
+        id BLOB PRIMARY KEY, unit BLOB NOT NULL, seat BLOB NOT NULL, recency BLOB NOT NULL,
+        author BLOB NOT NULL, time INTEGER NOT NULL, average INTEGER NOT NULL, round INTEGER NOT NULL,
+        framework TEXT NOT NULL, task_kind INTEGER NOT NULL, note TEXT NOT NULL) WITHOUT ROWID""",
+    "CREATE INDEX reports_by_unit ON reports (unit, seat, recency)",
+    "CREATE INDEX reports_by_author ON reports (author)",
+    "CREATE TABLE lineage (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID",
+    "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
+    # Units that are gone from these tables, but may linger in the keyword index and the graph.
+    "CREATE TABLE removed (label INTEGER PRIMARY KEY)",
+)
+
+
+class Signed(NamedTuple):
+    """Who wrote a record that counts."""
+
+    id: bytes
+    author: bytes
+    seat: bytes | None
+    sequence: int
+    time: int
+
+
+class Voice(NamedTuple):
+    seat: bytes
+    author: bytes
+    time: int
+    report: Report
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A live unit, as it is shown."""
+
+    id: bytes
+    author: bytes
+    time: int
+    score: int
+    harmful: bool
+    parent: bytes | None
+    variants: int  # How many units are folded under it.
+    lesson: Lesson
+
+
+def entries(db: sqlite3.Connection, clause: str, values: Sequence[Any] = ()) -> list[Entry]:
+    """`clause` selects among the units, and is never a user's text."""
+    rows = db.execute(
+        f"""SELECT id, author, time, score, harmful, parent,
+                   (SELECT count(*) FROM units AS folded WHERE folded.parent = units.id),
+                   (SELECT lesson FROM contents WHERE contents.label = units.label)
+            FROM units {clause}""",
+        values,
+    )
+    return [
+        Entry(id_, author, time, score, bool(harmful), parent, variants, _unpack_lesson(packed)[0])
+        for id_, author, time, score, harmful, parent, variants, packed in rows
+    ]
+
+
+def voices(db: sqlite3.Connection, unit: bytes, author_seat: bytes | None) -> list[Voice]:
+    """Each seat's latest report, but for the author's own."""
+    rows = db.execute(
+        """SELECT max(recency), seat, author, time, average, round, framework, task_kind, note
+           FROM reports WHERE unit = ? AND seat IS NOT ? GROUP BY seat""",
+        (unit, author_seat),
+    )
+    return [Voice(seat, author, time, Report(unit, *report)) for _, seat, author, time, *report in rows]
+
+
+def pack_lesson(unit: Unit) -> bytes:
+    fields = [getattr(unit.lesson, name) for name in Lesson.__slots__]
+    packed: bytes = msgpack.packb((fields, unit.vectors.lines))
+    return packed
+
+
+def load_unit(db: sqlite3.Connection, unit: bytes) -> Unit:
+    vectors, packed = db.execute(
+        "SELECT vectors, lesson FROM units JOIN contents USING (label) WHERE id = ?", (unit,)
+    ).fetchone()
+    lesson, line_signs = _unpack_lesson(packed)
+    half = len(vectors) // 2
+    return Unit(lesson, Vectors(vectors[:half], vectors[half:], line_signs))
+
+
+def search_vectors(stored: Sequence[bytes], dimensions: int) -> tuple[Floats, Floats]:
+    """From the `vectors` column: each unit's task, and the blend with its lesson that the graph holds."""
+    both = to_floats(b"".join(stored), dimensions)
+    tasks, lessons = both[0::2], both[1::2]
+    return tasks, normalised(2 * tasks + lessons)
+
+
+def _unpack_lesson(packed: bytes) -> tuple[Lesson, tuple[bytes, ...]]:
+    fields, line_signs = msgpack.unpackb(packed, use_list=False)
+    return Lesson(*fields), line_signs

@@ -1,0 +1,88 @@
+"""Whether one unit makes another redundant: a symmetric, pairwise test in exact arithmetic.
+
+Cosine alone is not enough. It is 0.99 between "CSV to JSON" and "JSON to CSV", and 1.00 between two long
+lessons that differ in one step. So two units must also agree line by line. In doubt they stay apart, because
+a wrong fold hides a lesson and a missed one only repeats it.
+"""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...crypto.packing import pack
+from ..unit import Unit, Vectors
+from ..vectors import cosine_at_least, differing_bits, signs
+from .settings import Settings
+from .wording import Difference, Wording, difference, read_prose, read_step
+
+# The share of sign bits, in thousandths, in which two lines may differ when the vocabulary cannot explain
+# their words. Both lie between what rewordings and real changes measure in the tests' pairs of lessons.
+_ALLOWED = {Difference.ADDITION: 255, Difference.SUBSTITUTION: 125}
+# One word moves a long line's vector less, so past this many terms the allowance shrinks, and then ends.
+_SHORT_LINE, _LONG_LINE = 8, 24
+
+Outlines = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """A unit as the test sees it. Its lines are the task, the steps and the corrections."""
+
+    family: bytes  # Only units with the same shape and the same literals can be redundant.
+    vectors: Vectors
+    wordings: tuple[Wording, ...]
+    signs: tuple[bytes, ...]
+
+
+def profile(unit: Unit) -> Profile:
+    lesson, vectors = unit.lesson, unit.vectors
+    wordings = (read_prose(lesson.task), *map(read_step, lesson.lines))
+    family = sha256(pack([len(lesson.workflow), [wording.literals for wording in wordings]])).digest()[:16]
+    return Profile(family, vectors, wordings, (signs(vectors.task), *vectors.lines))
+
+
+def redundant(a: Profile, b: Profile, settings: Settings) -> bool:
+    return (
+        a.family == b.family
+        and all(map(_lines_agree, a.wordings, b.wordings, a.signs, b.signs))
+        and cosine_at_least(a.vectors.task, b.vectors.task, settings.similarity)
+        and cosine_at_least(a.vectors.lesson, b.vectors.lesson, settings.similarity)
+    )
+
+
+def _lines_agree(a: Wording, b: Wording, signs_a: bytes, signs_b: bytes) -> bool:
+    kind = difference(a, b)
+    if kind not in _ALLOWED:
+        return kind is Difference.NONE
+    length = max(len(a.terms), len(b.terms), _SHORT_LINE)
+    distance, allowed = 1000 * differing_bits(signs_a, signs_b), _ALLOWED[kind] * 8 * len(signs_a)
+    return length <= _LONG_LINE and distance**2 * length <= allowed**2 * _SHORT_LINE
+
+
+def outline(unit: Profile) -> Outlines:
+    """For `might_be_redundant`. A row a line: a 64-bit set of its terms' hashes, then its sign bits."""
+    rows = (
+        sum({1 << crc32(term) % 64 for term in wording.content}).to_bytes(8) + bits + bytes(-len(bits) % 8)
+        for wording, bits in zip(unit.wordings, unit.signs, strict=True)
+    )
+    return np.frombuffer(b"".join(rows), np.uint64).reshape(len(unit.signs), -1)
+
+
+def might_be_redundant(one: Outlines, family: Outlines, among: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Narrows `among`, which indexes the first axis of `family`, at some nanoseconds a unit.
+
+    It drops only units that `redundant` would refuse, so it changes the speed and never the pool.
+    """
+    allowed_bits = _ALLOWED[Difference.SUBSTITUTION] * 64 * (one.shape[1] - 1) // 1000
+    for line, ours in enumerate(one):
+        if not len(among):
+            break
+        theirs = family[among, line]
+        shared = theirs[:, 0] & ours[0]
+        contained = (shared == ours[0]) | (shared == theirs[:, 0])
+        distance = np.bitwise_count(theirs[:, 1:] ^ ours[1:]).sum(axis=1, dtype=np.uint16)
+        among = among[contained | (distance <= allowed_bits)]
+    return among
