@@ -1,0 +1,151 @@
+"""Commands that read the pool, and say how its advice did."""
+
+import sys
+from collections.abc import Iterator
+
+from ..client import Client
+from .command import Arguments, Result, command, counted, option, program, tell
+from .printing import Json, headline, lesson, lessons, one_line, table
+
+_TEXT = option("text", nargs="+", metavar="TEXT", help="a task or an error; - reads standard input")
+_ID = option("id", metavar="ID", help="a unit's id, or its first 6 or more characters")
+
+
+def _text(arguments: Arguments) -> str:
+    return (
+        sys.stdin.buffer.read().decode(errors="replace")
+        if arguments.text == ["-"]
+        else " ".join(arguments.text)
+    )
+
+
+@command(_TEXT, option("-k", type=int, default=5, metavar="N", help="at most this many results (default: 5)"))
+def query(arguments: Arguments) -> Result:
+    """Search the local replica."""
+    answer = Client(arguments.home).query(_text(arguments), arguments.k)
+    found = [*lessons(answer["results"]), f"Receipt: {answer['receipt']}"]
+    return Result(answer, found if answer["results"] else ["No lesson matches."])
+
+
+@command(
+    _TEXT,
+    option(
+        "--framework",
+        default="",
+        metavar="NAME",
+        help="the agent's framework, whose standard tools are assumed",
+    ),
+    option("--tools", metavar="A,B", help="the agent's tools; guidance then names no others"),
+    option("-k", type=int, metavar="N", help="at most this many lessons (default: 3)"),
+    option("--budget", type=int, metavar="TOKENS", help="at most this long (default: 1000)"),
+)
+def guide(arguments: Arguments) -> Result:
+    """Print guidance for a task, ready for a prompt."""
+    tools = None if arguments.tools is None else arguments.tools.replace(",", " ").split()
+    answer = Client(arguments.home).guide(
+        _text(arguments), arguments.framework, tools, k=arguments.k, budget=arguments.budget
+    )
+    if not answer["text"] and not arguments.json:
+        why = "This task is held out" if answer["held_out"] else "No lesson matches"
+        tell(f"{why}. Receipt: {answer['receipt']}")
+    return Result(answer, [answer["text"]] if answer["text"] else [])
+
+
+@command(
+    option("receipt", metavar="RECEIPT", help="from query or guide"),
+    option("--outcome", required=True, help="success, failure, unknown, or a grade from 0 to 1"),
+    option("--baseline", type=float, metavar="X", help="the outcome expected without guidance, from 0 to 1"),
+    option("--unit", action="append", metavar="ID", help="report only on this unit; may be repeated"),
+)
+def feedback(arguments: Arguments) -> Result:
+    """Report how a task went, for the units behind a receipt."""
+    answer = Client(arguments.home).feedback(
+        arguments.receipt, arguments.outcome, arguments.baseline, arguments.unit
+    )
+    if answer["delta"] is None:
+        said = "That receipt was reported on before." if answer["repeated"] else "The outcome is unknown."
+        return Result(answer, [f"{said} Nothing changed."])
+    if not answer["units"]:
+        return Result(answer, ["Noted as a run without guidance."])
+    units = counted(len(answer["units"]), "unit")
+    return Result(
+        answer,
+        [f"Reported {answer['delta']:+.2f} on {units}, against a baseline of {answer['baseline']:.2f}."],
+    )
+
+
+@command(_ID, option("--reason", default="", help="shown to every member"))
+def flag(arguments: Arguments) -> Result:
+    """Mark a unit as wrong or stale."""
+    answer = Client(arguments.home).flag(arguments.id, arguments.reason)
+    return Result(
+        answer, ["Flagged. This node no longer serves it, and no node will once two members agree."]
+    )
+
+
+@command(
+    option("--limit", type=int, metavar="N", help="at most this many (default: all)"),
+    option("--offset", type=int, default=0, metavar="N", help="skip this many"),
+)
+def list_(arguments: Arguments) -> Result:
+    """List the pool, best first."""
+    units = Client(arguments.home).list(arguments.limit, arguments.offset)
+    return Result(
+        units, map(headline, units) if units else [f"No units. `{program()} learn` and `add` publish some."]
+    )
+
+
+@command(_ID)
+def show(arguments: Arguments) -> Result:
+    """Show one unit, and the evidence behind its score."""
+    unit = Client(arguments.home).show(arguments.id)
+    return Result(unit, _evidence(unit))
+
+
+def _evidence(unit: Json) -> Iterator[str]:
+    yield from lesson(unit)
+    yield ""
+    own = unit["own"]
+    facts = {
+        "id": unit["id"],
+        "author": unit["author"],
+        "created": unit["created"],
+        "framework": unit["framework"],
+        "score": f"{unit['score']:+.3f}",
+        "utility": f"{unit['utility']:+.3f}",
+        "transferability": f"{unit['transferability']:+.3f}",
+        "here": own and f"used {counted(own['uses'], 'time')}, average {own['average']:+.2f}",
+        "served": "" if unit["served"] else "no: it was found harmful, or its author forges vectors",
+        "folded under": unit["folded_under"],
+        "parents": ", ".join(parent[:12] for parent in unit["parents"]),
+    }
+    yield from table((name, value) for name, value in facts.items() if value)
+    yield "\nReports:" if unit["reports"] else "\nNo other member has reported on it."
+    rows = (
+        (
+            r["member"],
+            f"{r['average']:+.2f}",
+            f"weight {r['weight']:.2f}",
+            r["framework"],
+            r["time"],
+            one_line(r["note"]),
+        )
+        for r in unit["reports"]
+    )
+    yield from (f"  {row}" for row in table(rows))
+    for title, others in (("Cluster", unit["cluster"]), ("Related", unit["related"])):
+        if others:
+            yield f"\n{title}:"
+            yield from (f"  {headline(other)}" for other in others)
+
+
+@command(option("--limit", type=int, default=20, metavar="N", help="at most this many (default: 20)"))
+def topics(arguments: Arguments) -> Result:
+    """Group related units, each group led by its best."""
+    groups = Client(arguments.home).topics(arguments.limit)
+    lines = (
+        line
+        for g in groups
+        for line in (headline(g["leader"]), *(f"  {headline(unit)}" for unit in g["others"]))
+    )
+    return Result(groups, lines if groups else ["No units."])

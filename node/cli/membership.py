@@ -1,0 +1,144 @@
+"""Commands about who belongs to the network."""
+
+import argparse
+import re
+
+from ..client import Client, NodeNotRunning
+from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
+from .printing import Json, table
+
+_MEMBER = option("id", metavar="ID", help="the id that the member's status shows, or its name")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_CONSTANTS = {
+    "similarity": "δ: the least cosine between units that fold",
+    "rate": "η: the weight of the newest report",
+    "utility_weight": "λ1",
+    "transfer_weight": "λ2",
+}
+
+
+def duration(text: str) -> float:
+    if text == "never":
+        return 0
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text)) or float(found[1]) == 0:
+        raise argparse.ArgumentTypeError("give a time such as 30m, 12h or 7d, or never")
+    return float(found[1]) * _SECONDS[found[2] or "s"]
+
+
+@command(
+    option("--name", default="", help="what to call the seat; every member sees it"),
+    option("--expires", type=duration, metavar="TIME", help="such as 30m, 12h or never (default: 7d)"),
+    option(
+        "--uses",
+        type=int,
+        default=1,
+        metavar="N",
+        help="how many nodes may share the seat, and its one voice",
+    ),
+    option(
+        "--fleet", dest="uses", action="store_const", const=0, help="any number may, as short-lived jobs need"
+    ),
+)
+def invite(arguments: Arguments) -> Result:
+    """Make a ticket for one seat. Whoever holds it can join."""
+    answer = Client(arguments.home).invite(arguments.name, arguments.uses, arguments.expires)
+    terms = counted(arguments.uses, "use") if arguments.uses else "any number of uses"
+    until = f"until {answer['expires']}" if answer["expires"] else "with no expiry"
+    lines = [
+        f"To join, the other machine runs this ({terms}, {until}):\n",
+        f"  {program()} start --detach --bootstrap {answer['ticket']}\n",
+        f"To withdraw it: {program()} revoke {answer['seat']}",
+    ]
+    return Result(answer, lines)
+
+
+@command()
+def members(arguments: Arguments) -> Result:
+    """List the members, and who is connected."""
+
+    def link(member: Json) -> str:
+        return (
+            "this node"
+            if member["you"]
+            else "in sync"
+            if member["in_sync"]
+            else "syncing"
+            if member["connected"]
+            else ""
+        )
+
+    everyone = Client(arguments.home).members()
+    rows = [
+        (m["id"], m["name"], m["role"], m["state"], m["units"], m["joined"][:10], link(m)) for m in everyone
+    ]
+    return Result(everyone, table([("ID", "NAME", "ROLE", "STATE", "UNITS", "JOINED", "LINK"), *rows]))
+
+
+@command(_MEMBER, switch("--remove", "remove the admin; its acts so far stand"))
+def admin(arguments: Arguments) -> Result:
+    """Name an admin, who can invite, revoke and retract. Only the founder can."""
+    answer = Client(arguments.home).admin(arguments.id, arguments.remove)
+    return Result(
+        answer, [f"{answer['id']} is now {'an' if answer['role'] == 'admin' else 'a'} {answer['role']}."]
+    )
+
+
+@command(_MEMBER, switch("--compromised", "also void everything that it ever wrote, its invites included"))
+def revoke(arguments: Arguments) -> Result:
+    """Close a member's seat, or that of an unused ticket."""
+    answer = Client(arguments.home).revoke(arguments.id, arguments.compromised)
+    kept = (
+        "None of its records count now." if arguments.compromised else "What it has published still counts."
+    )
+    return Result(
+        answer, [f"Closed the seat. {kept}", *(f"Removed {member}" for member in answer["members"])]
+    )
+
+
+@command(
+    *(
+        option(f"--{name.replace('_', '-')}", type=float, metavar="X", help=text)
+        for name, text in _CONSTANTS.items()
+    )
+)
+def settings(arguments: Arguments) -> Result:
+    """Show the pool rule's constants. The founder can change them for every peer."""
+    answer = Client(arguments.home).settings(**{name: getattr(arguments, name) for name in _CONSTANTS})
+    return Result(answer, table((name, value, _CONSTANTS[name]) for name, value in answer.items()))
+
+
+@command(switch("--wipe", "also delete this node's key and its copy of the records"), YES)
+def leave(arguments: Arguments) -> Result:
+    """Stop the node and take its home out of the network. What it published stays with the others."""
+    from ..custody import leave_network
+
+    client, notes = Client(arguments.home), []
+    try:
+        state = client.status()
+    except NodeNotRunning:
+        state = None
+    if not (state and (state["members"] == 1 or client.sync()["stored_by"])):
+        notes.append("No peer has confirmed that it holds this node's latest records.")
+    if state and state["founder"]:
+        notes.append(
+            f"This node is the founder. Without its key (`{program()} backup`), nobody can name admins."
+        )
+    if not arguments.yes:
+        confirm(
+            "Leave, and delete the key and the records for good?" if arguments.wipe else "Leave the network?",
+            notes,
+        )
+    if state:
+        client.stop()
+    leave_network(client.home, arguments.wipe)
+    kept = (
+        "Its key and records are deleted."
+        if arguments.wipe
+        else f"Its records are kept in {client.home.former}."
+    )
+    advice = (
+        [f"To close its seat, an admin runs: fedke revoke {state['id']}"]
+        if state and not state["founder"]
+        else []
+    )
+    return Result({"left": True, "wiped": arguments.wipe}, [f"This node has left. {kept}", *advice])

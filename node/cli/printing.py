@@ -1,0 +1,52 @@
+"""Units and status as lines for a terminal."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from .command import counted
+
+Json = Mapping[str, Any]
+_ID_CHARS = 12
+
+
+def short(id_: str) -> str:
+    return id_[:_ID_CHARS]
+
+
+def one_line(text: str, width: int = 100) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= width else flat[: width - 1] + "…"
+
+
+def headline(unit: Json) -> str:
+    folded = f"  (+{counted(unit['variants'], 'variant')})" if unit.get("variants") else ""
+    return f"{short(unit['id'])}  {unit['score']:+.2f}  {one_line(unit['task'])}{folded}"
+
+
+def lesson(unit: Json, indent: str = "") -> Iterator[str]:
+    tags = [
+        *([unit["state"]] if unit.get("state", "preview") != "preview" else []),
+        *([f"score {unit['score']:+.2f}"] if "state" not in unit else []),
+        *([counted(unit["variants"], "variant")] if unit.get("variants") else []),
+        *(["on trial"] if unit.get("challenger") else []),
+    ]
+    label = f"{short(unit['id'])}  " if unit["id"] else "- "
+    lines = [
+        f"{label}{unit['task']}" + (f"  ({', '.join(tags)})" if tags else ""),
+        *(f"    {number}. {step}" for number, step in enumerate(unit["workflow"], 1)),
+        *(f"    ! {correction}" for correction in unit["corrections"]),
+    ]
+    # Indented, a line of a peer's text cannot pose as one of ours.
+    return (indent + line.replace("\n", f"\n{indent}       ") for line in lines)
+
+
+def lessons(units: Iterable[Json]) -> Iterator[str]:
+    for unit in units:
+        yield from lesson(unit)
+        yield ""
+
+
+def table(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    cells = [[one_line(str(cell), 200) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,138 @@
+"""Commands that run a node: start, stop, status and demo."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..client import Client
+from ..home import Home
+from .command import Arguments, Result, command, counted, emit, option, program, switch, tell
+from .printing import Json, short, table
+
+_SETTINGS = (
+    option(
+        "--listen",
+        action="append",
+        metavar="MULTIADDR",
+        help="where peers connect (default: /ip4/0.0.0.0/tcp/7341)",
+    ),
+    option("--announce", action="append", metavar="MULTIADDR", help="an address to give peers first"),
+    option("--model", help="the embedding model to found with, or a folder that holds the network's"),
+    option("--api-port", type=int, metavar="PORT", help="the loopback port of the HTTP API (default: any)"),
+    option("--review", action=argparse.BooleanOptionalAction, help="hold lessons until you approve them"),
+    option(
+        "--holdout",
+        type=float,
+        metavar="SHARE",
+        help="the share of tasks that get no guidance, as a baseline",
+    ),
+)
+
+
+@command(
+    option(
+        "--bootstrap",
+        metavar="ADDRESS",
+        help="a ticket, or a multiaddr of a network that this node may enter",
+    ),
+    switch("--detach", "run in the background, and return once the node answers"),
+    switch("--open", "found a network that anyone may join"),
+    *_SETTINGS,
+)
+def start(arguments: Arguments) -> Result | None:
+    """Found a network, join one, or resume. Settings given here are remembered."""
+    home = Home(arguments.home)
+    names = (names[0].removeprefix("--").replace("-", "_") for names, _ in _SETTINGS)
+    flags = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    if "model" in flags and Path(flags["model"]).is_dir():
+        flags["model"] = str(Path(flags["model"]).absolute())
+    launch: dict[str, Any] = {"bootstrap": arguments.bootstrap, "open": arguments.open, "flags": flags}
+    if arguments.detach:
+        from ..detach import start_detached
+
+        return _started(home, start_detached(home, launch, tell), detached=True)
+    from ..daemon import Launch, run
+
+    run(home, Launch(**launch), tell, lambda how: emit(_started(home, how, detached=False), arguments.json))
+    return None
+
+
+def _started(home: Home, how: str, detached: bool) -> Result:
+    with Client(home.folder) as client:
+        state = client.status()
+        ticket = client.invite()["ticket"] if how == "founded" else None
+    fedke, network, kind = program(), short(state["network"]), "open" if state["open"] else "private"
+    lines = [
+        {
+            "founded": f"Founded a new {kind} network, {network}. This node is its founder: "
+            f"keep its key safe with `{fedke} backup FILE`.",
+            "joined": f"Joined the {kind} network {network}. Its lessons are on their way.",
+            "resumed": f"Resumed in the network {network}, with {counted(state['units'], 'unit')}.",
+        }[how],
+        f"Node {state['id']} runs in {home.folder}.",
+        *state["warnings"],
+    ]
+    if ticket:
+        lines += ["", "To join, a second machine runs this (one use, within 7 days):", ""]
+        lines += [f"  {fedke} start --detach --bootstrap {ticket}"]
+    next_steps = [
+        (f"{fedke} learn RUN.json", "distil an agent's log into lessons"),
+        (f'{fedke} query "TASK OR ERROR"', "search every member's lessons"),
+        *([(f"{fedke} review", "approve lessons, which wait until you do")] if state["review"] else []),
+        *([(f"{fedke} invite", "get a ticket for another machine")] if state["founder"] else []),
+        (f"{fedke} stop" if detached else "Ctrl-C", "stop the node"),
+    ]
+    lines += [
+        "",
+        "Next:" if detached else "Next, in another terminal:",
+        *(f"  {row}" for row in table(next_steps)),
+    ]
+    return Result({**state, "started": how, "ticket": ticket}, lines)
+
+
+@command()
+def stop(arguments: Arguments) -> Result:
+    """Stop the node, and wait until it has closed its files."""
+    Client(arguments.home).stop()
+    return Result({"stopped": True}, ["Stopped."])
+
+
+@command()
+def status(arguments: Arguments) -> Result:
+    """Show the node's id, addresses, peers and pool."""
+    state = Client(arguments.home).status()
+    return Result(state, _status_lines(state))
+
+
+def _status_lines(state: Json) -> Iterator[str]:
+    kind = "open" if state["open"] else "private"
+    network = f"{short(state['network'])}, {kind}, {counted(state['members'], 'member')}"
+    yield from table(
+        [
+            ("id", state["id"]),
+            ("network", network + (", founded by this node" if state["founder"] else "")),
+            *(("" if number else "addresses", address) for number, address in enumerate(state["addresses"])),
+            ("peers", f"{state['peers']} connected, {state['peers_in_sync']} in sync"),
+            ("units", f"{state['units']:,} live, {state['pool']:,} in the pool"),
+            ("digest", state["digest"]),
+            ("model", state["model"]),
+            *(
+                [("review", f"{counted(state['pending'], 'lesson')} waiting")]
+                if state["review"] or state["pending"]
+                else []
+            ),
+        ]
+    )
+    yield from (f"Warning: {warning}" for warning in state["warnings"])
+
+
+@command()
+def demo(arguments: Arguments) -> Result:
+    """Watch four nodes on this machine teach each other. Needs no key, and leaves nothing behind."""
+    from ..demo.story import run_demo
+
+    def say(line: str) -> None:
+        tell(line) if arguments.json else emit(Result(None, [line]), as_json=False)
+
+    return Result(run_demo(say), [])

@@ -1,0 +1,67 @@
+"""Commands that keep a node's data safe."""
+
+from pathlib import Path
+
+from ..client import Client
+from ..home import Home
+from .command import Arguments, Result, command, counted, option, program, switch
+from .printing import table
+
+
+@command(
+    option("--wait", nargs="?", type=float, const=60, default=0, metavar="SECONDS",
+           help="fail unless a peer has stored this node's records in this time (default: 60)")
+)  # fmt: skip
+def sync(arguments: Arguments) -> Result:
+    """Reconcile with the connected peers now."""
+    answer = Client(arguments.home, timeout=None).sync(arguments.wait)
+    return Result(
+        answer, [f"This node's records are stored by {counted(answer['stored_by'], 'connected peer')}."]
+    )
+
+
+@command(switch("--rebuild", "rebuild the index even if it looks sound"))
+def doctor(arguments: Arguments) -> Result:
+    """Check the store, signatures, index, model and connections, and repair what is only a cache."""
+    checks = Client(arguments.home, timeout=None).doctor(arguments.rebuild)
+    rows = (("ok" if check["ok"] else "FAULT", check["name"], check["detail"]) for check in checks)
+    return Result(checks, table(rows), ok=all(check["ok"] for check in checks))
+
+
+@command(option("file", metavar="FILE", help="to write"))
+def export(arguments: Arguments) -> Result:
+    """Write every signed record to a file, as a backup or to carry by hand."""
+    answer = Client(arguments.home).export(arguments.file)
+    return Result(answer, [f"Wrote {counted(answer['records'], 'record')} to {arguments.file}."])
+
+
+@command(option("file", metavar="FILE", help="from export, on a node of the same network"))
+def import_(arguments: Arguments) -> Result:
+    """Store the records of an export, checked as a peer's would be."""
+    answer = Client(arguments.home).import_(arguments.file)
+    lines = [f"Read {counted(answer['records'], 'record')}; {answer['new']:,} new."]
+    if refused := answer["invalid"] + answer["strangers"]:
+        lines.append(f"Refused {refused:,}: damaged, of another network, or by a key that has not joined.")
+    return Result(answer, lines, ok=not answer["invalid"])
+
+
+@command(option("file", metavar="FILE", help="to write; whoever reads it can act as this node"))
+def backup(arguments: Arguments) -> Result:
+    """Save this node's key, with what it needs to find its network again."""
+    from ..custody import write_backup
+
+    write_backup(Home(arguments.home), Path(arguments.file))
+    said = f"Wrote {arguments.file}. Keep it as you would a password."
+    return Result({"file": arguments.file}, [said, f"It holds no lessons: `{program()} export` saves those."])
+
+
+@command(option("file", metavar="FILE", help="from backup"))
+def restore(arguments: Arguments) -> Result:
+    """Put a backed-up key into a new home folder."""
+    from ..custody import restore_backup
+
+    home = Home(arguments.home)
+    restore_backup(home, Path(arguments.file))
+    return Result(
+        {"home": str(home.folder)}, [f"Restored. `{program()} start` fetches the lessons from the peers."]
+    )

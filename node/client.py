@@ -1,0 +1,182 @@
+"""The Python client. It imports only the standard library, so it installs beside any agent.
+
+>>> Client().query("ModuleNotFoundError: No module named 'yaml'", k=5)  # doctest: +SKIP
+
+Each method returns what its command prints with --json, and raises FedkeError with advice when it fails.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound
+from .home import Home
+from .transport import Transport
+
+__all__ = ["Client", "FedkeError", "NodeNotRunning", "NotAllowed", "NotFound"]
+
+Json = dict[str, Any]
+JsonList = list[Json]
+StrPath = str | os.PathLike[str]
+
+_BATCH_ITEMS, _BATCH_BYTES = 2048, 8 << 20
+
+
+class Client:
+    """Safe to share between threads. It finds the node anew after a restart."""
+
+    def __init__(self, home: StrPath | None = None, timeout: float | None = 600) -> None:
+        self.home = Home(home)
+        self._transport = Transport(self.home, timeout)
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def call(self, verb: str, /, **arguments: Any) -> Any:
+        """Any verb of the HTTP API. An argument that is None takes its default."""
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return self._transport.post(f"/v1/{verb}", json.dumps(given).encode())
+
+    def query(self, text: str, k: int = 5, framework: str = "") -> Any:
+        """{receipt, results: [unit]}"""
+        return self.call("query", text=text, k=k, framework=framework)
+
+    def guide(
+        self, text: str, framework: str = "", tools: Sequence[str] | None = None, **options: Any
+    ) -> Any:
+        """{receipt, text}. Options: k, and budget in tokens."""
+        return self.call("guide", text=text, framework=framework, tools=tools, **options)
+
+    def feedback(
+        self,
+        receipt: str,
+        outcome: str | float,
+        baseline: float | None = None,
+        units: Sequence[str] | None = None,
+    ) -> Any:
+        """`outcome` is "success", "failure", "unknown", or a grade from 0 to 1."""
+        return self.call("feedback", receipt=receipt, outcome=outcome, baseline=baseline, units=units)
+
+    def add(
+        self, lessons: Mapping[str, Any] | Iterable[Mapping[str, Any]] | StrPath, review: bool = False
+    ) -> Any:
+        """{ids}. Takes one lesson, many, or the path of a JSON Lines file. A bad one refuses them all."""
+        from .inputs import checked_lessons
+
+        total: Json = {"ids": [], "new": 0, "pending": [], "withheld": 0}
+        for batch in _batches(checked_lessons(lessons)):
+            for name, value in self.call("add", lessons=batch, review=review).items():
+                total[name] += value
+        return total
+
+    def learn(
+        self,
+        runs: Any,
+        outcome: str | None = None,
+        *,
+        receipts: Sequence[str] = (),
+        dry_run: bool = False,
+        review: bool = False,
+    ) -> Any:
+        """{trajectories}. Takes a run as JSON in any format that fedke reads, a list of them, or a path."""
+        from .inputs import runs_as_json
+
+        views = []
+        for batch in _batches(runs_as_json(runs)):
+            learned = self.call(
+                "learn", runs=batch, outcome=outcome, receipts=receipts, dry_run=dry_run, review=review
+            )
+            views += learned["trajectories"]
+        return {"trajectories": views}
+
+    def show(self, id: str) -> Any:
+        return self.call("show", id=id)
+
+    def topics(self, limit: int = 20) -> Any:
+        return self.call("topics", limit=limit)
+
+    def edit(self, id: str, **changes: Any) -> Any:
+        """Changes any of task, workflow and corrections."""
+        return self.call("edit", id=id, lesson=changes)
+
+    def flag(self, id: str, reason: str = "") -> Any:
+        return self.call("flag", id=id, reason=reason)
+
+    def retract(self, *ids: str, **conditions: Any) -> Any:
+        """Conditions: run, author, matching; and dry_run."""
+        return self.call("retract", ids=ids, **conditions)
+
+    def pending(self) -> Any:
+        return self.call("pending")
+
+    def approve(self, *ids: str, **changes: Any) -> Any:
+        return self.call("approve", ids=ids, lesson=changes or None)
+
+    def reject(self, *ids: str) -> Any:
+        return self.call("reject", ids=ids)
+
+    def status(self) -> Any:
+        return self.call("status")
+
+    def invite(self, name: str = "", uses: int = 1, expires: float | None = None) -> Any:
+        """{ticket}. `expires` is in seconds: a week by default, and 0 for never."""
+        return self.call("invite", name=name, uses=uses, expires=expires)
+
+    def members(self) -> Any:
+        return self.call("members")
+
+    def admin(self, id: str, remove: bool = False) -> Any:
+        return self.call("admin", id=id, remove=remove)
+
+    def revoke(self, id: str, compromised: bool = False) -> Any:
+        return self.call("revoke", id=id, compromised=compromised)
+
+    def settings(self, **changes: float) -> Any:
+        return self.call("settings", **changes)
+
+    def sync(self, wait: float = 0) -> Any:
+        return self.call("sync", wait=wait)
+
+    def doctor(self, rebuild: bool = False) -> Any:
+        return self.call("doctor", rebuild=rebuild)
+
+    def export(self, path: StrPath) -> Any:
+        """Writes every signed record to a file."""
+        from .exchange import export_records
+
+        return export_records(self.call, path)
+
+    def import_(self, path: StrPath) -> Any:
+        from .exchange import import_records
+
+        return import_records(self.call, path)
+
+    def stop(self) -> None:
+        """Returns once the node has closed its files, so that its home can be used again."""
+        self.call("stop")
+        self.close()
+        self.home.wait_until_free()
+
+    def list(self, limit: int | None = None, offset: int = 0) -> Any:
+        return self.call("list", limit=limit, offset=offset)
+
+
+def _batches(items: Iterable[Json]) -> Iterator[JsonList]:
+    batch: JsonList = []
+    size = 0
+    for item in items:
+        item_size = len(json.dumps(item))
+        if batch and (len(batch) == _BATCH_ITEMS or size + item_size > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += item_size
+    if batch:
+        yield batch

@@ -1,0 +1,87 @@
+"""A node's settings. A flag beats the environment, which beats config.toml, which beats the last start."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from .errors import FedkeError
+from .home import Home, write_json
+
+DEFAULT_PORT = 7341
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    listen: list[str] = Field([f"/ip4/0.0.0.0/tcp/{DEFAULT_PORT}"], description="Where peers connect.")
+    announce: list[str] = Field([], description="Addresses to give peers first, such as a DNS name.")
+    model: str | None = Field(
+        None, description="The embedding model to found with, or a folder that holds it."
+    )
+    api_port: int = Field(0, ge=0, le=65535, description="The loopback port of the HTTP API; 0 picks one.")
+    review: bool | None = Field(
+        None, description="Hold units for approval. On by default in an open network."
+    )
+    holdout: float = Field(
+        0, ge=0, le=1, description="The share of tasks that get no guidance, as a baseline."
+    )
+    sync_interval: float = Field(5, ge=0.05, description="Seconds between comparisons with each peer.")
+
+    @field_validator("listen", "announce", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def load_config(home: Home, flags: Mapping[str, Any]) -> Config:
+    environment = {name: value for name in Config.model_fields if (value := os.environ.get(_variable(name)))}
+    sources = {
+        "the last start": _last_start(home).get("flags", {}),
+        str(home.config): _read_file(home),
+        "the environment": environment,
+        "the command line": flags,
+    }
+    try:
+        return Config.model_validate(
+            {name: value for source in sources.values() for name, value in source.items()}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        origin = [origin for origin, source in sources.items() if name in source][-1]
+        unknown = f"No such setting. These exist: {', '.join(Config.model_fields)}"
+        cause = unknown if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise FedkeError(f"Fix the setting `{name}` in {origin}. {cause}.") from error
+
+
+def remember_start(home: Home, flags: Mapping[str, Any], bound: Mapping[str, str]) -> None:
+    """So that a plain `fedke start` resumes, and never turns a loopback node into a public one."""
+    write_json(home.last_start, {"flags": {**_last_start(home).get("flags", {}), **flags}, "bound": bound})
+
+
+def last_bound(home: Home) -> Mapping[str, str]:
+    """For each listen address with port 0, the address that it got. Peers and tickets still hold that."""
+    bound: Mapping[str, str] = _last_start(home).get("bound", {})
+    return bound
+
+
+def _variable(name: str) -> str:
+    return f"FEDKE_{name.upper()}"
+
+
+def _last_start(home: Home) -> dict[str, Any]:
+    try:
+        return dict(json.loads(home.last_start.read_bytes())) if home.last_start.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise FedkeError(f"{home.last_start} is damaged. Delete it, and give your flags again.") from error
+
+
+def _read_file(home: Home) -> dict[str, Any]:
+    try:
+        return tomllib.loads(home.config.read_text("utf-8-sig")) if home.config.exists() else {}
+    except ValueError as error:
+        raise FedkeError(f"{home.config} is not valid TOML: {error}") from error

@@ -1,0 +1,230 @@
+"""The running node: it takes the home folder, gets into a network, and serves until it is stopped."""
+
+import logging
+import os
+import re
+import secrets
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import hypercorn.config
+import hypercorn.trio
+import trio
+from trio.to_thread import run_sync
+
+from ..crypto.identity import Identity
+from ..crypto.tickets import InvalidTicket
+from ..gossip.addresses import parse
+from ..gossip.errors import CannotListen, NetworkError
+from ..gossip.host import Host, open_host
+from ..gossip.network import Network
+from ..knowledge.embedding.embedder import Embedder, load_embedder
+from ..knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError, read_card
+from .api.app import application
+from .config import Config, last_bound, load_config, remember_start
+from .errors import FedkeError
+from .home import Home, model_cache, write_json
+from .joining import Say, Visit, found, load_identity, read_bootstrap
+from .logs import start_logging
+from .service.link import Peer
+from .service.node import Node
+from .storage.replica import Replica
+from .storage.store import Store
+
+log = logging.getLogger(__name__)
+
+_HUB_NAME = re.compile(
+    r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII
+)  # The founder chose it, and it must not be a path.
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    bootstrap: str | None = None
+    open: bool = False
+    flags: Mapping[str, Any] = field(default_factory=dict)  # Settings from the command line.
+
+
+def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> None:
+    """Blocks until the node stops. `ready` is told how it began: founded, joined or resumed."""
+    # A query gives up the interpreter many times. At the default 5 ms, each wait behind bulk work would show.
+    sys.setswitchinterval(0.0005)
+    os.umask(0o077)
+    try:
+        config = load_config(home, launch.flags)
+        with home.owned():
+            start_logging(home)
+            home.api.unlink(missing_ok=True)
+            try:
+                trio.run(_Daemon(home, config, launch, say).run, ready)
+            finally:
+                home.api.unlink(missing_ok=True)
+    except* (FedkeError, NetworkError, ModelError, InvalidTicket, OSError) as group:
+        error: BaseException = group
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        raise FedkeError(str(error)) from group
+
+
+class _Daemon:
+    def __init__(self, home: Home, config: Config, launch: Launch, say: Say) -> None:
+        self._home, self._config, self._launch, self._say = home, config, launch, say
+        self._stopping = trio.Event()
+        self._how = "resumed"
+
+    async def run(self, ready: Callable[[str], None]) -> None:
+        bootstrap = read_bootstrap(self._launch.bootstrap)
+        identity = await run_sync(load_identity, self._home)
+        async with AsyncExitStack() as stack:
+            host = await stack.enter_async_context(self._listen(identity))
+            api = stack.enter_context(self._api_socket())
+            self._store = await run_sync(Store, self._home.store)
+            stack.callback(lambda: self._store.close())
+            if bootstrap is not None:
+                visit = await run_sync(Visit, self._store, identity, bootstrap)
+                if welcome := await visit.knock(host, self._say):
+                    before = await run_sync(self._store.network)
+                    self._how = "resumed" if before and before.id == welcome.network.id else "joined"
+                    self._store = await run_sync(visit.settle, self._home, self._store, welcome, self._say)
+            replica, embedder = await run_sync(self._open, identity)
+            stack.callback(replica.close)
+            await self._serve(host, api, replica, embedder, ready)
+        log.info("Stopped")
+
+    async def _serve(
+        self,
+        host: Host,
+        api: socket.socket,
+        replica: Replica,
+        embedder: Embedder,
+        ready: Callable[[str], None],
+    ) -> None:
+        network = Network(host, replica, self._config.sync_interval)
+        loop = trio.lowlevel.current_trio_token()
+        replica.announce = partial(loop.run_sync_soon, network.publish)
+        link = _Link(host, network, loop, self._stopping)
+        with closing(await run_sync(Node, self._home, self._config, replica, embedder, link)) as node:
+            token, url = secrets.token_urlsafe(32), f"http://127.0.0.1:{api.getsockname()[1]}"
+            async with trio.open_nursery() as background:
+                await background.start(self._stop_on_signal)
+                await background.start(network.run)
+                for chore, seconds in node.chores:
+                    background.start_soon(_repeat, chore, seconds)
+                async with trio.open_nursery() as server:
+                    await server.start(self._serve_api, application(node, token), api)
+                    await run_sync(write_json, self._home.api, {"url": url, "token": token})
+                    await run_sync(remember_start, self._home, self._launch.flags, self._bound)
+                    log.info("Serving at %s; peers connect to port %d", url, parse(host.addresses[-1]).port)
+                    await run_sync(ready, self._how)
+                background.cancel_scope.cancel()
+
+    def _open(self, identity: Identity) -> tuple[Replica, Embedder]:
+        network = self._store.network()
+        card = read_card((network.body() or {}).get("model")) if network else None
+        if network and self._launch.open and (network.body() or {}).get("open") is not True:
+            raise FedkeError(
+                "--open applies only when founding, and this home is in a private network already."
+            )
+        embedder = load_embedder(self._model_source(card), model_cache(), self._say)
+        if network is None:
+            network, self._how = found(self._store, identity, embedder.card, self._launch.open), "founded"
+        elif card and not embedder.matches(card):
+            raise FedkeError(
+                f"This machine's model does not give the network's vectors. "
+                f"Pass a copy of {card.name} with --model."
+            )
+        replica = Replica(self._store, network, identity, self._home.index)
+        if not replica.indexer.revision and self._how == "resumed":
+            self._say("Rebuilding the index from the records")
+        replica.catch_up()
+        return replica, embedder
+
+    def _model_source(self, card: ModelCard | None) -> str:
+        if self._config.model:
+            folder = Path(self._config.model).expanduser()
+            return str(folder.absolute()) if folder.is_dir() else self._config.model
+        if card and not (card.on_hub and _HUB_NAME.fullmatch(card.name)):
+            raise FedkeError(
+                f"This network uses the model folder {card.name!r}. Pass a copy of it with --model."
+            )
+        return card.name if card else DEFAULT_MODEL
+
+    @asynccontextmanager
+    async def _listen(self, identity: Identity) -> AsyncIterator[Host]:
+        """Port 0 means any port, so it asks first for the one that peers remember."""
+        asked, before = self._config.listen, last_bound(self._home)
+        async with AsyncExitStack() as stack:
+            try:
+                again = [before.get(address, address) for address in asked]
+                host = await stack.enter_async_context(open_host(identity, again, self._config.announce))
+            except CannotListen:
+                host = await stack.enter_async_context(open_host(identity, asked, self._config.announce))
+            port = parse(host.addresses[-1]).port if len(asked) == 1 else 0
+            self._bound = {a: f"{a[:-1]}{port}" for a in asked if a.endswith("/tcp/0")}
+            yield host
+
+    def _api_socket(self) -> socket.socket:
+        try:
+            return socket.create_server(("127.0.0.1", self._config.api_port), backlog=1024)
+        except OSError as error:
+            raise FedkeError(
+                f"Cannot serve the API on port {self._config.api_port}: {error.strerror}. "
+                "Choose another with --api-port."
+            ) from error
+
+    async def _serve_api(self, app: Any, api: socket.socket, task_status: Any) -> None:
+        settings = hypercorn.config.Config()
+        settings.bind = [f"fd://{api.dup().detach()}"]
+        settings.backlog = 1024
+        settings.errorlog = logging.getLogger("hypercorn")
+        settings.keep_alive_timeout = 300
+        settings.keep_alive_max_requests = sys.maxsize
+        settings.include_server_header = settings.include_date_header = False
+        settings.graceful_timeout = 30
+        await hypercorn.trio.serve(
+            app, settings, shutdown_trigger=self._stopping.wait, task_status=task_status
+        )
+
+    async def _stop_on_signal(self, task_status: Any) -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            task_status.started()
+            async for _ in signals:
+                self._stopping.set()
+
+
+@dataclass(frozen=True, slots=True)
+class _Link:
+    host: Host
+    network: Network
+    loop: trio.lowlevel.TrioToken
+    stopping: trio.Event
+
+    def addresses(self) -> Sequence[str]:
+        return self.host.addresses
+
+    def peers(self) -> Sequence[Peer]:
+        return self.network.statistics().peers
+
+    def sync(self) -> int:
+        if self.stopping.is_set():
+            raise FedkeError("The node is stopping. Its records go out when it next runs.")
+        return trio.from_thread.run(self.network.sync_now, trio_token=self.loop)
+
+    def stop(self) -> None:
+        self.loop.run_sync_soon(self.stopping.set)
+
+
+async def _repeat(chore: Callable[[], None], seconds: float) -> None:
+    while True:
+        await trio.sleep(seconds)
+        try:
+            await run_sync(chore)
+        except Exception:  # It may pass, as a full disk does, and the node must outlive it.
+            log.exception("%s failed", chore.__qualname__)

@@ -1,0 +1,22 @@
+"""The node's log: node.log in the home folder, rotated. It holds no lesson, query or run."""
+
+import logging
+from logging.handlers import RotatingFileHandler
+
+from ..knowledge.plain import plain
+from ..knowledge.redaction import redact
+from .home import Home
+
+
+class _Redacting(logging.Formatter):
+    """A library's error message may quote the text that it choked on."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(plain(super().format(record)))
+
+
+def start_logging(home: Home) -> None:
+    handler = RotatingFileHandler(home.log, maxBytes=5 << 20, backupCount=3, encoding="utf-8")
+    handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.getLogger().handlers = [handler]
+    logging.getLogger("fedke").setLevel(logging.INFO)

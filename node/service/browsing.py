@@ -1,0 +1,110 @@
+"""Verbs that show the pool: list, show and topics."""
+
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ...knowledge.experience import LocalPreferences
+from ...knowledge.pool.utility import ONE, rate, weights
+from ..storage.replica import Replica
+from .audit import Audit
+from .feedback import Feedback
+from .views import UnitId, UnitView, find_unit, node_id, timestamp, unit_view
+
+Count = Annotated[int, Field(ge=0, le=2**31)]
+_SHOWN_VARIANTS, _SHOWN_RELATED, _TOPIC_SIZE, _PAGE = 20, 5, 30, 256
+
+
+class VoiceView(TypedDict):
+    member: str
+    average: float  # Of its Δ.
+    weight: float  # Falls once other seats go on reporting and this one does not.
+    framework: str
+    note: str
+    time: str
+
+
+class OwnExperience(TypedDict):
+    uses: int
+    average: float
+
+
+class Evidence(UnitView):
+    utility: float
+    transferability: float
+    verified: bool
+    served: bool  # By this node.
+    reports: list[VoiceView]
+    own: OwnExperience | None
+    cluster: list[UnitView]  # Its representative, and what is folded under that.
+    related: list[UnitView]
+
+
+class Topic(TypedDict):
+    leader: UnitView
+    others: list[UnitView]
+
+
+class Browsing:
+    def __init__(self, replica: Replica, feedback: Feedback, audit: Audit) -> None:
+        self._replica, self._feedback, self._audit = replica, feedback, audit
+
+    def show(self, id: UnitId) -> Evidence:
+        """One unit, with the reports behind its score, its cluster and its topic."""
+        catalogue, settings = self._replica.catalogue, self._replica.settings
+        entry = find_unit(self._replica, id)
+        voices = catalogue.voices(entry.id)
+        reports = [voice.report for voice in voices]
+        rating = rate(reports, entry.lesson.verified, settings)
+        own = self._feedback.experience.get(entry.id)
+        head = entry.parent or entry.id
+        cluster = [*catalogue.get([head]), *catalogue.variants(head, _SHOWN_VARIANTS)]
+        return {
+            **unit_view(entry),
+            "utility": rating.utility / ONE,
+            "transferability": rating.transfer / ONE,
+            "verified": entry.lesson.verified,
+            "served": LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers).may_serve(
+                entry
+            ),
+            "reports": [
+                {
+                    "member": node_id(voice.author),
+                    "average": voice.report.average / ONE,
+                    "weight": weight / ONE,
+                    "framework": voice.report.framework,
+                    "note": voice.report.note,
+                    "time": timestamp(voice.time),
+                }
+                for voice, weight in zip(voices, weights(reports, settings), strict=True)
+            ],
+            "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own else None,
+            "cluster": [unit_view(other) for other in cluster if other.id != entry.id],
+            "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
+        }
+
+    def topics(self, limit: Annotated[int, Field(ge=1, le=1000)] = 20) -> list[Topic]:
+        """Related representatives, grouped loosely and led by the best score. Topics differ between nodes."""
+        catalogue = self._replica.catalogue
+        topics: list[Topic] = []
+        grouped: set[bytes] = set()
+        offset = 0
+        while page := catalogue.pool(_PAGE, offset):
+            offset += len(page)
+            for leader in (entry for entry in page if entry.id not in grouped):
+                others = [id_ for id_ in catalogue.related(leader.id, _TOPIC_SIZE) if id_ not in grouped]
+                grouped.update([leader.id, *others])
+                topics.append(
+                    {"leader": unit_view(leader), "others": list(map(unit_view, catalogue.get(others)))}
+                )
+                if len(topics) == limit:
+                    return topics
+        return topics
+
+    # Last, because below this line `list` would no longer name the type.
+    def list(self, limit: Count | None = None, offset: Count = 0) -> list[UnitView]:
+        """The pool: the representatives, best first."""
+        return [
+            unit_view(entry) for entry in self._replica.catalogue.pool(-1 if limit is None else limit, offset)
+        ]

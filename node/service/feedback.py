@@ -1,0 +1,142 @@
+"""Verbs that say how a unit did: feedback and flag."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from threading import Lock
+from typing import Annotated, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ...crypto.records import Kind
+from ...knowledge.embedding.embedder import Embedder
+from ...knowledge.experience import NO_EXPERIENCE, Experience, task_kind
+from ...knowledge.experience import baseline as baseline_of
+from ...knowledge.index.tables import Entry
+from ...knowledge.lesson import MAX_NAME_CHARS
+from ...knowledge.pool.utility import MAX_NOTE_CHARS, ONE, Report, next_round
+from ...knowledge.vectors import task_signs
+from ..errors import FedkeError
+from ..home import Home
+from ..scrubbing import Scrubber
+from ..storage.replica import Replica, now
+from .receipts import Receipt, Receipts
+from .views import UnitId, find_unit
+
+Share = Annotated[float, Field(ge=0, le=1)]
+_GRADES = {"success": 1.0, "failure": 0.0}
+_RECENT_UNGUIDED = 2000
+
+
+class Reported(TypedDict):
+    units: list[str]
+    delta: float | None
+    baseline: float | None
+    repeated: bool  # The receipt had been reported on, so nothing changed.
+
+
+class Feedback:
+    def __init__(self, home: Home, replica: Replica, embedder: Embedder, receipts: Receipts) -> None:
+        self._home, self._replica, self._embedder, self._receipts = home, replica, embedder, receipts
+        self._database = replica.store.database
+        self._lock = Lock()
+        with self._database.read() as db:
+            self.experience = {
+                unit: Experience(*rest) for unit, *rest in db.execute("SELECT * FROM experience")
+            }
+
+    def feedback(
+        self,
+        receipt: str,
+        outcome: Literal["success", "failure", "unknown"] | Share,
+        baseline: Annotated[Share | None, Field(description="The outcome expected without guidance.")] = None,
+        units: Annotated[list[UnitId] | None, Field(description="If only some were used.")] = None,
+    ) -> Reported:
+        """Reports how a task went, for the units behind a receipt. An unknown outcome sends nothing."""
+        receipt = receipt.strip()
+        served = self._receipts.find(receipt)
+        used = self._used(served, units)
+        with self._lock:
+            with self._database.read() as db:
+                repeated = bool(db.execute("SELECT 1 FROM outcomes WHERE id = ?", (receipt,)).fetchone())
+            if repeated or outcome == "unknown":
+                return {"units": [], "delta": None, "baseline": None, "repeated": repeated}
+            grade = _GRADES[outcome] if isinstance(outcome, str) else outcome
+            expected = self._baseline(served.task) if baseline is None else baseline
+            delta, settings = round((grade - expected) * ONE), self._replica.settings
+            row = (receipt, now(), served.task, bool(served.units), grade, expected)
+            self._report(
+                used, served, lambda own, round_: own.after(delta, round_, settings), outcome_row=row
+            )
+        return {
+            "units": [entry.id.hex() for entry in used],
+            "delta": delta / ONE,
+            "baseline": expected,
+            "repeated": False,
+        }
+
+    def flag(
+        self, id: UnitId, reason: Annotated[str, Field(max_length=MAX_NOTE_CHARS)] = ""
+    ) -> dict[str, str]:
+        """Marks a unit as wrong or stale. This node stops serving it, and all do once two seats agree."""
+        entry = find_unit(self._replica, id)
+        with self._lock:
+            self._report([entry], Receipt(None, "", ()), Experience.flagged, note=reason)
+        return {"id": entry.id.hex()}
+
+    def note_unguided(self, name: str, task: str, outcome: Literal["success", "failure"]) -> None:
+        """A run that used no guidance, for baselines. Learning it again adds nothing, but may correct it."""
+        row = (name, now(), task_signs(self._embedder.embed_query(task)), _GRADES[outcome])
+        with self._database.write() as db:
+            db.execute(
+                """INSERT INTO outcomes VALUES (?, ?, ?, 0, ?, NULL)
+                   ON CONFLICT DO UPDATE SET outcome = excluded.outcome WHERE outcome != excluded.outcome""",
+                row,
+            )
+
+    def _used(self, served: Receipt, typed: list[str] | None) -> list[Entry]:
+        if typed is None:
+            return self._replica.catalogue.get(served.units)
+        chosen = {entry.id: entry for entry in (find_unit(self._replica, id_) for id_ in typed)}
+        if chosen.keys() - set(served.units):
+            raise FedkeError("Feedback can only name units that came with its receipt. Nothing was reported.")
+        return list(chosen.values())
+
+    def _baseline(self, task: bytes | None) -> float:
+        with self._database.read() as db:
+            query = "SELECT task, outcome FROM outcomes WHERE guided = 0 ORDER BY time DESC LIMIT ?"
+            return baseline_of(task, db.execute(query, (_RECENT_UNGUIDED,)))
+
+    def _report(
+        self,
+        entries: Sequence[Entry],
+        served: Receipt,
+        change: Callable[[Experience, int], Experience],
+        note: str = "",
+        outcome_row: tuple[object, ...] | None = None,
+    ) -> None:
+        """The signed reports and this node's own record of them are stored together, or not at all."""
+        replica, scrub = self._replica, Scrubber(self._home)
+        members = replica.membership.members
+        seat = members[replica.identity.key].seat
+        framework, note = scrub(served.framework)[:MAX_NAME_CHARS], scrub(note)[:MAX_NOTE_CHARS]
+        changed, reports = {}, []
+        for entry in entries:
+            own = self.experience.get(entry.id, NO_EXPERIENCE)
+            round_ = next_round(own.round, [voice.report for voice in replica.catalogue.voices(entry.id)])
+            changed[entry.id] = own = change(own, round_)
+            # Peers would not count a guest's report, or one on its own seat's unit.
+            if seat not in (None, members[entry.author].seat):
+                reports.append(
+                    Report(entry.id, own.average or 0, round_, framework, task_kind(served.task), note)
+                )
+
+        def remember(db: sqlite3.Connection, _: object) -> None:
+            db.executemany(
+                "REPLACE INTO experience VALUES (?, ?, ?, ?, ?)", ((u, *own) for u, own in changed.items())
+            )
+            if outcome_row:
+                db.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?)", outcome_row)
+
+        replica.publish([(Kind.FEEDBACK, report.body()) for report in reports], remember)
+        self.experience.update(changed)

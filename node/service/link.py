@@ -1,0 +1,22 @@
+"""What the verbs need from the running process. Each method may be called from a worker thread."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+
+class Peer(Protocol):
+    @property
+    def key(self) -> bytes: ...
+    @property
+    def in_sync(self) -> bool: ...
+
+
+class Link(Protocol):
+    def addresses(self) -> Sequence[str]: ...
+
+    def peers(self) -> Sequence[Peer]: ...
+
+    def sync(self) -> int:
+        """Reconciles now, and counts the peers that have stored all that this node has."""
+
+    def stop(self) -> None: ...

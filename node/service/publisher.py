@@ -1,0 +1,133 @@
+"""The only path from a lesson to a signature: scrubbed, checked, perhaps held for review, and signed once."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import astuple
+from threading import Lock
+from typing import NamedTuple
+
+import msgpack
+
+from ...crypto.records import Kind, Record
+from ...knowledge.embedding.embedder import Embedder
+from ...knowledge.lesson import InvalidLesson, Lesson, check_limits
+from ...knowledge.unit import Unit
+from ..errors import FedkeError
+from ..home import Home
+from ..reports import Fate
+from ..scrubbing import Scrubber
+from ..storage.replica import Replica, now
+
+_BATCH = 512  # Lessons to a transaction. Other writers get their turn in between.
+
+
+class Published(NamedTuple):
+    lesson: Lesson  # As scrubbed.
+    fate: Fate
+    id: bytes | None  # The unit's; for one that is pending, its id in the review queue.
+
+
+class Pending(NamedTuple):
+    id: bytes
+    time: int
+    run: str
+    lesson: Lesson
+
+
+class Publisher:
+    def __init__(self, home: Home, replica: Replica, embedder: Embedder, review: bool | None) -> None:
+        self.reviewing = replica.membership.is_open if review is None else review
+        self._home, self._replica, self._embedder = home, replica, embedder
+        self._database = replica.store.database
+        self._lock = (
+            Lock()
+        )  # Makes the check for a text that is already published, and the signing, one step.
+
+    def publish(
+        self, lessons: Sequence[Lesson], run: str = "", *, hold: bool | None = None
+    ) -> list[Published]:
+        """One result a lesson. `hold` overrides review mode."""
+        scrub = Scrubber(self._home)
+        clean = [_checked(lesson.map_text(scrub), number) for number, lesson in enumerate(lessons, 1)]
+        results = []
+        for start in range(0, len(clean), _BATCH):
+            with self._lock:
+                results += self._publish(
+                    clean[start : start + _BATCH], run, self.reviewing if hold is None else hold
+                )
+        return results
+
+    def _publish(self, lessons: Sequence[Lesson], run: str, hold: bool) -> list[Published]:
+        texts = [lesson.fingerprint for lesson in lessons]
+        self._replica.catch_up()  # An earlier call may have stored a unit, and then failed to index it.
+        known = self._replica.catalogue.published_by(self._replica.identity.key, texts)
+        fates: dict[bytes, tuple[Fate, bytes | None]] = {text: ("known", id_) for text, id_ in known.items()}
+        with self._database.read() as db:
+            for text in texts:
+                if db.execute("SELECT 1 FROM retracted_texts WHERE fingerprint = ?", (text,)).fetchone():
+                    fates.setdefault(text, ("withheld", None))
+        fresh = {text: lesson for text, lesson in zip(texts, lessons, strict=True) if text not in fates}
+        if fresh and hold:
+            self._hold(fresh, run)
+            fates |= {text: ("pending", text) for text in fresh}
+        elif fresh:
+            fates |= {
+                text: ("published", r.id) for text, r in zip(fresh, self._sign(fresh, run), strict=True)
+            }
+        if run and known:
+            with self._database.write() as db:
+                _note_origin(db, run, list(known.values()))
+        return [Published(lesson, *fates[text]) for text, lesson in zip(texts, lessons, strict=True)]
+
+    def _sign(self, lessons: dict[bytes, Lesson], run: str) -> list[Record]:
+        def note(db: sqlite3.Connection, records: Sequence[Record]) -> None:
+            db.executemany("DELETE FROM pending WHERE fingerprint = ?", ((text,) for text in lessons))
+            if run:
+                _note_origin(db, run, [record.id for record in records])
+
+        vectors = self._embedder.embed_lessons(list(lessons.values()))
+        units = map(Unit, lessons.values(), vectors)
+        return self._replica.publish([(Kind.UNIT, unit.body()) for unit in units], note)
+
+    def _hold(self, lessons: dict[bytes, Lesson], run: str) -> None:
+        with self._database.write() as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO pending VALUES (?, ?, ?, ?)",
+                ((text, now(), run, msgpack.packb(astuple(lesson))) for text, lesson in lessons.items()),
+            )
+
+    def pending(self) -> list[Pending]:
+        with self._database.read() as db:
+            rows = db.execute("SELECT fingerprint, time, run, lesson FROM pending ORDER BY rowid").fetchall()
+        return [
+            Pending(id_, time, run, Lesson(*msgpack.unpackb(packed, use_list=False)))
+            for id_, time, run, packed in rows
+        ]
+
+    def count_pending(self) -> int:
+        with self._database.read() as db:
+            return int(db.execute("SELECT count(*) FROM pending").fetchone()[0])
+
+    def dismiss(self, pending: Sequence[bytes]) -> None:
+        """Takes texts out of the review queue, so that learning their run again does not bring them back."""
+        with self._database.write() as db:
+            for text in pending:
+                if db.execute("DELETE FROM pending WHERE fingerprint = ?", (text,)).rowcount:
+                    db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", (text,))
+        self._database.forget_history()
+
+    def units_of_run(self, run: str) -> list[bytes]:
+        with self._database.read() as db:
+            return [unit for (unit,) in db.execute("SELECT unit FROM origins WHERE run = ?", (run,))]
+
+
+def _note_origin(db: sqlite3.Connection, run: str, units: Sequence[bytes]) -> None:
+    db.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?)", ((run, unit) for unit in units))
+
+
+def _checked(lesson: Lesson, number: int) -> Lesson:
+    try:
+        check_limits(lesson)
+    except InvalidLesson as error:
+        raise FedkeError(f"Lesson {number} cannot be published once redacted: {error}.") from error
+    return lesson

@@ -1,0 +1,123 @@
+"""Verbs that answer a task: query and guide."""
+
+import random
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ...knowledge.embedding.embedder import Embedder
+from ...knowledge.experience import LocalPreferences
+from ...knowledge.guidance.render import Advice, render
+from ...knowledge.guidance.tools import STANDARD_TOOLS, translated
+from ...knowledge.index.search import Match
+from ...knowledge.index.tables import Entry
+from ...knowledge.lesson import MAX_NAME_CHARS
+from ...knowledge.vectors import task_signs
+from ..errors import FedkeError
+from ..storage.replica import Replica, now
+from .audit import Audit
+from .feedback import Feedback
+from .receipts import Receipt, Receipts, new_receipt
+from .views import UnitView, unit_view
+
+Text = Annotated[str, Field(max_length=1_000_000, description="A task, or an error's output.")]
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARS)]
+
+_SEARCHED_CHARS = 4000  # From each end of a longer text.
+_TOPIC_REACH = 4  # Guidance looks this many times further than k for corrections.
+
+
+class Results(TypedDict):
+    receipt: str
+    results: list[UnitView]
+
+
+class Guided(TypedDict):
+    receipt: str
+    text: str  # Empty when nothing matches.
+    units: list[str]
+    held_out: bool
+
+
+class Serving:
+    def __init__(
+        self,
+        replica: Replica,
+        embedder: Embedder,
+        receipts: Receipts,
+        feedback: Feedback,
+        audit: Audit,
+        holdout: float,
+    ) -> None:
+        self._replica, self._embedder, self._receipts = replica, embedder, receipts
+        self._feedback, self._audit, self._holdout = feedback, audit, holdout
+
+    def query(self, text: Text, k: Annotated[int, Field(ge=1, le=100)] = 5, framework: Name = "") -> Results:
+        """The units that bear on a task or an error, best first. No match gives no results."""
+        task, matches = self._search(text, k)
+        results = [unit_view(match.entry) for match in matches]
+        for view, match in zip(results, matches, strict=True):
+            view["relevance"] = round(match.relevance, 3)
+            view["challenger"] = match.entry.parent is not None
+        receipt = new_receipt()
+        self._keep(receipt, Receipt(task, framework, tuple(match.entry.id for match in matches)))
+        return {"receipt": receipt, "results": results}
+
+    def guide(
+        self,
+        text: Text,
+        framework: Name = "",
+        tools: Annotated[list[Name] | None, Field(max_length=1000, description="The agent's tools.")] = None,
+        k: Annotated[int, Field(ge=1, le=20)] = 3,
+        budget: Annotated[int, Field(ge=120, le=100_000, description="In tokens.")] = 1000,
+    ) -> Guided:
+        """Text for an agent's prompt: the best lessons and their topics' corrections, fenced as advice."""
+        task, matches = self._search(text, _TOPIC_REACH * k)
+        held_out = random.random() < self._holdout
+        available = STANDARD_TOOLS.get(framework.lower()) if tools is None else tools
+        entries = [] if held_out else [match.entry for match in matches]
+        advice = []
+        for entry in entries[:k]:
+            topic = set(self._replica.catalogue.related(entry.id, _TOPIC_REACH * k)) if entries[k:] else ()
+            others = [
+                self._advice(e, available)
+                for e in entries[k:]
+                if (e.parent or e.id) in topic and e.score >= 0
+            ]
+            advice.append(self._advice(entry, available, others))
+        receipt = new_receipt()
+        guidance = render(advice, receipt, budget)
+        self._keep(receipt, Receipt(task, framework, guidance.shown))
+        return {
+            "receipt": receipt,
+            "text": guidance.text,
+            "units": [u.hex() for u in guidance.shown],
+            "held_out": held_out,
+        }
+
+    def _search(self, text: str, count: int) -> tuple[bytes | None, list[Match]]:
+        text = text.strip()
+        if not text:
+            raise FedkeError("The text is empty. Describe the task, or paste the error.")
+        if len(text) > 2 * _SEARCHED_CHARS:
+            text = f"{text[:_SEARCHED_CHARS]}\n{text[-_SEARCHED_CHARS:]}"
+        vector, catalogue = self._embedder.embed_query(text), self._replica.catalogue
+        local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
+        return task_signs(vector), catalogue.search(text, vector, count, local)
+
+    def _advice(self, entry: Entry, tools: Sequence[str] | None, topic: Sequence[Advice] = ()) -> Advice:
+        averages = [voice.report.average for voice in self._replica.catalogue.voices(entry.id)]
+        return Advice(
+            entry.id,
+            entry.lesson if tools is None else translated(entry.lesson, tools),
+            age_days=max(now() - entry.time, 0) // 86_400_000,
+            helped=sum(average > 0 for average in averages),
+            harmed=sum(average < 0 for average in averages),
+            topic=tuple(topic),
+        )
+
+    def _keep(self, id_: str, receipt: Receipt) -> None:
+        self._receipts.keep(id_, receipt)
+        self._audit.note_served(receipt.units)

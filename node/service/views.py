@@ -1,0 +1,101 @@
+"""How units and keys are shown in JSON, and found again from what a user types."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Annotated, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ...crypto.membership import Member
+from ...crypto.seats import read_invite
+from ...gossip.addresses import peer_id
+from ...knowledge.index.tables import Entry
+from ...knowledge.pool.utility import ONE
+from ..errors import FedkeError, NotFound
+from ..storage.replica import Replica
+
+UnitId = Annotated[str, Field(description="A unit's id, or its first 6 or more characters.")]
+
+_LAST_SECOND = 253_402_300_799  # Of the year 9999. A record's time is only its author's claim.
+
+
+class UnitView(TypedDict):
+    id: str
+    task: str
+    workflow: list[str]
+    corrections: list[str]
+    author: str
+    score: float
+    created: str
+    framework: str
+    parents: list[str]
+    folded_under: str | None
+    variants: int
+    harmful: bool
+    relevance: NotRequired[float]
+    challenger: NotRequired[bool]
+
+
+def unit_view(entry: Entry) -> UnitView:
+    lesson = entry.lesson
+    return {
+        "id": entry.id.hex(),
+        "task": lesson.task,
+        "workflow": list(lesson.workflow),
+        "corrections": list(lesson.corrections),
+        "author": node_id(entry.author),
+        "score": entry.score / ONE,
+        "created": timestamp(entry.time),
+        "framework": lesson.framework,
+        "parents": [parent.hex() for parent in lesson.parents],
+        "folded_under": entry.parent.hex() if entry.parent else None,
+        "variants": entry.variants,
+        "harmful": entry.harmful,
+    }
+
+
+@lru_cache(maxsize=4096)
+def node_id(key: bytes) -> str:
+    """The libp2p peer id of an Ed25519 key, as it stands at the end of the node's addresses."""
+    return str(peer_id(key))
+
+
+def timestamp(milliseconds: int) -> str:
+    return datetime.fromtimestamp(min(milliseconds // 1000, _LAST_SECOND), UTC).isoformat()[:19] + "Z"
+
+
+def find_unit(replica: Replica, typed: str) -> Entry:
+    prefix = typed.strip().lower()
+    if not re.fullmatch(r"[0-9a-f]{6,64}", prefix):
+        raise FedkeError(
+            "A unit's id is 6 to 64 hexadecimal digits. `fedke list` and `fedke query` show ids."
+        )
+    match replica.catalogue.starting_with(prefix, 2):
+        case [entry]:
+            return entry
+        case [] if retraction := replica.retraction_starting(prefix):
+            successor = f" Its new version is {retraction.successor.hex()}." if retraction.successor else ""
+            raise NotFound(f"That unit was retracted by {node_id(retraction.by)}.{successor}")
+        case []:
+            raise NotFound(f"No live unit has the id {prefix}. `fedke list` shows the pool.")
+    raise FedkeError(f"Several units' ids start with {prefix}. Give more of the id.")
+
+
+def find_member(replica: Replica, typed: str) -> Member:
+    """By its node id, by the end of that, or by its seat's name."""
+    typed = typed.strip()
+    members = replica.membership.members.values()
+    matches = [m for m in members if len(typed) >= 6 and node_id(m.key).endswith(typed)]
+    match matches or [m for m in members if typed and seat_name(m) == typed]:
+        case [member]:
+            return member
+        case []:
+            raise NotFound(f"No member has the id or name {typed[:60]!r}. `fedke members` lists them.")
+    raise FedkeError(f"Several members match {typed[:60]!r}. Give the whole id from `fedke members`.")
+
+
+def seat_name(member: Member) -> str:
+    invite = read_invite(member.invite) if member.invite else None
+    return invite.name if invite else ""

@@ -1,0 +1,51 @@
+"""The store's schema, as named steps. A released step is never changed: a later one is added."""
+
+from ...knowledge.database import Database
+from ..errors import FedkeError
+
+MIGRATIONS = {
+    "records": (
+        # `revision` rises whenever a row is written, so the index can follow payloads that come or go.
+        """CREATE TABLE records (
+            position INTEGER PRIMARY KEY, revision INTEGER NOT NULL UNIQUE, id BLOB NOT NULL UNIQUE,
+            format INTEGER NOT NULL, kind TEXT NOT NULL, critical INTEGER NOT NULL, author BLOB NOT NULL,
+            sequence INTEGER NOT NULL, previous BLOB NOT NULL, time INTEGER NOT NULL,
+            header BLOB NOT NULL, signature BLOB NOT NULL, payload BLOB)""",
+        "CREATE INDEX records_by_author ON records (author, sequence)",
+        "CREATE INDEX records_by_kind ON records (kind)",
+        "CREATE INDEX critical_records ON records (format, kind) WHERE critical",
+        "CREATE INDEX bare_headers ON records (id) WHERE payload IS NULL",
+        "CREATE TABLE peers (key BLOB PRIMARY KEY, addresses TEXT NOT NULL)",
+    ),
+    # The tables from here on are this node's own, and never leave it.
+    "publishing": (
+        "CREATE TABLE retracted_texts (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID",
+        "CREATE TABLE origins (run TEXT, unit BLOB, PRIMARY KEY (run, unit)) WITHOUT ROWID",
+        """CREATE TABLE pending (
+            fingerprint BLOB PRIMARY KEY, time INTEGER NOT NULL, run TEXT NOT NULL, lesson BLOB NOT NULL)""",
+    ),
+    "experience": (
+        """CREATE TABLE outcomes (
+            id TEXT PRIMARY KEY, time INTEGER NOT NULL, task BLOB, guided INTEGER NOT NULL,
+            outcome REAL NOT NULL, baseline REAL)""",
+        "CREATE INDEX outcomes_by_time ON outcomes (guided, time)",
+        """CREATE TABLE experience (
+            unit BLOB PRIMARY KEY, average INTEGER NOT NULL, uses INTEGER NOT NULL, harms INTEGER NOT NULL,
+            round INTEGER NOT NULL) WITHOUT ROWID""",
+        "CREATE TABLE forgers (author BLOB PRIMARY KEY, unit BLOB NOT NULL) WITHOUT ROWID",
+    ),
+}
+
+
+def migrate(database: Database) -> None:
+    """All or nothing."""
+    with database.write() as db:
+        db.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
+        applied = {name for (name,) in db.execute("SELECT name FROM migrations")}
+        if applied - MIGRATIONS.keys():
+            raise FedkeError("A later version of fedke wrote this home folder. Upgrade fedke to open it.")
+        for name, statements in MIGRATIONS.items():
+            if name not in applied:
+                for statement in statements:
+                    db.execute(statement)
+                db.execute("INSERT INTO migrations VALUES (?)", (name,))

@@ -1,0 +1,221 @@
+"""This node's copy of the network's records. Every record, a peer's or its own, is stored through here."""
+
+import logging
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar
+
+from ...crypto import records as signed
+from ...crypto.identity import Identity
+from ...crypto.membership import Membership
+from ...crypto.records import MEMBERSHIP_KINDS, InvalidRecord, Kind, Record
+from ...crypto.retractions import Retraction, Retractions
+from ...gossip.replica import Ingested, Stored
+from ...knowledge.embedding.model import ModelCard, read_card
+from ...knowledge.index.catalogue import Catalogue
+from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
+from ...knowledge.unit import read_unit
+from ..errors import NotAllowed
+from .indexer import Indexer
+from .store import Store
+
+log = logging.getLogger(__name__)
+
+_WAITING_BYTES = 16 << 20  # Of records that overtook their author's join. Sync brings any beyond this again.
+
+T = TypeVar("T")
+Draft = tuple[Kind, Mapping[str, Any]]
+Alongside = Callable[[sqlite3.Connection, Sequence[Record]], None]
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Replica:
+    """Safe to call from any thread. Nothing here is quick enough for the trio loop, except `membership`."""
+
+    def __init__(self, store: Store, network: Record, identity: Identity, index: Path) -> None:
+        self.store = store
+        self.identity = identity
+        self.card: ModelCard = read_card((network.body() or {}).get("model"))
+        self.announce: Callable[[Sequence[bytes]], None] = lambda _: None  # Told of own records, once stored.
+        self._lock = RLock()
+        self._waiting: dict[bytes, Record] = {}
+        self._unpurged = True
+        self._load(network)
+        self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
+
+    def _load(self, network: Record) -> None:
+        governing = list(self.store.of_kinds(MEMBERSHIP_KINDS))
+        self.membership = Membership(network, governing)
+        self._retractions = Retractions(governing)
+        self._missing = {id_ for id_ in self.store.without_payload() if not self.retraction_of(id_)}
+
+    def close(self) -> None:
+        with self._lock:
+            self.indexer.close()
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.indexer.catalogue
+
+    @property
+    def settings(self) -> Settings:
+        return read_settings(self.membership.settings)
+
+    def needs_upgrade(self) -> bool:
+        """Whether a later version would compute another pool from these records."""
+        membership = self.membership
+        authors = self.store.authors_of_unknown_critical()
+        return asks_for_later_rule(membership.settings) or any(map(membership.is_member, authors))
+
+    def retraction_of(self, record: bytes) -> Retraction | None:
+        return self._retractions.of(record, self.membership)
+
+    def retraction_starting(self, hex_prefix: str) -> Retraction | None:
+        targets = (id_ for id_ in self._retractions.targets() if id_.hex().startswith(hex_prefix))
+        return next(filter(None, map(self.retraction_of, targets)), None)
+
+    def publish(self, drafts: Iterable[Draft], alongside: Alongside | None = None) -> list[Record]:
+        """Signs, stores, announces and indexes. `alongside` writes local tables in the same transaction."""
+        with self._lock:
+            if not self.membership.is_member(self.identity.key):
+                raise NotAllowed("This node's seat was revoked, so it cannot publish. Ask for a new ticket.")
+            latest, moment, written = self.store.latest_by(self.identity.key), now(), []
+            for kind, body in drafts:
+                latest = signed.sign(
+                    self.identity, kind, body, network=self.membership.id, after=latest, time=moment
+                )
+                written.append(latest)
+            self._store(written, self.membership.with_records(written), alongside)
+        self.announce([record.encode() for record in written])
+        self.catch_up()
+        return written
+
+    def ingest(self, encoded: Sequence[bytes]) -> Ingested:
+        valid = []
+        for data in encoded:
+            try:
+                record = signed.verify(data)
+            except InvalidRecord:
+                continue
+            if record.network_id == self.membership.id:
+                valid.append(record)
+        with self._lock:
+            kept, membership = self._admit(valid)
+            new = self._store(kept, membership) if kept else 0
+        self.catch_up()
+        return Ingested(new, len(encoded) - len(valid), sum(not membership.keeps(record) for record in valid))
+
+    def catch_up(self) -> None:
+        """Indexes what is stored, and clears erased text out of the write-ahead logs."""
+        unpurged, self._unpurged = self._unpurged, False
+        try:
+            self.healing(self.indexer.catch_up)
+            unpurged = unpurged and not (
+                self.store.database.forget_history() and self.catalogue.forget_history()
+            )
+        finally:
+            if unpurged:
+                self._unpurged = True
+
+    def rebuild_index(self) -> None:
+        self.indexer.discard()
+        self.catch_up()
+
+    def healing(self, work: Callable[[], T]) -> T:
+        """Runs `work`, and once more on a rebuilt index if it met a damaged one."""
+        catalogue = self.catalogue
+        try:
+            return work()
+        except sqlite3.DatabaseError as error:
+            if catalogue is self.catalogue:
+                if isinstance(error, sqlite3.OperationalError) or catalogue.is_intact():
+                    raise
+                log.warning("Rebuilding the index: %s", error)
+                self.indexer.discard()
+        self.indexer.catch_up()
+        return work()
+
+    def _admit(self, arrived: list[Record]) -> tuple[list[Record], Membership]:
+        """Splits off strangers' records, which wait in memory in case their author's join is on its way."""
+        membership = self.membership
+        candidates = [*self._waiting.values(), *arrived]
+        # A grant admits an admin's invite, and the invite a join, so all are judged together.
+        judged = membership.with_records(candidates)
+        kept = sorted(filter(judged.keeps, candidates), key=_order_of_need)
+        strangers = [record for record in candidates if not judged.keeps(record)]
+        self._waiting, room = {}, _WAITING_BYTES
+        for record in reversed(strangers):
+            room -= 512 + len(record.payload or b"")
+            if room > 0:
+                self._waiting[record.id + bytes([record.payload is None])] = record
+        return kept, membership.with_records(kept)
+
+    def _store(
+        self, arrived: list[Record], membership: Membership, alongside: Alongside | None = None
+    ) -> int:
+        try:
+            suspects = self._retractions.add(arrived)
+            if membership is not self.membership:
+                suspects = set(self._retractions.targets())
+            doomed = {
+                id_ for id_ in suspects | {r.id for r in arrived} if self._retractions.of(id_, membership)
+            }
+            with self.store.database.write() as db:
+                new = self.store.write(db, (r.without_payload() if r.id in doomed else r for r in arrived))
+                erased = self.store.erase(db, doomed & suspects)
+                self._never_again(db, erased)
+                if alongside:
+                    alongside(db, arrived)
+        except BaseException:
+            self._load(self.membership.network)  # Forgets the retracts that were not stored.
+            raise
+        if erased:
+            self._unpurged = True
+        # An admin's retract is void if the founder removed that admin before seeing it.
+        spared = self.store.get(sorted(suspects - doomed))
+        self._missing = (
+            self._missing - {r.id for r in new} | {r.id for r in (*new, *spared) if r.payload is None}
+        ) - doomed
+        self.membership = membership
+        return len(new)
+
+    def _never_again(self, db: sqlite3.Connection, erased: list[Record]) -> None:
+        for record in erased:
+            if record.author == self.identity.key and (
+                unit := read_unit(record.body(), self.card.dimensions)
+            ):
+                db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", (unit.lesson.fingerprint,))
+
+    # What replication needs; see gossip.replica.
+
+    def stored_after(self, position: int, limit: int) -> Sequence[Stored]:
+        return self.store.stored_after(position, limit)
+
+    def encoded(self, ids: Sequence[bytes]) -> Sequence[bytes]:
+        return self.store.encoded(ids)
+
+    def missing_payloads(self, limit: int) -> Sequence[bytes]:
+        """At random, so that payloads which no peer has cannot hold up the rest."""
+        missing = list(self._missing)
+        return random.sample(missing, min(limit, len(missing)))
+
+    def peer_addresses(self) -> Mapping[bytes, Sequence[str]]:
+        return self.store.peer_addresses()
+
+    def remember_addresses(self, key: bytes, addresses: Sequence[str]) -> None:
+        self.store.remember_addresses(key, addresses)
+
+
+def _order_of_need(record: Record) -> int:
+    """Records are stored after those that admit them, so an export can be imported in one pass."""
+    return _FIRST.get(record.kind, len(_FIRST))
+
+
+_FIRST: dict[str, int] = {Kind.NETWORK: 0, Kind.GRANT: 1, Kind.INVITE: 2, Kind.JOIN: 3}

@@ -1,0 +1,137 @@
+"""Records in SQLite. It judges nothing: what is stored need not count."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...crypto.records import FORMAT, MAX_INTEGER, MEMBERSHIP_KINDS, Kind, Record, encode_parts, from_parts
+from ...gossip.replica import Stored
+from ...knowledge.database import Database, marks
+from ..errors import FedkeError
+from .migrations import migrate
+
+_NEXT_REVISION = "(SELECT ifnull(max(revision), 0) + 1 FROM records)"
+_PARTS = "header, signature, payload"
+_PAGE = 512
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        try:
+            self.database = Database(path, durable=True)
+            migrate(self.database)
+        except sqlite3.DatabaseError as error:
+            raise FedkeError(
+                f"Cannot open {path}: {error}. If it is damaged, move it aside and start with --bootstrap: "
+                "the node keeps its identity, and fetches the records from its peers."
+            ) from error
+
+    def close(self) -> None:
+        self.database.close()
+
+    def write(self, db: sqlite3.Connection, records: Iterable[Record]) -> list[Record]:
+        """Within a transaction. Returns those that were new, or that brought a missing payload."""
+        statement = f"""
+            INSERT INTO records VALUES (NULL, {_NEXT_REVISION}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (id) DO UPDATE SET payload = excluded.payload, revision = excluded.revision
+            WHERE payload IS NULL AND excluded.payload IS NOT NULL"""
+        return [
+            r
+            for r in records
+            if db.execute(
+                statement,
+                (r.id, min(r.format, MAX_INTEGER), r.kind, r.critical, r.author, r.sequence, r.previous,
+                 r.time, r.header, r.signature, r.payload),
+            ).rowcount
+        ]  # fmt: skip
+
+    def erase(self, db: sqlite3.Connection, ids: Iterable[bytes]) -> list[Record]:
+        """Within a transaction. Returns the records that had a payload, as they were."""
+        erased = []
+        for id_ in ids:
+            query = f"SELECT {_PARTS} FROM records WHERE id = ? AND payload IS NOT NULL"
+            if row := db.execute(query, (id_,)).fetchone():
+                db.execute(
+                    f"UPDATE records SET payload = NULL, revision = {_NEXT_REVISION} WHERE id = ?", (id_,)
+                )
+                erased.append(from_parts(*row))
+        return erased
+
+    def network(self) -> Record | None:
+        """None in a home that has neither founded nor joined one."""
+        return next(self.of_kinds([Kind.NETWORK]), None)
+
+    def get(self, ids: Sequence[bytes]) -> list[Record]:
+        return [from_parts(*row) for row in self._parts(ids)]
+
+    def encoded(self, ids: Sequence[bytes]) -> list[bytes]:
+        return [encode_parts(*row) for row in self._parts(ids)]
+
+    def of_kinds(self, kinds: Collection[str]) -> Iterator[Record]:
+        with self.database.read() as db:
+            query = f"SELECT {_PARTS} FROM records WHERE kind IN ({marks(len(kinds))})"
+            yield from (from_parts(*row) for row in db.execute(query, list(kinds)))
+
+    def everything(self) -> Iterator[list[bytes]]:
+        """Pages of encoded records, in an order in which a replica keeps each as it comes."""
+        position = 0
+        while page := self.stored_after(position, _PAGE):
+            yield self.encoded([stored.id for stored in page])
+            position = page[-1].position
+
+    def stored_after(self, position: int, limit: int) -> list[Stored]:
+        query = "SELECT position, time, id, kind FROM records WHERE position > ? ORDER BY position LIMIT ?"
+        return [
+            Stored(at, time, id_, kind in MEMBERSHIP_KINDS)
+            for at, time, id_, kind in self._rows(query, position, limit)
+        ]
+
+    def changed_after(self, revision: int, limit: int) -> list[tuple[int, Record]]:
+        query = f"SELECT revision, {_PARTS} FROM records WHERE revision > ? ORDER BY revision LIMIT ?"
+        return [(at, from_parts(*parts)) for at, *parts in self._rows(query, revision, limit)]
+
+    def has_reached(self, revision: int, id_: bytes) -> bool:
+        """Whether an index that stopped at this record was built from this store."""
+        return bool(self._rows("SELECT 1 FROM records WHERE id = ? AND revision >= ?", id_, revision))
+
+    def latest_by(self, author: bytes) -> Record | None:
+        query = f"SELECT {_PARTS} FROM records WHERE author = ? ORDER BY sequence DESC, id LIMIT 1"
+        return next((from_parts(*row) for row in self._rows(query, author)), None)
+
+    def ids_by(self, author: bytes, kinds: Collection[str], up_to_revision: int = MAX_INTEGER) -> list[bytes]:
+        query = f"""SELECT id FROM records INDEXED BY records_by_author
+                    WHERE author = ? AND revision <= ? AND kind IN ({marks(len(kinds))})"""
+        return [id_ for (id_,) in self._rows(query, author, up_to_revision, *kinds)]
+
+    def links_by(self, author: bytes) -> dict[bytes, bytes]:
+        """Each of the author's records, and the one before it."""
+        return dict(self._rows("SELECT id, previous FROM records WHERE author = ?", author))
+
+    def without_payload(self) -> set[bytes]:
+        return {id_ for (id_,) in self._rows("SELECT id FROM records WHERE payload IS NULL")}
+
+    def authors_of_unknown_critical(self) -> set[bytes]:
+        query = (
+            f"SELECT author FROM records WHERE critical AND (format != ? OR kind NOT IN ({marks(len(Kind))}))"
+        )
+        return {author for (author,) in self._rows(query, FORMAT, *Kind)}
+
+    def peer_addresses(self) -> dict[bytes, list[str]]:
+        return {
+            key: json.loads(addresses) for key, addresses in self._rows("SELECT key, addresses FROM peers")
+        }
+
+    def remember_addresses(self, key: bytes, addresses: Sequence[str]) -> None:
+        with self.database.write() as db:
+            db.execute("REPLACE INTO peers VALUES (?, ?)", (key, json.dumps(list(addresses))))
+
+    def _parts(self, ids: Sequence[bytes]) -> list[Any]:
+        with self.database.read() as db:
+            query = f"SELECT {_PARTS} FROM records WHERE id = ?"
+            return [row for id_ in ids for row in db.execute(query, (id_,))]
+
+    def _rows(self, query: str, *values: Any) -> list[Any]:
+        with self.database.read() as db:
+            return db.execute(query, values).fetchall()
