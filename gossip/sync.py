@@ -56,7 +56,7 @@ class Sync:
         self._last_compared: tuple[bytes, bytes] | None = None
         self._book_version: int | None = None
         self._payloads_sought: set[bytes] = set()
-        self._seek_payloads_again = -math.inf
+        self._seek_payloads_again = self._read_book_again = -math.inf
         self._have_theirs = False
         # A replica only grows, so a count of records names one of our past states.
         self._compared_count = self._examined_count = self._confirmed_count = -1
@@ -132,7 +132,8 @@ class Sync:
         await self._seek_payloads()
         if theirs != ours.whole:
             await self._stream.send(["examined", their_count, self._have_theirs])
-        if book_version != self._book_version:
+        if book_version != self._book_version and trio.current_time() >= self._read_book_again:
+            self._read_book_again = trio.current_time() + self._interval  # Every join changes every book.
             await self._book.hear(await self._ask(["addresses"]), self._connection)
             self._book_version = book_version
         if self.downloads.stored > stored_before:

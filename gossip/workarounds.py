@@ -90,11 +90,10 @@ class Router(GossipSub):
             degree_low=4,
             degree_high=12,
             heartbeat_interval=1,
-            adaptive_gossip_enabled=False,  # It stretches the heartbeat to 30 s.
+            adaptive_gossip_enabled=False,  # It hoards connection times, and can slow the heartbeat.
             spam_protection_enabled=False,  # It drops all above 10 messages a second, our own too.
-            eclipse_protection_enabled=False,
         )
-        self.scorer = None  # Peers are members, and a score would shut one out for a burst of IHAVEs.
+        self.scorer = None  # With equal scores it grafts more peers at every heartbeat, into a full mesh.
 
     async def publish(self, msg_forwarder: ID, pubsub_msg: Message) -> None:
         await super().publish(msg_forwarder, pubsub_msg)

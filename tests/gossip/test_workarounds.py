@@ -100,28 +100,20 @@ async def test_copies_that_arrive_while_a_message_is_judged_are_not_judged_again
     assert len(judged) == 1
 
 
-def test_the_heartbeat_stays_at_a_second():
-    async def count_beats():
-        with await joined_pubsub() as pubsub, trio.move_on_after(100):
-            pubsub.router.last_health_update = 0  # Adapting is timed by the real clock.
-            pubsub.router.mcache.shift = lambda: beats.append(1)
-            await pubsub.router.heartbeat()
+def test_the_heartbeat_stays_at_a_second_and_the_mesh_at_its_degree():
+    async def beat():
+        with await joined_pubsub() as pubsub:
+            router, beats = pubsub.router, []
+            router.mcache.shift = lambda: beats.append(1)
+            pubsub.peer_topics["topic"] = {peer_id(Identity.generate().key) for _ in range(12)}
+            for peer in pubsub.peer_topics["topic"]:
+                pubsub.add_peer(peer)
+            with trio.move_on_after(100):
+                await router.heartbeat()
+        assert (len(beats), len(router.mesh["topic"])) == (100, 6)
+        assert not router.recent_peer_connections
 
-    beats = []
-    trio.run(count_beats, clock=MockClock(autojump_threshold=0))
-    assert len(beats) == 100
-
-
-@in_trio
-async def test_a_burst_of_ihaves_does_not_shut_a_member_out():
-    with await joined_pubsub() as pubsub:
-        queue = pubsub.add_peer(PEER)
-        control = ControlMessage()
-        control.ihave.add(topicID="topic")
-        for _ in range(100):
-            await pubsub.router.handle_rpc(safe_control(control, "topic"), PEER)
-        await pubsub.publish("topic", b"data")
-        assert len(queue) == 1
+    trio.run(beat, clock=MockClock(autojump_threshold=0))
 
 
 def test_control_messages_lose_other_topics_repeats_and_suggested_peers():
