@@ -27,7 +27,7 @@ _ERROR_LINES = tuple(
         r"^\S+\.go:\d+:\d+: (.*)",
         r"^(?:\S+: )?(?:line \d+: |\d+: )?(\S+: (?:command )?not found|command not found: \S+)$",
         r"^\S*python[\d.]*: (No module named .*)",
-        r"^(npm (?:error|ERR!) (?!code E?\d|errno|syscall|path|A complete).+)",
+        r"^(npm (?:error|ERR!) (?!code |errno|syscall|path|A complete).+)",
         r"^ {0,2}(?:\S+: )?((?:fatal|FATAL|error|Error|ERROR|Exception|panic|E|CMake Error)"
         r"(?: \[?[\w ()]{1,24}\]?)?: +\S.*)",
         r"^(?:(?:ba|z)?sh: )?(?:line \d+: )?"
@@ -68,6 +68,7 @@ _NOT_PORTABLE = (
     (re.compile(r"\b0x[0-9a-f]{6,}|\b(?=[a-f]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b"), "<id>"),
     (re.compile(r"(?<![\w./-])(?!git@)[\w.-]+@(?!latest|next|v\d)[A-Za-z][\w.()-]*"), "<user>@<host>"),
     (re.compile(r"[‘’]"), "'"),
+    (re.compile(r"(?<=branch )'[^' ]+'|(?<=current branch )\S+"), "<branch>"),
     (re.compile(r"\s+"), " "),
 )
 _NAME = re.compile(
@@ -85,9 +86,7 @@ _UNAVAILABLE = re.compile(
 )
 _MISSING = re.compile(r"no module named|cannot find (?:module|package)|not found|no such file", re.IGNORECASE)
 _BROKEN_CODE = re.compile(r"SyntaxError|IndentationError|NameError|ReferenceError|undeclared|error: expected")
-_CHANGED_API = re.compile(
-    r"import|module|deprecat|removed|(?<!'NoneType' object) has no attribute|argument|is not a function", re.I
-)
+_CHANGED_API = re.compile(r"import|module|deprecat|removed|(?:keyword|positional) argument", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import dropwhile
 
 from .words import parts_of, vocabulary
@@ -45,7 +46,7 @@ def unquote(word: str) -> str:
     return word
 
 
-@dataclass(slots=True)
+@dataclass
 class Command:
     words: list[str] = field(default_factory=list)  # As typed, with their quotes.
     stdin: str = ""  # A here-document.
@@ -53,7 +54,7 @@ class Command:
     appends: bool = False
     output_hidden: bool = False  # Filtered or sent away, so that seeing no error proves nothing.
 
-    @property
+    @cached_property
     def core(self) -> list[str]:
         """The words from the program on, without `sudo`, variables or a launcher such as `python -m`."""
         words = list(dropwhile(_PREFIX.fullmatch, self.words))
@@ -64,23 +65,23 @@ class Command:
             return words[2:]
         return words
 
-    @property
+    @cached_property
     def program(self) -> str:
         return self.core[0].rpartition("/")[2] if self.core else ""
 
-    @property
+    @cached_property
     def flags(self) -> list[str]:
         return [word for word in self.core[1:] if word.startswith("-")]
 
-    @property
+    @cached_property
     def operands(self) -> list[str]:
         return [] if self.script else [word for word in self.core[1:] if not word.startswith("-")]
 
-    @property
+    @cached_property
     def interprets(self) -> bool:
         return bool(_INTERPRETER.fullmatch(self.program))
 
-    @property
+    @cached_property
     def script(self) -> str:
         """Code given inline to an interpreter."""
         if not self.interprets:
@@ -88,7 +89,7 @@ class Command:
         core = self.core
         return self.stdin or (unquote(core[2]) if len(core) > 2 and core[1] in _SCRIPT_FLAGS else "")
 
-    @property
+    @cached_property
     def only_looks(self) -> bool:
         if not self.core:
             return not any(map(_ASSIGNMENT.match, self.words))
@@ -96,11 +97,11 @@ class Command:
         viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
         return self.program in _VIEWERS or viewing_verb or asks_about_itself
 
-    @property
+    @cached_property
     def is_test(self) -> bool:
         return self.program in _TEST_RUNNERS or "test" in self.operands[:2]
 
-    @property
+    @cached_property
     def sets_up(self) -> bool:
         """Whether it changes the environment, as opposed to trying something in it."""
         verbs = {part for word in self.operands[:2] if "." not in word for part in parts_of(word)[:1]}

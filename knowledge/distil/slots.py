@@ -46,8 +46,9 @@ _CONVENTIONAL = vocabulary(
     "./configure ./gradlew ./mvnw ./autogen.sh"
 )
 _SHELL_WORD = re.compile(r"""(?:[^\s'"]|'[^']*+'?|"[^"]*+"?)++""")
+_BRANCH = re.compile(r"(?!origin/|upstream/)[\w-]+/[\w/-]*\w")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
-_PERSONAL_OPTIONS = vocabulary("-m --message --author --title --body --user --username user.name")
+_PERSONAL_OPTIONS = vocabulary("-m -am --message --author --title --body --user --username user.name")
 
 
 class Slots:
@@ -106,6 +107,8 @@ class Slots:
             is_package = "install" in shown and "/" not in word and shown[-1] not in ("-r", "-c")
             if is_phrase or is_personal:
                 shown.append("<text>")
+            elif command.program == "git" and _BRANCH.fullmatch(word):
+                shown.append("<branch>")
             else:
                 shown.append(word if is_package else self._word(word, is_program=not shown))
         return shorten(" ".join(shown + ["< <script>"] * bool(command.stdin)), _MAX_COMMAND_CHARS)

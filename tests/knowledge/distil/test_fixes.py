@@ -102,6 +102,14 @@ FIXES = {
         "Error: Cannot find module 'chart.js'",
         ["Run `npm install chart.js`"],
     ),
+    "a branch's name": (
+        [
+            bad("git branch -d fix/login", "error: The branch 'fix/login' is not fully merged."),
+            ok("git branch -D fix/login"),
+        ],
+        "error: The branch <branch> is not fully merged",
+        ["Run `git branch -D <branch>` instead of `git branch -d <branch>`"],
+    ),
     "another program": (
         [bad("python a.py", "bash: line 1: python: command not found"), ok("python3 a.py")],
         "python: command not found",

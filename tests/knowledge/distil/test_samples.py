@@ -62,6 +62,8 @@ def test_no_answer_is_given_away(folder):
         is_patch = run.answer.lstrip().startswith("diff --git")
         answers = re.findall(r"^\+\s*(\w.{15,})", run.answer, re.MULTILINE) if is_patch else [run.answer]
         text = text_of(as_success(run))
+        if is_patch:
+            assert not [new for new in re.findall(r"(?:with|Add) `(.+?)`", text) if new in run.answer]
         assert not [
             answer for answer in answers if answer and re.search(rf"\b{re.escape(answer)}(?!\w)", text)
         ]
