@@ -29,6 +29,7 @@ _ADVICE = {
     Refusal.BAD_TICKET: f"The network does not accept this ticket. {_ASK}",
     Refusal.USED: f"This ticket has been used already. {_ASK}",
     Refusal.EXPIRED: f"This ticket has expired. {_ASK}",
+    Refusal.REVOKED: "This node's seat was revoked. Ask an admin of the network for a new ticket.",
 }
 
 
