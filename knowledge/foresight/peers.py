@@ -1,0 +1,50 @@
+"""What other seats say of an environment's rules. The result depends on the set of records, not its order."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from .rules import Rule, Voice
+
+Recency = tuple[int, bytes]  # A record's sequence number and id.
+
+MAX_RULES_PER_KIND = 24  # Of one seat; its best are heard.
+
+
+class PeerRules:
+    def __init__(self) -> None:
+        self._records: dict[str, dict[bytes, dict[Rule, dict[Recency, Voice]]]] = {}  # By kind, then seat.
+        self._heard: dict[str, dict[bytes, Mapping[Rule, Voice]]] = {}
+        self._subjects: dict[tuple[bytes, Recency], Rule] = {}
+
+    def add(self, seat: bytes, recency: Recency, rule: Rule, voice: Voice) -> None:
+        self._subjects[seat, recency] = rule
+        self._records.setdefault(rule.kind, {}).setdefault(seat, {}).setdefault(rule, {})[recency] = voice
+        self._heard.get(rule.kind, {}).pop(seat, None)
+
+    def withdraw(self, seat: bytes, recency: Recency) -> None:
+        rule = self._subjects.pop((seat, recency), None)
+        if rule is None:
+            return
+        rules = self._records[rule.kind][seat]
+        del rules[rule][recency]
+        if not rules[rule]:
+            del rules[rule]
+        self._heard.get(rule.kind, {}).pop(seat, None)
+
+    def of_kind(self, kind: str) -> list[Mapping[Rule, Voice]]:
+        """For each seat, its latest word on each rule."""
+        if kind not in self._records:
+            return []
+        seats, heard = self._records[kind], self._heard.setdefault(kind, {})
+        for seat in seats.keys() - heard.keys():
+            latest = ((rule, versions[max(versions)]) for rule, versions in seats[seat].items())
+            best_first = sorted(latest, key=lambda entry: (-entry[1].hits, repr(entry[0])))
+            heard[seat] = dict(islice(best_first, MAX_RULES_PER_KIND))
+        return [heard[seat] for seat in sorted(heard) if heard[seat]]
+
+    def support(self, rule: Rule) -> int:
+        """The seats whose evidence for the rule is above 0, less those whose evidence is not."""
+        return sum(1 if seat[rule].evidence > 0 else -1 for seat in self.of_kind(rule.kind) if rule in seat)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter({rule: None for kind in self._records for seat in self.of_kind(kind) for rule in seat})
