@@ -4,9 +4,10 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol
 
+from .plain import plain
 from .redaction import redact
 
 
@@ -27,6 +28,7 @@ class Reply:
     text: str
     cut_short: bool = False
     confidence: float | None = None  # The geometric mean of its tokens' probabilities, where they were given.
+    refused: bool = False  # The provider said so, in place of text or as its reason for stopping.
 
 
 class LanguageModel(Protocol):
@@ -67,33 +69,53 @@ class LiteLLM:
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "schema": schema},
             }
-        litellm = _litellm()
+        send = partial(
+            _litellm().completion,
+            model=self.model,
+            api_base=self.api_base,
+            api_key=self._stand_in_key(),
+            messages=[
+                {"role": "system", "content": instructions},
+                {"role": "user", "content": self.scrub(plain(prompt))},
+            ],
+            max_tokens=max_tokens,
+            temperature=0,
+            timeout=timeout or self.timeout,
+            max_retries=0,  # Callers decide when to try again.
+            drop_params=True,  # Providers that lack schemas or log-probabilities answer without them.
+        )
         try:
-            response = litellm.completion(
-                model=self.model,
-                api_base=self.api_base,
-                messages=[
-                    {"role": "system", "content": instructions},
-                    {"role": "user", "content": self.scrub(prompt)},
-                ],
-                max_tokens=max_tokens,
-                temperature=0,
-                timeout=timeout or self.timeout,
-                max_retries=0,  # Callers decide when to try again.
-                drop_params=True,  # Providers that lack schemas or log-probabilities answer without them.
-                **options,
-            )
+            response = _with_hints(send, options)
             choice = response.choices[0]
-        except litellm.ContextWindowExceededError as error:
+        except _litellm().ContextWindowExceededError as error:
             raise PromptTooLong(f"The prompt is too long for {self.model}.") from error
         except Exception as error:  # litellm lets some providers' own errors through.
             status = getattr(error, "status_code", None) or 500
-            cause = redact(str(error)).strip().partition("\n")[0][:300]
-            passing = status in (408, 429) or status >= 500
+            cause = plain(self.scrub(str(error))).strip().partition("\n")[0][:300]
+            # litellm reports a missing OpenAI key as the server's fault.
+            passing = (status in (408, 429) or status >= 500) and "Missing credentials" not in cause
             raise LanguageModelError(f"{self.model} failed: {cause}", passing=passing) from error
         if usage := getattr(response, "usage", None):
             self.count_tokens(usage.prompt_tokens, usage.completion_tokens)
-        return Reply(choice.message.content or "", choice.finish_reason == "length", _confidence(choice))
+        refused = choice.finish_reason == "content_filter" or bool(getattr(choice.message, "refusal", None))
+        return Reply(
+            choice.message.content or "", choice.finish_reason == "length", _confidence(choice), refused
+        )
+
+    def _stand_in_key(self) -> str | None:
+        """OpenAI's client sends nothing without a key, even to a local server that wants none."""
+        needed = self.api_base and self.model.startswith("openai/") and not os.environ.get("OPENAI_API_KEY")
+        return "none" if needed else None
+
+
+def _with_hints(send: Callable[..., Any], hints: Mapping[str, Any]) -> Any:
+    """litellm passes hints on to any OpenAI-style server, and some of those reject them."""
+    try:
+        return send(**hints)
+    except _litellm().BadRequestError as error:
+        if not hints or isinstance(error, _litellm().ContextWindowExceededError):
+            raise
+        return send()
 
 
 def _confidence(choice: Any) -> float | None:
