@@ -12,7 +12,7 @@ from typing import Any
 
 from .authority import Revoke, read_grant, read_revoke
 from .records import MEMBERSHIP_KINDS, Kind, Record
-from .seats import invite_named_by, proves_seat, read_invite
+from .seats import invite_named_by, join_named_by, proves_seat, read_invite
 
 _JUDGED_KINDS = MEMBERSHIP_KINDS - {Kind.NETWORK, Kind.RETRACT}
 
@@ -71,6 +71,9 @@ class Membership:
             for record in in_order
             if read_invite(record) and (record.author == self.founder or record.author in self.grants)
         }
+        # The founder's comes last, and so wins: every door knows the founder.
+        vouches = (record for record in (*in_order, *by_founder) if record.kind == Kind.VOUCH)
+        self._vouches = {join_named_by(record): record for record in vouches}
         joins = self._joins(in_order)
         self.revokes = self._revokes(in_order, joins)
         # Every key that ever joined, whatever became of it.
@@ -101,7 +104,8 @@ class Membership:
         """What a member shows at another's door: enough for one that has only the network record."""
         member = self.members[key]
         grant = self.grants.get(member.invite.author) if member.invite else None
-        return tuple(filter(None, (grant, member.invite, member.join)))
+        vouch = self._vouches.get(member.join.id) if member.join else None
+        return tuple(filter(None, (grant, member.invite, member.join, vouch)))
 
     def refusal(self, key: bytes, credentials: Iterable[Record], now: int) -> Refusal | None:
         """Why a peer that holds `key` and shows these verified records may not come in, or None if it may.
@@ -118,6 +122,9 @@ class Membership:
             return Refusal.BAD_TICKET if any(map(invite_named_by, shown)) else Refusal.NO_TICKET
         if member.state is not State.ACTIVE:
             return Refusal.REVOKED
+        vouched = {join_named_by(record) for record in shown if self.is_member(record.author)}
+        if member.join and member.join.id in vouched:
+            return None
         if member.invite and (invite := read_invite(member.invite)):
             if 0 < invite.uses <= sum(other.seat == member.seat for other in self.members.values()):
                 return Refusal.USED

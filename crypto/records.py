@@ -26,6 +26,7 @@ class Kind(StrEnum):
     SETTINGS = "settings"
     INVITE = "invite"
     JOIN = "join"
+    VOUCH = "vouch"
     GRANT = "grant"
     REVOKE = "revoke"
     RETRACT = "retract"
@@ -36,7 +37,7 @@ class Kind(StrEnum):
 
 # These decide which other records count, so peers exchange them first, and none can be retracted.
 MEMBERSHIP_KINDS = frozenset(
-    {Kind.NETWORK, Kind.SETTINGS, Kind.INVITE, Kind.JOIN, Kind.GRANT, Kind.REVOKE, Kind.RETRACT}
+    {Kind.NETWORK, Kind.SETTINGS, Kind.INVITE, Kind.JOIN, Kind.VOUCH, Kind.GRANT, Kind.REVOKE, Kind.RETRACT}
 )
 
 

@@ -59,3 +59,16 @@ def proves_seat(join: Record, invite: Record) -> bool:
         case Invite(seat_key=seat_key), {"proof": bytes(proof)}:
             return is_signed_by(seat_key, _DOMAIN + invite.id + join.author, proof)
     return False
+
+
+def vouch_body(join: Record) -> dict[str, Any]:
+    """By the member whose door let the join in, so that other doors need not judge its use or expiry."""
+    return {"join": join.id}
+
+
+@lru_cache(maxsize=8192)
+def join_named_by(vouch: Record) -> bytes | None:
+    match vouch.kind, vouch.body():
+        case Kind.VOUCH, {"join": bytes(join)}:
+            return join
+    return None

@@ -23,7 +23,7 @@ MAX_CREDENTIALS = 16
 @dataclass(frozen=True, slots=True)
 class Welcome:
     network: Record
-    records: Sequence[Record]  # The peer's credentials.
+    records: Sequence[Record]  # The peer's credentials, and this node's own as the peer knows them.
     peer: bytes
     addresses: Sequence[str]  # The one that worked comes first.
 
@@ -85,7 +85,8 @@ async def _visit(
     if not membership.is_member(connection.key):
         raise PeerError("is not a member")
     known = distinct([connection.address, *_told(connection, addresses)])
-    return Welcome(founding, membership.credentials(connection.key), connection.key, known)
+    seated = [record for key in membership.members for record in membership.credentials(key)]
+    return Welcome(founding, seated, connection.key, known)
 
 
 async def _say_hello(stream: Stream, network: bytes | None, credentials: Sequence[Record], stay: bool) -> Any:
@@ -148,7 +149,9 @@ class Door:
             if stay:
                 self._let_in(connection)
             founding = None if stay else membership.network.encode()
-            credentials = [record.encode() for record in self._credentials()]
+            # A member that has lost its store gets its own credentials back.
+            theirs = () if stay else self._replica.membership.credentials(connection.key)
+            credentials = [record.encode() for record in (*self._credentials(), *theirs)]
             await stream.send(["welcome", founding, credentials, self._addresses_for(connection)])
         # The dialler is left to hang up, because yamux discards what is unread when a connection closes.
         match await stream.receive(MAX_HELLO_BYTES):
@@ -174,7 +177,10 @@ class Door:
         # Only what seats this key: another key's join, shown alongside, has not been judged.
         encoded = [record.encode() for record in membership.with_records(records).credentials(key)]
         self._replica.ingest(encoded)
-        return (None, encoded) if self._replica.membership.is_member(key) else (Refusal.BAD_TICKET, [])
+        if not self._replica.membership.is_member(key):
+            return Refusal.BAD_TICKET, []
+        self._replica.vouch_for(key)
+        return None, encoded
 
     def _let_in(self, connection: Connection) -> None:
         connection.trust()

@@ -37,6 +37,9 @@ class Replica(Protocol):
     def ingest(self, encoded: Sequence[bytes]) -> Ingested:
         """Verifies, stores durably and indexes. Bad input is counted; only a failing disk raises."""
 
+    def vouch_for(self, key: bytes) -> None:
+        """Puts on record that this node's door has just let a new member in."""
+
     def missing_payloads(self, limit: int) -> Sequence[bytes]:
         """Ids of stored records whose payload should be here and is not."""
 

@@ -14,6 +14,7 @@ from ...crypto.identity import Identity
 from ...crypto.membership import Membership
 from ...crypto.records import MEMBERSHIP_KINDS, InvalidRecord, Kind, Record
 from ...crypto.retractions import Retraction, Retractions
+from ...crypto.seats import vouch_body
 from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
@@ -187,11 +188,13 @@ class Replica:
         return len(new)
 
     def _never_again(self, db: sqlite3.Connection, erased: list[Record]) -> None:
+        """Drops local copies of the text, and bars it if it was this node's own."""
         for record in erased:
-            if record.author == self.identity.key and (
-                unit := read_unit(record.body(), self.card.dimensions)
-            ):
-                db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", (unit.lesson.fingerprint,))
+            if unit := read_unit(record.body(), self.card.dimensions):
+                text = (unit.lesson.fingerprint,)
+                db.execute("DELETE FROM if_successful WHERE fingerprint = ?", text)
+                if record.author == self.identity.key:
+                    db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", text)
 
     # What replication needs; see gossip.replica.
 
@@ -200,6 +203,12 @@ class Replica:
 
     def encoded(self, ids: Sequence[bytes]) -> Sequence[bytes]:
         return self.store.encoded(ids)
+
+    def vouch_for(self, key: bytes) -> None:
+        member = self.membership.members[key]
+        is_vouched = any(record.kind == Kind.VOUCH for record in self.membership.credentials(key))
+        if member.invite and member.join and not is_vouched and self.membership.is_member(self.identity.key):
+            self.publish([(Kind.VOUCH, vouch_body(member.join))])
 
     def missing_payloads(self, limit: int) -> Sequence[bytes]:
         """At random, so that payloads which no peer has cannot hold up the rest."""

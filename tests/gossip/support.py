@@ -98,6 +98,9 @@ class MemoryReplica:
             self.invalid += len(encoded) - len(valid)
         return Ingested(new, len(encoded) - len(valid), len(valid) - len(kept))
 
+    def vouch_for(self, key):
+        pass
+
     def missing_payloads(self, limit):
         return list(self._without_payload)[:limit]
 

@@ -43,7 +43,7 @@ async def test_a_ticket_is_welcomed_past_dead_and_silent_addresses(monkeypatch):
             joiner = Author(first.network_id)
             welcome = await knock_as(joiner, addresses, first.network_id, joiner.credentials(first.ticket()))
         assert (welcome.network.id, welcome.peer) == (first.network_id, second.key)
-        assert welcome.records == first.replica.membership.credentials(second.key)
+        assert set(welcome.records) > set(first.replica.membership.credentials(second.key))
         assert welcome.addresses == [str(named), str(live)]
         await until(lambda: first.replica.membership.is_member(joiner.key))
 
