@@ -104,3 +104,22 @@ def _texts(value: Any, field: str) -> tuple[str, ...]:
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise InvalidLesson(f"`{field}` must be a list of texts")
     return tuple(filter(None, (_text(item, field) for item in items)))
+
+
+def pack_lesson(lesson: Lesson) -> str:
+    """Every field, for a node's own tables."""
+    fields = [
+        lesson.task,
+        lesson.workflow,
+        lesson.corrections,
+        lesson.framework,
+        lesson.tools,
+        lesson.verified,
+    ]
+    return json.dumps([*fields, [parent.hex() for parent in lesson.parents]], ensure_ascii=False)
+
+
+def unpack_lesson(packed: str) -> Lesson:
+    task, workflow, corrections, framework, tools, verified, parents = json.loads(packed)
+    ids = tuple(map(bytes.fromhex, parents))
+    return Lesson(task, tuple(workflow), tuple(corrections), framework, tuple(tools), verified, ids)

@@ -8,17 +8,19 @@ Each method returns what its command prints with --json, and raises FedkeError w
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound
+from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, Unavailable
 from .home import Home
-from .transport import Transport
+from .projects import StrPath, binding_of, home_of
+from .transport import Transport, connect_local, connect_remote
 
-__all__ = ["Client", "FedkeError", "NodeNotRunning", "NotAllowed", "NotFound"]
+__all__ = ["Client", "FedkeError", "NodeNotRunning", "NotAllowed", "NotFound", "Unavailable"]
 
 Json = dict[str, Any]
 JsonList = list[Json]
-StrPath = str | os.PathLike[str]
 
 _BATCH_ITEMS, _BATCH_BYTES = 2048, 8 << 20
 
@@ -26,9 +28,21 @@ _BATCH_ITEMS, _BATCH_BYTES = 2048, 8 << 20
 class Client:
     """Safe to share between threads. It finds the node anew after a restart."""
 
-    def __init__(self, home: StrPath | None = None, timeout: float | None = 600) -> None:
-        self.home = Home(home)
-        self._transport = Transport(self.home, timeout)
+    def __init__(
+        self, home: StrPath | None = None, timeout: float | None = 600, folder: StrPath | None = None
+    ) -> None:
+        """It uses `home`; else the network that `folder` is bound to; else FEDKE_ACCESS; else FEDKE_HOME."""
+        self.home = home_of(home, folder)
+        self.local_home: Home | None = self.home  # None when the node is a team's, on another machine.
+        self._inbox = self.home.inbox
+        connect = partial(connect_local, self.home)
+        if not home and (key := os.environ.get("FEDKE_ACCESS")) and not binding_of(folder):
+            from .access import parse_access
+
+            access = parse_access(key)
+            connect, self.local_home = partial(connect_remote, access), None
+            self._inbox = self.home.folder / f"inbox-{access.certificate[:16].encode().hex()}"
+        self._transport = Transport(connect, timeout)
 
     def __enter__(self) -> "Client":
         return self
@@ -51,7 +65,7 @@ class Client:
     def guide(
         self, text: str, framework: str = "", tools: Sequence[str] | None = None, **options: Any
     ) -> Any:
-        """{receipt, text}. Options: k, and budget in tokens."""
+        """{receipt, text}. Options: k, budget in tokens, a draft plan, and seconds to wait for an LLM."""
         return self.call("guide", text=text, framework=framework, tools=tools, **options)
 
     def feedback(
@@ -79,8 +93,9 @@ class Client:
     def learn(
         self,
         runs: Any,
-        outcome: str | None = None,
+        outcome: str | float | None = None,
         *,
+        baseline: float | None = None,
         receipts: Sequence[str] = (),
         dry_run: bool = False,
         review: bool = False,
@@ -89,12 +104,72 @@ class Client:
         from .inputs import runs_as_json
 
         views = []
-        for batch in _batches(runs_as_json(runs)):
+        for batch in _batches(runs_as_json(runs, self.local_home)):
             learned = self.call(
-                "learn", runs=batch, outcome=outcome, receipts=receipts, dry_run=dry_run, review=review
+                "learn",
+                runs=batch,
+                outcome=outcome,
+                receipts=receipts,
+                baseline=baseline,
+                dry_run=dry_run,
+                review=review,
             )
             views += learned["trajectories"]
         return {"trajectories": views}
+
+    def hand_over(
+        self,
+        run: Any,
+        outcome: str | float | None = None,
+        receipts: Sequence[str] = (),
+        review: bool = False,
+        baseline: float | None = None,
+    ) -> Sequence[str]:
+        """As `learn`, but the run goes to disk, and the node takes it when it can. Returns the run ids."""
+        from .inputs import runs_as_json
+
+        runs = list(runs_as_json(run, self.local_home))
+        for batch in _batches(runs):
+            self._leave(
+                "learn",
+                runs=batch,
+                outcome=outcome,
+                receipts=list(receipts),
+                review=review,
+                baseline=baseline,
+            )
+        return [each["run_id"] for each in runs]
+
+    def report(self, run_id: str, outcome: str | float, baseline: float | None = None) -> Any:
+        """The verdict on a run that was learned without one. With the node down, it waits on disk."""
+        try:
+            self._deliver()
+            return self.call("report", run_id=run_id, outcome=outcome, baseline=baseline)
+        except Unavailable:
+            return self._leave("report", run_id=run_id, outcome=outcome, baseline=baseline)
+
+    def _leave(self, verb: str, **arguments: Any) -> None:
+        from .inbox import Inbox
+
+        Inbox(self._inbox).put(verb, arguments)
+        with suppress(Unavailable):
+            self._deliver()
+
+    def _deliver(self) -> None:
+        """A local node empties its own inbox. A team's node cannot see this disk."""
+        from .inbox import Inbox
+
+        if self.local_home is None:
+            Inbox(self._inbox).deliver(lambda verb, arguments: self.call(verb, **arguments))
+
+    def retry(self) -> Any:
+        return self.call("retry")
+
+    def merge(self, *ids: str, limit: int = 10) -> Any:
+        return self.call("merge", ids=ids, limit=limit)
+
+    def access(self, name: str = "", host: str = "", remove: bool = False) -> Any:
+        return self.call("access", name=name, host=host, remove=remove)
 
     def show(self, id: str) -> Any:
         return self.call("show", id=id)

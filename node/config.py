@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from .errors import FedkeError
 from .home import Home, write_json
+from .projects import network_name
 
 DEFAULT_PORT = 7341
 
@@ -22,6 +24,9 @@ class Config(BaseModel):
     model: str | None = Field(
         None, description="The embedding model to found with, or a folder that holds it."
     )
+    llm: str | None = Field(None, description="The litellm model that distils, merges and adapts.")
+    llm_api_base: str | None = Field(None, description="Where that model is served, for a local server.")
+    share_api: str | None = Field(None, pattern=r"^.+:\d{1,5}$", description="HOST:PORT for access keys.")
     api_port: int = Field(0, ge=0, le=65535, description="The loopback port of the HTTP API; 0 picks one.")
     review: bool | None = Field(
         None, description="Hold units for approval. On by default in an open network."
@@ -36,10 +41,16 @@ class Config(BaseModel):
     def _split(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
+    @field_validator("llm", "llm_api_base", "share_api", mode="before")
+    @classmethod
+    def _switch_off(cls, value: Any) -> Any:
+        return None if value == "none" else value
+
 
 def load_config(home: Home, flags: Mapping[str, Any]) -> Config:
     environment = {name: value for name in Config.model_fields if (value := os.environ.get(_variable(name)))}
     sources = {
+        "the defaults": _own_port(home),
         "the last start": _last_start(home).get("flags", {}),
         str(home.config): _read_file(home),
         "the environment": environment,
@@ -67,6 +78,14 @@ def last_bound(home: Home) -> Mapping[str, str]:
     """For each listen address with port 0, the address that it got. Peers and tickets still hold that."""
     bound: Mapping[str, str] = _last_start(home).get("bound", {})
     return bound
+
+
+def _own_port(home: Home) -> dict[str, Any]:
+    """Named networks run side by side, so each has a fixed port of its own."""
+    name = network_name(home)
+    return (
+        {"listen": [f"/ip4/0.0.0.0/tcp/{DEFAULT_PORT + 1 + zlib.crc32(name.encode()) % 600}"]} if name else {}
+    )
 
 
 def _variable(name: str) -> str:

@@ -65,9 +65,17 @@ def leave_network(home: Home, wipe: bool) -> None:
             if network := store.network():
                 retire(home, store, network)
             return
-        for folder in (home.index, home.former):
+        for folder in (home.index, home.former, home.inbox):
             shutil.rmtree(folder, ignore_errors=True)
-        for path in (home.store, home.receipts, home.log, home.crash_log, home.last_start, home.key):
+        for path in (
+            home.store,
+            home.receipts,
+            home.log,
+            home.crash_log,
+            home.last_start,
+            home.certificate,
+            home.key,
+        ):
             for file in home.folder.glob(f"{path.name}*"):  # With write-ahead logs and rotated copies.
                 file.unlink()
 

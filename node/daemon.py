@@ -8,14 +8,12 @@ import signal
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, closing, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import hypercorn.config
-import hypercorn.trio
 import trio
 from trio.to_thread import run_sync
 
@@ -27,14 +25,16 @@ from ..gossip.host import Host, open_host
 from ..gossip.network import Network
 from ..knowledge.embedding.embedder import Embedder, load_embedder
 from ..knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError, read_card
-from .api.app import application
+from .api.app import local_application, shared_application
+from .api.certificate import ensure_certificate
+from .api.server import listening_socket, serve
 from .config import Config, last_bound, load_config, remember_start
 from .errors import FedkeError
 from .home import Home, model_cache, write_json
 from .joining import Say, Visit, found, load_identity, read_bootstrap
 from .logs import start_logging
-from .service.link import Peer
-from .service.node import Node
+from .service.link import Peer, SharedApi
+from .service.node import Chore, Node
 from .storage.replica import Replica
 from .storage.store import Store
 
@@ -84,7 +84,10 @@ class _Daemon:
         identity = await run_sync(load_identity, self._home)
         async with AsyncExitStack() as stack:
             host = await stack.enter_async_context(self._listen(identity))
-            api = stack.enter_context(self._api_socket())
+            self._api = stack.enter_context(
+                listening_socket("127.0.0.1", self._config.api_port, "--api-port")
+            )
+            self._shared = stack.enter_context(self._shared_socket())
             self._store = await run_sync(Store, self._home.store)
             stack.callback(lambda: self._store.close())
             if bootstrap is not None:
@@ -95,13 +98,12 @@ class _Daemon:
                     self._store = await run_sync(visit.settle, self._home, self._store, welcome, self._say)
             replica, embedder = await run_sync(self._open, identity)
             stack.callback(replica.close)
-            await self._serve(host, api, replica, embedder, ready)
+            await self._serve(host, replica, embedder, ready)
         log.info("Stopped")
 
     async def _serve(
         self,
         host: Host,
-        api: socket.socket,
         replica: Replica,
         embedder: Embedder,
         ready: Callable[[str], None],
@@ -109,16 +111,20 @@ class _Daemon:
         network = Network(host, replica, self._config.sync_interval)
         loop = trio.lowlevel.current_trio_token()
         replica.announce = partial(loop.run_sync_soon, network.publish)
-        link = _Link(host, network, loop, self._stopping)
+        shared = await run_sync(self._shared_api, host, self._shared) if self._shared else None
+        link = _Link(host, network, loop, self._stopping, shared)
         with closing(await run_sync(Node, self._home, self._config, replica, embedder, link)) as node:
-            token, url = secrets.token_urlsafe(32), f"http://127.0.0.1:{api.getsockname()[1]}"
+            token, url = secrets.token_urlsafe(32), f"http://127.0.0.1:{self._api.getsockname()[1]}"
             async with trio.open_nursery() as background:
                 await background.start(self._stop_on_signal)
                 await background.start(network.run)
-                for chore, seconds in node.chores:
-                    background.start_soon(_repeat, chore, seconds)
+                for chore in node.chores:
+                    background.start_soon(_repeat, chore)
                 async with trio.open_nursery() as server:
-                    await server.start(self._serve_api, application(node, token), api)
+                    await server.start(serve, local_application(node, token), self._api, self._stopping)
+                    if self._shared:
+                        app = shared_application(node)
+                        await server.start(serve, app, self._shared, self._stopping, self._home.certificate)
                     await run_sync(write_json, self._home.api, {"url": url, "token": token})
                     await run_sync(remember_start, self._home, self._launch.flags, self._bound)
                     log.info("Serving at %s; peers connect to port %d", url, parse(host.addresses[-1]).port)
@@ -170,27 +176,16 @@ class _Daemon:
             self._bound = {a: f"{a[:-1]}{port}" for a in asked if a.endswith("/tcp/0")}
             yield host
 
-    def _api_socket(self) -> socket.socket:
-        try:
-            return socket.create_server(("127.0.0.1", self._config.api_port), backlog=1024)
-        except OSError as error:
-            raise FedkeError(
-                f"Cannot serve the API on port {self._config.api_port}: {error.strerror}. "
-                "Choose another with --api-port."
-            ) from error
+    def _shared_socket(self) -> AbstractContextManager[socket.socket | None]:
+        if not self._config.share_api:
+            return nullcontext()
+        host, _, port = self._config.share_api.rpartition(":")
+        return listening_socket(host.strip("[]"), min(int(port), 65_535), "--share-api")
 
-    async def _serve_api(self, app: Any, api: socket.socket, task_status: Any) -> None:
-        settings = hypercorn.config.Config()
-        settings.bind = [f"fd://{api.dup().detach()}"]
-        settings.backlog = 1024
-        settings.errorlog = logging.getLogger("hypercorn")
-        settings.keep_alive_timeout = 300
-        settings.keep_alive_max_requests = sys.maxsize
-        settings.include_server_header = settings.include_date_header = False
-        settings.graceful_timeout = 30
-        await hypercorn.trio.serve(
-            app, settings, shutdown_trigger=self._stopping.wait, task_status=task_status
-        )
+    def _shared_api(self, host: Host, listener: socket.socket) -> SharedApi:
+        address, port = listener.getsockname()[:2]
+        reachable = parse(host.addresses[0]).host if address in ("0.0.0.0", "::") else address
+        return SharedApi(reachable, port, ensure_certificate(self._home.certificate))
 
     async def _stop_on_signal(self, task_status: Any) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
@@ -205,6 +200,7 @@ class _Link:
     network: Network
     loop: trio.lowlevel.TrioToken
     stopping: trio.Event
+    shared: SharedApi | None
 
     def addresses(self) -> Sequence[str]:
         return self.host.addresses
@@ -217,14 +213,21 @@ class _Link:
             raise FedkeError("The node is stopping. Its records go out when it next runs.")
         return trio.from_thread.run(self.network.sync_now, trio_token=self.loop)
 
+    def shared_api(self) -> SharedApi | None:
+        return self.shared
+
     def stop(self) -> None:
         self.loop.run_sync_soon(self.stopping.set)
 
 
-async def _repeat(chore: Callable[[], None], seconds: float) -> None:
+async def _repeat(chore: Chore) -> None:
+    await trio.sleep(min(chore.seconds, 60))
     while True:
-        await trio.sleep(seconds)
+        pause = chore.seconds
         try:
-            await run_sync(chore)
+            # libp2p installs stubs of an older trio, which lack this argument.
+            await run_sync(chore.work, abandon_on_cancel=chore.may_abandon)  # type: ignore[call-arg]
         except Exception:  # It may pass, as a full disk does, and the node must outlive it.
-            log.exception("%s failed", chore.__qualname__)
+            log.exception("%s failed", chore.work.__qualname__)
+            pause = max(pause, 10)
+        await trio.sleep(pause)

@@ -13,5 +13,11 @@ class NotFound(FedkeError):
     status = 404
 
 
-class NodeNotRunning(FedkeError):
+class Unavailable(FedkeError):
+    """Nothing was wrong with the request, and it may work later."""
+
+    status = 503
+
+
+class NodeNotRunning(Unavailable):
     """No node answers. Nothing was changed, unless it stopped in the middle of the request."""

@@ -21,6 +21,8 @@ class Home:
         self.store = self.folder / "records.sqlite"
         self.receipts = self.folder / "receipts.sqlite"
         self.index = self.folder / "index"
+        self.inbox = self.folder / "inbox"
+        self.certificate = self.folder / "api.pem"
         self.former = self.folder / "former"
         self.config = self.folder / "config.toml"
         self.private_terms = self.folder / "private-terms.txt"

@@ -4,7 +4,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from ..knowledge.formats.record import Fault
 from ..knowledge.lesson import InvalidLesson, read_lesson
 from ..knowledge.trajectory import Trajectory
 from .errors import FedkeError
+from .home import Home
+from .projects import Binding, bound_elsewhere
 
 STANDARD_INPUT = "-"
 
@@ -53,18 +55,24 @@ def _lessons_in(name: str) -> Iterator[tuple[str, Any]]:
         raise FedkeError(f'{name} holds no lesson. Write one a line: {{"task": "...", "workflow": ["..."]}}')
 
 
-def runs_as_json(source: Any) -> Iterator[dict[str, Any]]:
+def runs_as_json(source: Any, home: Home | None) -> Iterator[dict[str, Any]]:
+    """Leaves out any run that belongs to another network than this home's."""
     with _as_advice():
         if isinstance(source, str | os.PathLike):
-            runs: Iterable[Trajectory] = (
-                run for file in files_of(os.fspath(source)) for run in runs_in(file)
-            )
+            placed = ((run, file) for file in files_of(os.fspath(source)) for run in runs_in(file))
         elif isinstance(source, Iterator):  # Of trajectories that are read already.
-            runs = source
+            placed = ((run, STANDARD_INPUT) for run in source)
         else:
             # Frameworks' own dumps hold objects, such as images, that JSON lacks and no lesson needs.
-            runs = read_stream(io.BytesIO(json.dumps(source, default=str).encode()), "The run")
-        yield from map(to_json, runs)
+            stream = io.BytesIO(json.dumps(source, default=str).encode())
+            placed = ((run, STANDARD_INPUT) for run in read_stream(stream, "The run"))
+        yield from (to_json(run) for run, file in placed if not foreign_binding(run, file, home))
+
+
+def foreign_binding(run: Trajectory, file: str, home: Home | None) -> Binding | None:
+    """By the folder in which the run was recorded, and by the one in which its log lies."""
+    lies_in = "" if file == STANDARD_INPUT else Path(file).absolute()
+    return bound_elsewhere(run.folder, home) or bound_elsewhere(lies_in, home)
 
 
 def files_of(name: str) -> list[str]:

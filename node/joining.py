@@ -152,5 +152,7 @@ def retire(home: Home, store: Store, network: Record) -> Path | None:
     store.close()
     home.store.rename(home.former / f"{name}.sqlite")
     home.receipts.unlink(missing_ok=True)
+    if home.inbox.exists():  # These runs were meant for the old network.
+        home.inbox.rename(home.former / f"{name}-inbox")
     shutil.rmtree(home.index, ignore_errors=True)
     return file if lessons else None

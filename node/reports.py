@@ -32,6 +32,7 @@ class RunView(TypedDict):
     actions: int
     outcome: Outcome
     units: list[LessonView]
+    queued: bool  # It waits for the language model, so its units come later.
 
 
 def lesson_view(
@@ -48,7 +49,7 @@ def lesson_view(
     }
 
 
-def run_view(run: Trajectory, units: Sequence[LessonView], scrub: Scrubber) -> RunView:
+def run_view(run: Trajectory, units: Sequence[LessonView], scrub: Scrubber, queued: bool = False) -> RunView:
     return {
         "format": run.format,
         "run_id": run.run_id,
@@ -56,6 +57,7 @@ def run_view(run: Trajectory, units: Sequence[LessonView], scrub: Scrubber) -> R
         "actions": len(run.steps),
         "outcome": run.outcome,
         "units": list(units),
+        "queued": queued,
     }
 
 

@@ -22,6 +22,9 @@ class _Unplugged:
     def sync(self):
         return 0
 
+    def shared_api(self):
+        return None
+
     def stop(self):
         pass
 
@@ -42,7 +45,7 @@ class Offline:
         self.replica = Replica(store, network, self.identity, self.home.index)
         self.replica.catch_up()
         self.node = Node(self.home, self._config, self.replica, self._embedder, _Unplugged())
-        for verb in (*self.node.reading, *self.node.writing):
+        for verb in (verb for lane in self.node.lanes for verb in lane):
             setattr(self, verb.__name__, verb)
         self.id = self.status()["id"]
 
@@ -54,6 +57,10 @@ class Offline:
     def reopen(self):
         store = Store(self.home.store)
         self._open(store, store.network())
+
+    def do_chores(self):
+        for chore in self.node.chores:
+            chore.work()
 
     def encoded(self):
         return [record for page in self.replica.store.everything() for record in page]

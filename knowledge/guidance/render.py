@@ -34,7 +34,7 @@ class Guidance:
     shown: tuple[bytes, ...]
 
 
-def render(advice: Sequence[Advice], receipt: str, budget: int) -> Guidance:
+def render(advice: Sequence[Advice], receipt: str, budget: int, plan: str = "") -> Guidance:
     """A lesson goes in whole or not at all, since half a procedure misleads. No lesson, no text."""
     sections: list[str] = []
     shown: list[bytes] = []
@@ -48,6 +48,9 @@ def render(advice: Sequence[Advice], receipt: str, budget: int) -> Guidance:
                 shown += [item.id, *borrowed.values()]
                 said.update(item.lesson.corrections, borrowed)
                 break
+    refined = "Your plan, refined with these lessons:\n  " + plan.replace("\n", "\n  ")
+    if plan and sections and fits(fenced([*sections, refined], receipt), budget):
+        sections.append(refined)
     return Guidance(fenced(sections, receipt) if sections else "", tuple(dict.fromkeys(shown)))
 
 

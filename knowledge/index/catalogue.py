@@ -20,7 +20,8 @@ from .update import Updater
 
 log = logging.getLogger(__name__)
 
-_PAGE = 2048
+_PAGE = 1024
+_TOPIC_SIZE = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +121,17 @@ class Catalogue:
     def related(self, unit: bytes, count: int) -> list[bytes]:
         with self._db.read() as db:
             return search.related(db, self._graph, unit, self._dimensions, count)
+
+    def topics(self) -> Iterator[list[Entry]]:
+        """The whole pool in loose groups, each led by its best unit."""
+        grouped: set[bytes] = set()
+        offset = 0
+        while page := self.pool(_PAGE, offset):
+            offset += len(page)
+            for leader in (entry for entry in page if entry.id not in grouped):
+                others = [id_ for id_ in self.related(leader.id, _TOPIC_SIZE) if id_ not in grouped]
+                grouped.update([leader.id, *others])
+                yield [leader, *self.get(others)]
 
     def get(self, ids: Iterable[bytes]) -> list[Entry]:
         """Those that are live, in the order asked."""

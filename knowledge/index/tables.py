@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import msgpack
-
-from ..lesson import Lesson
+from ..lesson import Lesson, unpack_lesson
 from ..pool.utility import Report
 from ..unit import Unit, Vectors
 from ..vectors import Floats, normalised, to_floats
@@ -29,7 +27,7 @@ SCHEMA = (
     "CREATE INDEX units_by_rank ON units (parent, score DESC, id)",
     """CREATE TABLE contents (
         label INTEGER PRIMARY KEY, vectors BLOB NOT NULL, task_words TEXT NOT NULL, words TEXT NOT NULL,
-        outline BLOB NOT NULL, lesson BLOB NOT NULL)""",
+        outline BLOB NOT NULL, signs BLOB NOT NULL, lesson TEXT NOT NULL)""",
     """CREATE VIRTUAL TABLE keywords USING fts5(
         words, content = contents, content_rowid = label, detail = none, columnsize = 0,
         tokenize = "ascii tokenchars '_'")""",
@@ -88,7 +86,7 @@ def entries(db: sqlite3.Connection, clause: str, values: Sequence[Any] = ()) -> 
         values,
     )
     return [
-        Entry(id_, author, time, score, bool(harmful), parent, variants, _unpack_lesson(packed)[0])
+        Entry(id_, author, time, score, bool(harmful), parent, variants, unpack_lesson(packed))
         for id_, author, time, score, harmful, parent, variants, packed in rows
     ]
 
@@ -103,19 +101,14 @@ def voices(db: sqlite3.Connection, unit: bytes, author_seat: bytes | None) -> li
     return [Voice(seat, author, time, Report(unit, *report)) for _, seat, author, time, *report in rows]
 
 
-def pack_lesson(unit: Unit) -> bytes:
-    fields = [getattr(unit.lesson, name) for name in Lesson.__slots__]
-    packed: bytes = msgpack.packb((fields, unit.vectors.lines))
-    return packed
-
-
 def load_unit(db: sqlite3.Connection, unit: bytes) -> Unit:
-    vectors, packed = db.execute(
-        "SELECT vectors, lesson FROM units JOIN contents USING (label) WHERE id = ?", (unit,)
+    vectors, signs, packed = db.execute(
+        "SELECT vectors, signs, lesson FROM units JOIN contents USING (label) WHERE id = ?", (unit,)
     ).fetchone()
-    lesson, line_signs = _unpack_lesson(packed)
-    half = len(vectors) // 2
-    return Unit(lesson, Vectors(vectors[:half], vectors[half:], line_signs))
+    lesson, half = unpack_lesson(packed), len(vectors) // 2
+    width = len(signs) // len(lesson.lines)
+    lines = tuple(signs[at : at + width] for at in range(0, len(signs), width))
+    return Unit(lesson, Vectors(vectors[:half], vectors[half:], lines))
 
 
 def search_vectors(stored: Sequence[bytes], dimensions: int) -> tuple[Floats, Floats]:
@@ -123,8 +116,3 @@ def search_vectors(stored: Sequence[bytes], dimensions: int) -> tuple[Floats, Fl
     both = to_floats(b"".join(stored), dimensions)
     tasks, lessons = both[0::2], both[1::2]
     return tasks, normalised(2 * tasks + lessons)
-
-
-def _unpack_lesson(packed: bytes) -> tuple[Lesson, tuple[bytes, ...]]:
-    fields, line_signs = msgpack.unpackb(packed, use_list=False)
-    return Lesson(*fields), line_signs

@@ -5,6 +5,7 @@ from hashlib import sha256
 
 import numpy as np
 
+from ..lesson import pack_lesson
 from ..pool.family import Family, Placed
 from ..pool.redundancy import Profile, outline, profile, redundant
 from ..pool.settings import Settings
@@ -46,9 +47,9 @@ class Updater:
         task_words = keywords(lesson.task)
         words = " ".join(dict.fromkeys(task_words + keywords("\n".join(lesson.lines))))
         self._db.execute(
-            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)",
             (label, vectors.task + vectors.lesson, " ".join(task_words), words, shape.tobytes(),
-             tables.pack_lesson(unit)),
+             b"".join(vectors.lines), pack_lesson(lesson)),
         )  # fmt: skip
         self._db.execute("INSERT INTO keywords (rowid, words) VALUES (?, ?)", (label, words))
 

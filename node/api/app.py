@@ -4,7 +4,7 @@ import json
 import logging
 import secrets
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -19,67 +19,82 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..errors import FedkeError
-from ..service.node import Node
+from ..service.node import Node, Verb
 from .verbs import Endpoint, openapi
 
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 64 << 20
-_READERS, _WRITERS = 8, 8
+_THREADS_A_LANE = 8
 _SAFE_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
+Refusal = Callable[[Headers], Response | None]
 
-def application(node: Node, token: str) -> Starlette:
-    endpoints = {
-        Endpoint(verb): limiter
-        for verbs, limiter in (
-            (node.reading, trio.CapacityLimiter(_READERS)),
-            (node.writing, trio.CapacityLimiter(_WRITERS)),
-        )
-        for verb in verbs
-    }
+
+def local_application(node: Node, token: str) -> Starlette:
+    """The token keeps out other users of the machine; the Host and Origin checks keep out web pages."""
+
+    def refusal(headers: Headers) -> Response | None:
+        host = headers.get("host", "")
+        if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
+            return _error(403, "The API answers only at 127.0.0.1 or localhost.")
+        if headers.get("origin", f"http://{host}") != f"http://{host}":
+            return _error(403, "The API does not answer other sites' pages.")
+        if not secrets.compare_digest(_token(headers).encode(), token.encode()):
+            return _error(401, "Send `Authorization: Bearer TOKEN`, with the token in the home's api.json.")
+        return None
+
+    return _application(node, node.lanes, refusal)
+
+
+def shared_application(node: Node) -> Starlette:
+    def refusal(headers: Headers) -> Response | None:
+        if "origin" in headers or not node.sharing.accepts(_token(headers)):
+            return _error(
+                401, "The node does not accept this access key. Ask for another: `fedke access NAME`."
+            )
+        return None
+
+    return _application(
+        node, [[verb for verb in lane if verb in node.for_agents] for lane in node.lanes], refusal
+    )
+
+
+def _application(node: Node, lanes: Iterable[Iterable[Verb]], refusal: Refusal) -> Starlette:
+    endpoints: dict[Endpoint, trio.CapacityLimiter] = {}
+    for lane in lanes:
+        endpoints |= dict.fromkeys(map(Endpoint, lane), trio.CapacityLimiter(_THREADS_A_LANE))
     description = cache(lambda: openapi(endpoints, version("fedke")))
 
     async def describe(_: Request) -> Response:
         return _json(await trio.to_thread.run_sync(description))
 
     async def no_route(request: Request, error: Exception) -> Response:
-        return _error(getattr(error, "status_code", 404), "No such call. POST to a path in /openapi.json.")
+        status = getattr(error, "status_code", 404)
+        return _error(status, "No such call, or not one for an access key. POST to a path in /openapi.json.")
 
+    routes = [
+        Route(f"/v1/{e.name}", _handler(node, e, limiter), methods=["POST"])
+        for e, limiter in endpoints.items()
+    ]
     return Starlette(
-        routes=[
-            *(
-                Route(f"/v1/{e.name}", _handler(node, e, limiter), methods=["POST"])
-                for e, limiter in endpoints.items()
-            ),
-            Route("/openapi.json", describe),
-        ],
-        middleware=[Middleware(Guard, token)],
+        routes=[*routes, Route("/openapi.json", describe)],
+        middleware=[Middleware(_Guard, refusal)],
         exception_handlers={404: no_route, 405: no_route},
     )
 
 
-class Guard:
-    """The token keeps out other users of the machine; the Host and Origin checks keep out web pages."""
-
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._expected = app, f"Bearer {token}".encode()
+class _Guard:
+    def __init__(self, app: ASGIApp, refusal: Refusal) -> None:
+        self._app, self._refusal = app, refusal
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> Response | None:
-        host = headers.get("host", "")
-        if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
-            return _error(403, "The API answers only at 127.0.0.1 or localhost.")
-        if headers.get("origin", f"http://{host}") != f"http://{host}":
-            return _error(403, "The API does not answer other sites' pages.")
-        if not secrets.compare_digest(headers.get("authorization", "").encode(), self._expected):
-            return _error(
-                401, "Send `Authorization: Bearer TOKEN`, with the token in the home folder's api.json."
-            )
-        return None
+
+def _token(headers: Headers) -> str:
+    return headers.get("authorization", "").removeprefix("Bearer ")
 
 
 def _handler(

@@ -37,13 +37,19 @@ def query(arguments: Arguments) -> Result:
     ),
     option("--tools", metavar="A,B", help="the agent's tools; guidance then names no others"),
     option("-k", type=int, metavar="N", help="at most this many lessons (default: 3)"),
+    option("--plan", metavar="TEXT", help="a draft plan, for the node's language model to refine"),
     option("--budget", type=int, metavar="TOKENS", help="at most this long (default: 1000)"),
 )
 def guide(arguments: Arguments) -> Result:
     """Print guidance for a task, ready for a prompt."""
     tools = None if arguments.tools is None else arguments.tools.replace(",", " ").split()
     answer = Client(arguments.home).guide(
-        _text(arguments), arguments.framework, tools, k=arguments.k, budget=arguments.budget
+        _text(arguments),
+        arguments.framework,
+        tools,
+        k=arguments.k,
+        budget=arguments.budget,
+        plan=arguments.plan,
     )
     if not answer["text"] and not arguments.json:
         why = "This task is held out" if answer["held_out"] else "No lesson matches"

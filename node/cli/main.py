@@ -13,9 +13,11 @@ from .command import Command, emit, tell
 # Each module's commands, in the order of the help. Only the module of the one that runs is loaded.
 GROUPS = {
     "running": ("start", "stop", "status", "demo"),
-    "teaching": ("learn", "add", "review", "edit", "retract", "private"),
+    "learning": ("learn", "report", "retry", "merge"),
+    "writing": ("add", "review", "edit", "retract", "private"),
     "asking": ("query", "guide", "feedback", "flag", "list", "show", "topics"),
     "membership": ("invite", "members", "admin", "revoke", "settings", "leave"),
+    "projects": ("init", "access"),
     "upkeep": ("sync", "doctor", "export", "import", "backup", "restore"),
 }
 

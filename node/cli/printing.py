@@ -1,9 +1,10 @@
 """Units and status as lines for a terminal."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .command import counted
+from .command import Result, counted, program
 
 Json = Mapping[str, Any]
 _ID_CHARS = 12
@@ -50,3 +51,26 @@ def table(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     cells = [[one_line(str(cell), 200) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def fates(states: Counter[str]) -> str:
+    others = {
+        "known": "already published",
+        "pending": f"waiting for `{program()} review`",
+        "withheld": "withheld, as retracted or rejected before",
+    }
+    said = [f"{states[state]:,} {words}" for state, words in others.items() if states[state]]
+    return ", ".join([f"published {counted(states['published'], 'lesson')}", *said])
+
+
+def added(answer: Json) -> Result:
+    states = Counter(
+        published=answer["new"],
+        known=len(answer["ids"]) - answer["new"],
+        pending=len(answer["pending"]),
+        withheld=answer["withheld"],
+    )
+    said = fates(states)
+    return Result(
+        answer, [*(answer["ids"] if len(answer["ids"]) <= 10 else ()), f"{said[0].upper()}{said[1:]}."]
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..client import Client
 from ..home import Home
+from ..projects import home_of
 from .command import Arguments, Result, command, counted, emit, option, program, switch, tell
 from .printing import Json, short, table
 
@@ -19,6 +20,13 @@ _SETTINGS = (
     ),
     option("--announce", action="append", metavar="MULTIADDR", help="an address to give peers first"),
     option("--model", help="the embedding model to found with, or a folder that holds the network's"),
+    option(
+        "--llm", metavar="MODEL", help="distil with this litellm model; `none` for the built-in distiller"
+    ),
+    option("--llm-api-base", metavar="URL", help="where that model is served, for a local server"),
+    option(
+        "--share-api", metavar="HOST:PORT", help="also serve holders of access keys here, over TLS; or `none`"
+    ),
     option("--api-port", type=int, metavar="PORT", help="the loopback port of the HTTP API (default: any)"),
     option("--review", action=argparse.BooleanOptionalAction, help="hold lessons until you approve them"),
     option(
@@ -42,7 +50,7 @@ _SETTINGS = (
 )
 def start(arguments: Arguments) -> Result | None:
     """Found a network, join one, or resume. Settings given here are remembered."""
-    home = Home(arguments.home)
+    home = home_of(arguments.home)
     names = (names[0].removeprefix("--").replace("-", "_") for names, _ in _SETTINGS)
     flags = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if "model" in flags and Path(flags["model"]).is_dir():
@@ -124,6 +132,13 @@ def _status_lines(state: Json) -> Iterator[str]:
             ),
         ]
     )
+    llm = state["llm"]
+    if llm["model"] or llm["queued"] or llm["failed"]:
+        yield (
+            f"llm        {llm['model'] or 'none'}: {llm['queued']:,} queued, {llm['failed']:,} failed; "
+            f"{llm['prompt_tokens']:,} prompt and {llm['reply_tokens']:,} reply tokens spent"
+        )
+        yield from (f"           {error}" for error in llm["errors"])
     yield from (f"Warning: {warning}" for warning in state["warnings"])
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..client import Client
-from ..home import Home
+from ..projects import home_of
 from .command import Arguments, Result, command, counted, option, program, switch
 from .printing import table
 
@@ -50,7 +50,7 @@ def backup(arguments: Arguments) -> Result:
     """Save this node's key, with what it needs to find its network again."""
     from ..custody import write_backup
 
-    write_backup(Home(arguments.home), Path(arguments.file))
+    write_backup(home_of(arguments.home), Path(arguments.file))
     said = f"Wrote {arguments.file}. Keep it as you would a password."
     return Result({"file": arguments.file}, [said, f"It holds no lessons: `{program()} export` saves those."])
 
@@ -60,7 +60,7 @@ def restore(arguments: Arguments) -> Result:
     """Put a backed-up key into a new home folder."""
     from ..custody import restore_backup
 
-    home = Home(arguments.home)
+    home = home_of(arguments.home)
     restore_backup(home, Path(arguments.file))
     return Result(
         {"home": str(home.folder)}, [f"Restored. `{program()} start` fetches the lessons from the peers."]

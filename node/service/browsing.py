@@ -1,5 +1,6 @@
 """Verbs that show the pool: list, show and topics."""
 
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from .feedback import Feedback
 from .views import UnitId, UnitView, find_unit, node_id, timestamp, unit_view
 
 Count = Annotated[int, Field(ge=0, le=2**31)]
-_SHOWN_VARIANTS, _SHOWN_RELATED, _TOPIC_SIZE, _PAGE = 20, 5, 30, 256
+_SHOWN_VARIANTS, _SHOWN_RELATED = 20, 5
 
 
 class VoiceView(TypedDict):
@@ -86,21 +87,11 @@ class Browsing:
 
     def topics(self, limit: Annotated[int, Field(ge=1, le=1000)] = 20) -> list[Topic]:
         """Related representatives, grouped loosely and led by the best score. Topics differ between nodes."""
-        catalogue = self._replica.catalogue
-        topics: list[Topic] = []
-        grouped: set[bytes] = set()
-        offset = 0
-        while page := catalogue.pool(_PAGE, offset):
-            offset += len(page)
-            for leader in (entry for entry in page if entry.id not in grouped):
-                others = [id_ for id_ in catalogue.related(leader.id, _TOPIC_SIZE) if id_ not in grouped]
-                grouped.update([leader.id, *others])
-                topics.append(
-                    {"leader": unit_view(leader), "others": list(map(unit_view, catalogue.get(others)))}
-                )
-                if len(topics) == limit:
-                    return topics
-        return topics
+        topics = islice(self._replica.catalogue.topics(), limit)
+        return [
+            {"leader": unit_view(leader), "others": list(map(unit_view, others))}
+            for leader, *others in topics
+        ]
 
     # Last, because below this line `list` would no longer name the type.
     def list(self, limit: Count | None = None, offset: Count = 0) -> list[UnitView]:

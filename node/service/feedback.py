@@ -9,13 +9,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...crypto.records import Kind
-from ...knowledge.embedding.embedder import Embedder
 from ...knowledge.experience import NO_EXPERIENCE, Experience, task_kind
 from ...knowledge.experience import baseline as baseline_of
 from ...knowledge.index.tables import Entry
 from ...knowledge.lesson import MAX_NAME_CHARS
 from ...knowledge.pool.utility import MAX_NOTE_CHARS, ONE, Report, next_round
-from ...knowledge.vectors import task_signs
 from ..errors import FedkeError
 from ..home import Home
 from ..scrubbing import Scrubber
@@ -24,7 +22,6 @@ from .receipts import Receipt, Receipts
 from .views import UnitId, find_unit
 
 Share = Annotated[float, Field(ge=0, le=1)]
-_GRADES = {"success": 1.0, "failure": 0.0}
 _RECENT_UNGUIDED = 2000
 
 
@@ -36,8 +33,8 @@ class Reported(TypedDict):
 
 
 class Feedback:
-    def __init__(self, home: Home, replica: Replica, embedder: Embedder, receipts: Receipts) -> None:
-        self._home, self._replica, self._embedder, self._receipts = home, replica, embedder, receipts
+    def __init__(self, home: Home, replica: Replica, receipts: Receipts) -> None:
+        self._home, self._replica, self._receipts = home, replica, receipts
         self._database = replica.store.database
         self._lock = Lock()
         with self._database.read() as db:
@@ -61,7 +58,7 @@ class Feedback:
                 repeated = bool(db.execute("SELECT 1 FROM outcomes WHERE id = ?", (receipt,)).fetchone())
             if repeated or outcome == "unknown":
                 return {"units": [], "delta": None, "baseline": None, "repeated": repeated}
-            grade = _GRADES[outcome] if isinstance(outcome, str) else outcome
+            grade = _grade(outcome)
             expected = self._baseline(served.task) if baseline is None else baseline
             delta, settings = round((grade - expected) * ONE), self._replica.settings
             row = (receipt, now(), served.task, bool(served.units), grade, expected)
@@ -84,9 +81,11 @@ class Feedback:
             self._report([entry], Receipt(None, "", ()), Experience.flagged, note=reason)
         return {"id": entry.id.hex()}
 
-    def note_unguided(self, name: str, task: str, outcome: Literal["success", "failure"]) -> None:
+    def note_unguided(
+        self, run_id: str, task: bytes | None, outcome: Literal["success", "failure"] | float
+    ) -> None:
         """A run that used no guidance, for baselines. Learning it again adds nothing, but may correct it."""
-        row = (name, now(), task_signs(self._embedder.embed_query(task)), _GRADES[outcome])
+        row = (f"run {run_id}", now(), task, _grade(outcome))
         with self._database.write() as db:
             db.execute(
                 """INSERT INTO outcomes VALUES (?, ?, ?, 0, ?, NULL)
@@ -140,3 +139,7 @@ class Feedback:
 
         replica.publish([(Kind.FEEDBACK, report.body()) for report in reports], remember)
         self.experience.update(changed)
+
+
+def _grade(outcome: str | float) -> float:
+    return float(outcome == "success") if isinstance(outcome, str) else outcome

@@ -1,27 +1,30 @@
-"""Verbs that put lessons in: add, learn and the review queue."""
+"""Verbs that put lessons in: add, learn, report and retry."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
-from hashlib import sha256
+from threading import RLock
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, validate_call
 from typing_extensions import TypedDict
 
 from ...knowledge.distil import distil
 from ...knowledge.formats import UnreadableRun
 from ...knowledge.formats.reader import read_values
 from ...knowledge.lesson import InvalidLesson, Lesson, read_lesson
+from ...knowledge.plain import plain
 from ...knowledge.pool.utility import ONE
-from ...knowledge.trajectory import Trajectory
-from ..errors import FedkeError, NotFound
+from ..errors import FedkeError
 from ..home import Home
+from ..inbox import Inbox
 from ..reports import LessonView, RunView, lesson_view, preview, run_view
 from ..scrubbing import Scrubber
 from ..storage.replica import Replica
-from .feedback import Feedback
-from .publisher import Pending, Published, Publisher
-from .views import node_id, timestamp
+from .distilling import DistillingQueue
+from .feedback import Share
+from .publisher import Published, Publisher
+from .verdicts import Verdict, Verdicts, outcome_of
+from .views import node_id
 
 LessonJson = Annotated[
     Any,
@@ -43,14 +46,13 @@ class Learned(TypedDict):
     trajectories: list[RunView]
 
 
-class PendingView(LessonView):
-    run_id: str
-    created: str
-
-
 class Learning:
-    def __init__(self, home: Home, replica: Replica, publisher: Publisher, feedback: Feedback) -> None:
-        self._home, self._replica, self._publisher, self._feedback = home, replica, publisher, feedback
+    def __init__(
+        self, home: Home, replica: Replica, publisher: Publisher, verdicts: Verdicts, queue: DistillingQueue
+    ) -> None:
+        self._home, self._replica, self._publisher = home, replica, publisher
+        self._verdicts, self._queue = verdicts, queue
+        self._inbox, self._delivering = Inbox(home.inbox), RLock()
 
     def add(self, lessons: list[LessonJson], review: bool = False) -> Added:
         """Publishes lessons, redacted. One bad lesson refuses them all. `review` holds them for approval."""
@@ -60,8 +62,9 @@ class Learning:
     def learn(
         self,
         runs: Annotated[list[Any], Field(description="JSON values in any format that fedke reads.")],
-        outcome: Literal["success", "failure"] | None = None,
+        outcome: Verdict | Literal["unknown"] | None = None,
         receipts: Annotated[list[str], Field(description="Of the guidance that the runs used.")] = [],  # noqa: B006
+        baseline: Share | None = None,
         dry_run: bool = False,
         review: bool = False,
     ) -> Learned:
@@ -72,66 +75,45 @@ class Learning:
             raise FedkeError(str(error)) from error
         scrub, views = Scrubber(self._home), []
         for run in read:
-            run = replace(run, outcome=outcome or run.outcome)
+            verdict = run.outcome if outcome is None or outcome == "unknown" else outcome
+            run = replace(
+                run,
+                run_id=plain(run.run_id),
+                outcome=verdict if verdict == "unknown" else outcome_of(verdict),
+            )
             if dry_run:
                 views.append(preview(run, scrub))
                 continue
-            results = self._publisher.publish(distil(run), run.run_id, hold=review or None)
-            self._report(run, receipts)
-            views.append(run_view(run, [self._view(result) for result in results], scrub))
+            if self._queue.model_name:
+                views.append(run_view(run, [], scrub, queued=self._queue.put(run, review, scrub)))
+            else:
+                results = self._publisher.publish(distil(run), run.run_id, hold=review or None)
+                views.append(run_view(run, [self._view(result) for result in results], scrub))
+            if verdict == "unknown":
+                self._verdicts.expect(run, receipts, review, scrub)
+            else:
+                self._verdicts.take(run, receipts, verdict, baseline)
         return {"trajectories": views}
 
-    def pending(self) -> list[PendingView]:
-        """The lessons that wait for approval, oldest first."""
-        return [
-            {
-                **lesson_view(item.lesson, "pending", item.id.hex()),
-                "run_id": item.run,
-                "created": timestamp(item.time),
-            }
-            for item in self._publisher.pending()
-        ]
+    def report(self, run_id: str, outcome: Verdict, baseline: Share | None = None) -> Added:
+        """Gives the verdict on a run that was learned without one: its receipts, and its workflow."""
+        self.empty_inbox()  # The run itself may still be waiting there.
+        return self._report(run_id, outcome, baseline)
 
-    def approve(self, ids: list[str], lesson: LessonJson = None) -> Added:
-        """Signs and publishes waiting lessons. With one id, `lesson` gives fields to change first."""
-        waiting = self._waiting(ids)
-        if lesson is not None and len(waiting) != 1:
-            raise FedkeError("To change a lesson while approving it, give exactly one id.")
-        results = []
-        for item in waiting:
-            text = item.lesson if lesson is None else amended(item.lesson, lesson)
-            results += self._publisher.publish([text], item.run, hold=False)
-        self._publisher.dismiss([item.id for item in waiting])  # Those that were published in other words.
-        return added(results)
+    def retry(self) -> dict[str, int]:
+        """Tries again the runs that the language model failed on, and those handed over and refused."""
+        return {"runs": self._queue.retry() + self._inbox.retry()}
 
-    def reject(self, ids: list[str]) -> dict[str, list[str]]:
-        """Drops waiting lessons. This node will not offer the same text again."""
-        waiting = [item.id for item in self._waiting(ids)]
-        self._publisher.dismiss(waiting)
-        return {"ids": [id_.hex() for id_ in waiting]}
+    def empty_inbox(self) -> None:
+        with self._delivering:
+            self._inbox.deliver(self._take)
 
-    def _waiting(self, typed: list[str]) -> list[Pending]:
-        queue = {item.id.hex(): item for item in self._publisher.pending()}
-        found = {}
-        for prefix in typed:
-            matches = [prefix] if prefix in queue else [id_ for id_ in queue if id_.startswith(prefix)]
-            if len(matches) != 1 or not prefix:
-                raise NotFound(
-                    f"{prefix[:40]!r} is not the id of one waiting lesson. `fedke review` lists them."
-                )
-            found[matches[0]] = queue[matches[0]]
-        return list(found.values())
+    def _take(self, verb: str, arguments: Mapping[str, Any]) -> None:
+        validate_call(self._report if verb == "report" else self.learn)(**arguments)
 
-    def _report(self, run: Trajectory, receipts: list[str]) -> None:
-        if run.outcome == "unknown":
-            return
-        for receipt in dict.fromkeys(receipts):
-            # The receipt may be another node's, or too old. The run still teaches.
-            with suppress(NotFound):
-                self._feedback.feedback(receipt, run.outcome)
-        if not receipts and run.steps:
-            name = sha256(f"{run.run_id}\0{run.task}".encode(errors="replace")).hexdigest()[:32]
-            self._feedback.note_unguided(name, run.task, run.outcome)
+    def _report(self, run_id: str, outcome: Verdict, baseline: Share | None) -> Added:
+        lessons, review = self._verdicts.arrive(run_id, outcome, baseline)
+        return added(self._publisher.publish(lessons, run_id, hold=review or None))
 
     def _view(self, result: Published) -> LessonView:
         if result.id is None or result.fate == "pending":

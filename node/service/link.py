@@ -1,7 +1,7 @@
 """What the verbs need from the running process. Each method may be called from a worker thread."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Peer(Protocol):
@@ -11,6 +11,12 @@ class Peer(Protocol):
     def in_sync(self) -> bool: ...
 
 
+class SharedApi(NamedTuple):
+    host: str
+    port: int
+    certificate: str
+
+
 class Link(Protocol):
     def addresses(self) -> Sequence[str]: ...
 
@@ -18,5 +24,7 @@ class Link(Protocol):
 
     def sync(self) -> int:
         """Reconciles now, and counts the peers that have stored all that this node has."""
+
+    def shared_api(self) -> SharedApi | None: ...
 
     def stop(self) -> None: ...

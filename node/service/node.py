@@ -1,57 +1,91 @@
 """Assembles the verbs around one replica."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...knowledge.embedding.embedder import Embedder
+from ...knowledge.llm import LiteLLM
 from ..config import Config
 from ..home import Home
+from ..inbox import Inbox
+from ..scrubbing import Scrubber
 from ..storage.replica import Replica
 from .audit import Audit
 from .browsing import Browsing
+from .distilling import DistillingQueue
 from .feedback import Feedback
 from .governing import Governing
 from .learning import Learning
 from .link import Link
+from .merging import Merging
 from .operating import Operating
 from .publisher import Publisher
 from .receipts import Receipts
+from .reviewing import Reviewing
 from .revising import Revising
 from .serving import Serving
+from .sharing import Sharing
+from .verdicts import Verdicts
 
 Verb = Callable[..., Any]
+
+
+class Chore(NamedTuple):
+    work: Callable[[], None]
+    seconds: float  # Between runs.
+    may_abandon: bool = False  # It waits on something slow, and loses nothing if the node stops meanwhile.
 
 
 class Node:
     def __init__(self, home: Home, config: Config, replica: Replica, embedder: Embedder, link: Link) -> None:
         self.replica = replica
         self._receipts = receipts = Receipts(home.receipts)
+        model = None
+        if config.llm:
+            model = LiteLLM(
+                config.llm,
+                config.llm_api_base,
+                scrub=lambda text: Scrubber(home)(text),
+                count_tokens=lambda prompt, reply: queue.count_tokens(prompt, reply),
+            )
         audit = Audit(replica, embedder)
         publisher = Publisher(home, replica, embedder, config.review)
-        feedback = Feedback(home, replica, embedder, receipts)
-        self.serving = serving = Serving(replica, embedder, receipts, feedback, audit, config.holdout)
-        self.browsing = browsing = Browsing(replica, feedback, audit)
-        self.learning = learning = Learning(home, replica, publisher, feedback)
-        self.revising = revising = Revising(replica, publisher, feedback)
-        self.governing = governing = Governing(home, replica, link)
-        self.operating = operating = Operating(replica, embedder, publisher, audit, link)
-        self.feedback, self.audit = feedback, audit
+        feedback = Feedback(home, replica, receipts)
+        verdicts = Verdicts(replica, embedder, feedback)
+        queue: DistillingQueue = DistillingQueue(replica, publisher, model, config.llm)
+        serving = Serving(replica, embedder, receipts, feedback, audit, config.holdout, model)
+        browsing = Browsing(replica, feedback, audit)
+        learning = Learning(home, replica, publisher, verdicts, queue)
+        reviewing = Reviewing(publisher)
+        revising = Revising(replica, publisher, feedback)
+        merging = Merging(replica, publisher, model)
+        governing = Governing(home, replica, link)
+        operating = Operating(replica, embedder, publisher, audit, link, queue, Inbox(home.inbox))
+        self.sharing = sharing = Sharing(replica.store.database, link)
 
-        # Reading and writing verbs get separate threads, so that a bulk write never holds up a query.
-        self.reading: tuple[Verb, ...] = (
-            serving.query, serving.guide, browsing.list, browsing.show, browsing.topics, learning.pending,
-            governing.members, operating.status, operating.records, operating.stop,
+        # Each lane has threads of its own, so that a bulk write or a slow model never holds up a query.
+        self.lanes: tuple[tuple[Verb, ...], ...] = (
+            (serving.query, browsing.show, operating.status, operating.stop),
+            (serving.guide,),
+            (browsing.list, browsing.topics, reviewing.pending, governing.members, operating.records),
+            (feedback.feedback, feedback.flag, governing.invite, governing.admin, governing.revoke,
+             governing.settings, revising.retract, sharing.access),
+            (learning.add, learning.learn, learning.report, learning.retry, reviewing.approve,
+             reviewing.reject, revising.edit, operating.ingest),
+            (merging.merge, operating.sync, operating.doctor),
         )  # fmt: skip
-        self.writing: tuple[Verb, ...] = (
-            learning.add, learning.learn, learning.approve, learning.reject, feedback.feedback, feedback.flag,
-            revising.edit, revising.retract, governing.invite, governing.admin, governing.revoke,
-            governing.settings, operating.sync, operating.ingest, operating.doctor,
+        # What an agent needs, and so all that the holder of an access key may call.
+        self.for_agents: tuple[Verb, ...] = (
+            serving.query, serving.guide, feedback.feedback, feedback.flag, learning.add, learning.learn,
+            learning.report, browsing.list, browsing.show, browsing.topics, operating.status, operating.sync,
         )  # fmt: skip
-        # Background work, with the seconds between runs.
-        self.chores: tuple[tuple[Callable[[], None], float], ...] = (
-            (audit.step, 2),
-            (replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
-            (receipts.expire, 3600),
+        self.chores = (
+            Chore(learning.empty_inbox, 0.5),
+            *([Chore(queue.work, 0.5, may_abandon=True)] if model else []),
+            Chore(audit.step, 2),
+            Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
+            Chore(receipts.expire, 3600),
+            Chore(verdicts.expire, 3600),
         )
 
     def close(self) -> None:

@@ -12,8 +12,10 @@ from typing_extensions import TypedDict
 from ...crypto.records import InvalidRecord, verify
 from ...knowledge.embedding.embedder import Embedder
 from ..errors import FedkeError
+from ..inbox import Inbox
 from ..storage.replica import Replica
 from .audit import Audit
+from .distilling import DistillingQueue, QueueStatus
 from .link import Link
 from .publisher import Publisher
 from .views import node_id
@@ -36,6 +38,7 @@ class Status(TypedDict):
     model: str
     review: bool
     pending: int
+    llm: QueueStatus
     version: str
     warnings: list[str]
 
@@ -59,10 +62,17 @@ class Check(TypedDict):
 
 class Operating:
     def __init__(
-        self, replica: Replica, embedder: Embedder, publisher: Publisher, audit: Audit, link: Link
+        self,
+        replica: Replica,
+        embedder: Embedder,
+        publisher: Publisher,
+        audit: Audit,
+        link: Link,
+        queue: DistillingQueue,
+        inbox: Inbox,
     ) -> None:
         self._replica, self._embedder, self._publisher = replica, embedder, publisher
-        self._audit, self._link = audit, link
+        self._audit, self._link, self._queue, self._inbox = audit, link, queue, inbox
 
     def status(self) -> Status:
         """`units` counts live units, and `pool` representatives. Equal digests mean equal pools."""
@@ -83,6 +93,7 @@ class Operating:
             "model": replica.card.name,
             "review": self._publisher.reviewing,
             "pending": self._publisher.count_pending(),
+            "llm": self._queue.status(),
             "version": _VERSION,
             "warnings": list(self._warnings()),
         }
@@ -138,6 +149,11 @@ class Operating:
             yield "This network uses features of a later fedke. Upgrade, or this node's pool may differ."
         if not replica.membership.is_member(replica.identity.key):
             yield "This node's seat was revoked. To return, start with a new ticket."
+        queue = self._queue.status()
+        if stuck := queue["failed"] + (0 if queue["model"] else queue["queued"]):
+            yield f"Runs that the language model has not distilled: {stuck:,}. See `fedke retry`."
+        if refused := self._inbox.refused():
+            yield f"Runs handed over and refused: {len(refused):,}. The reasons are in {refused[0].parent}."
         for author in sorted(self._audit.forgers):
             yield f"Not serving the units of {node_id(author)}: their vectors do not match their text."
 

@@ -2,15 +2,12 @@
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import astuple
 from threading import Lock
 from typing import NamedTuple
 
-import msgpack
-
 from ...crypto.records import Kind, Record
 from ...knowledge.embedding.embedder import Embedder
-from ...knowledge.lesson import InvalidLesson, Lesson, check_limits
+from ...knowledge.lesson import InvalidLesson, Lesson, check_limits, pack_lesson, unpack_lesson
 from ...knowledge.unit import Unit
 from ..errors import FedkeError
 from ..home import Home
@@ -93,16 +90,13 @@ class Publisher:
         with self._database.write() as db:
             db.executemany(
                 "INSERT OR IGNORE INTO pending VALUES (?, ?, ?, ?)",
-                ((text, now(), run, msgpack.packb(astuple(lesson))) for text, lesson in lessons.items()),
+                ((text, now(), run, pack_lesson(lesson)) for text, lesson in lessons.items()),
             )
 
     def pending(self) -> list[Pending]:
         with self._database.read() as db:
             rows = db.execute("SELECT fingerprint, time, run, lesson FROM pending ORDER BY rowid").fetchall()
-        return [
-            Pending(id_, time, run, Lesson(*msgpack.unpackb(packed, use_list=False)))
-            for id_, time, run, packed in rows
-        ]
+        return [Pending(id_, time, run, unpack_lesson(packed)) for id_, time, run, packed in rows]
 
     def count_pending(self) -> int:
         with self._database.read() as db:

@@ -1,7 +1,9 @@
 """Verbs that answer a task: query and guide."""
 
+import logging
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -14,6 +16,8 @@ from ...knowledge.guidance.tools import STANDARD_TOOLS, translated
 from ...knowledge.index.search import Match
 from ...knowledge.index.tables import Entry
 from ...knowledge.lesson import MAX_NAME_CHARS
+from ...knowledge.llm import LanguageModel, LanguageModelError
+from ...knowledge.llm_tasks import UnusableReply, adapt_with
 from ...knowledge.vectors import task_signs
 from ..errors import FedkeError
 from ..storage.replica import Replica, now
@@ -21,6 +25,8 @@ from .audit import Audit
 from .feedback import Feedback
 from .receipts import Receipt, Receipts, new_receipt
 from .views import UnitView, unit_view
+
+log = logging.getLogger(__name__)
 
 Text = Annotated[str, Field(max_length=1_000_000, description="A task, or an error's output.")]
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS)]
@@ -39,6 +45,7 @@ class Guided(TypedDict):
     text: str  # Empty when nothing matches.
     units: list[str]
     held_out: bool
+    plan: str  # The draft, refined if the node has a language model.
 
 
 class Serving:
@@ -50,9 +57,10 @@ class Serving:
         feedback: Feedback,
         audit: Audit,
         holdout: float,
+        model: LanguageModel | None,
     ) -> None:
         self._replica, self._embedder, self._receipts = replica, embedder, receipts
-        self._feedback, self._audit, self._holdout = feedback, audit, holdout
+        self._feedback, self._audit, self._holdout, self._model = feedback, audit, holdout, model
 
     def query(self, text: Text, k: Annotated[int, Field(ge=1, le=100)] = 5, framework: Name = "") -> Results:
         """The units that bear on a task or an error, best first. No match gives no results."""
@@ -72,12 +80,16 @@ class Serving:
         tools: Annotated[list[Name] | None, Field(max_length=1000, description="The agent's tools.")] = None,
         k: Annotated[int, Field(ge=1, le=20)] = 3,
         budget: Annotated[int, Field(ge=120, le=100_000, description="In tokens.")] = 1000,
+        plan: Annotated[
+            str, Field(max_length=20_000, description="A draft for the node's LLM to refine.")
+        ] = "",
+        wait: Annotated[float, Field(ge=0, le=600, description="Seconds for that LLM; 0 skips it.")] = 20,
     ) -> Guided:
         """Text for an agent's prompt: the best lessons and their topics' corrections, fenced as advice."""
         task, matches = self._search(text, _TOPIC_REACH * k)
         held_out = random.random() < self._holdout
         available = STANDARD_TOOLS.get(framework.lower()) if tools is None else tools
-        entries = [] if held_out else [match.entry for match in matches]
+        entries = [] if held_out else _without_superseded([match.entry for match in matches])
         advice = []
         for entry in entries[:k]:
             topic = set(self._replica.catalogue.related(entry.id, _TOPIC_REACH * k)) if entries[k:] else ()
@@ -87,14 +99,28 @@ class Serving:
                 if (e.parent or e.id) in topic and e.score >= 0
             ]
             advice.append(self._advice(entry, available, others))
+        refined = ""
+        if self._model and advice and wait and (framework or tools or plan):
+            try:
+                adapted = adapt_with(
+                    self._model, text, [a.lesson for a in advice], framework, available, plan, wait
+                )
+            except (LanguageModelError, UnusableReply) as error:
+                log.warning("Guidance goes out unadapted: %s", error)
+            else:
+                advice = [
+                    replace(a, lesson=lesson) for a, lesson in zip(advice, adapted.lessons, strict=True)
+                ]
+                refined = adapted.plan
         receipt = new_receipt()
-        guidance = render(advice, receipt, budget)
+        guidance = render(advice, receipt, budget, refined)
         self._keep(receipt, Receipt(task, framework, guidance.shown))
         return {
             "receipt": receipt,
             "text": guidance.text,
             "units": [u.hex() for u in guidance.shown],
             "held_out": held_out,
+            "plan": refined or plan,
         }
 
     def _search(self, text: str, count: int) -> tuple[bytes | None, list[Match]]:
@@ -121,3 +147,12 @@ class Serving:
     def _keep(self, id_: str, receipt: Receipt) -> None:
         self._receipts.keep(id_, receipt)
         self._audit.note_served(receipt.units)
+
+
+def _without_superseded(entries: list[Entry]) -> list[Entry]:
+    """A merged or corrected unit takes the place of any of its parents that does not outscore it."""
+    kept: dict[bytes, Entry] = {}
+    for entry in entries:
+        heir = next((e for e in entries if entry.id in e.lesson.parents and e.score >= entry.score), entry)
+        kept.setdefault(heir.id, heir)
+    return list(kept.values())

@@ -22,7 +22,7 @@ MIGRATIONS = {
         "CREATE TABLE retracted_texts (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID",
         "CREATE TABLE origins (run TEXT, unit BLOB, PRIMARY KEY (run, unit)) WITHOUT ROWID",
         """CREATE TABLE pending (
-            fingerprint BLOB PRIMARY KEY, time INTEGER NOT NULL, run TEXT NOT NULL, lesson BLOB NOT NULL)""",
+            fingerprint BLOB PRIMARY KEY, time INTEGER NOT NULL, run TEXT NOT NULL, lesson TEXT NOT NULL)""",
     ),
     "experience": (
         """CREATE TABLE outcomes (
@@ -33,7 +33,24 @@ MIGRATIONS = {
             unit BLOB PRIMARY KEY, average INTEGER NOT NULL, uses INTEGER NOT NULL, harms INTEGER NOT NULL,
             round INTEGER NOT NULL) WITHOUT ROWID""",
         "CREATE TABLE forgers (author BLOB PRIMARY KEY, unit BLOB NOT NULL) WITHOUT ROWID",
+        """CREATE TABLE unjudged (
+            run TEXT PRIMARY KEY, time INTEGER NOT NULL, task BLOB, receipts TEXT NOT NULL,
+            review INTEGER NOT NULL)""",
+        """CREATE TABLE if_successful (
+            run TEXT, fingerprint BLOB, lesson TEXT NOT NULL, PRIMARY KEY (run, fingerprint))""",
+        "CREATE INDEX if_successful_by_text ON if_successful (fingerprint)",
     ),
+    "language model": (
+        # `run` is redacted, and is dropped once it is distilled.
+        """CREATE TABLE llm_queue (
+            digest BLOB NOT NULL UNIQUE, state TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, error TEXT,
+            run_id TEXT NOT NULL, review INTEGER NOT NULL, run TEXT)""",
+        "CREATE INDEX unfinished_runs ON llm_queue (state, attempts) WHERE state != 'done'",
+        "CREATE TABLE llm_tokens (prompt INTEGER NOT NULL, reply INTEGER NOT NULL)",
+        "INSERT INTO llm_tokens VALUES (0, 0)",
+        "CREATE TABLE merge_attempts (parents BLOB PRIMARY KEY) WITHOUT ROWID",
+    ),
+    "access": ("CREATE TABLE access (name TEXT PRIMARY KEY, digest BLOB NOT NULL)",),
 }
 
 

@@ -1,20 +1,15 @@
-"""Commands that put lessons in, and take them back."""
+"""Commands that publish lessons as written, and take them back."""
 
 import os
-import sys
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...knowledge.trajectory import Outcome, Trajectory
 from ..client import Client
 from ..errors import FedkeError
-from ..home import Home, replacing
-from ..inputs import files_of, runs_in
-from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch, tell
-from .printing import Json, headline, lesson, lessons, one_line, short
+from ..home import replacing
+from ..projects import home_of
+from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
+from .printing import Json, added, headline, lessons, short
 
 _CHANGES = (
     option("--task", help="the new task"),
@@ -28,112 +23,6 @@ def _changes(arguments: Arguments) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-class _Reading:
-    """The runs under some paths. A bad file is named, and the rest go on."""
-
-    def __init__(self, paths: list[str], outcome: Outcome | None) -> None:
-        self._paths, self._outcome = paths, outcome
-        self.errors: list[str] = []
-        self.failed = (
-            False  # A folder may hold other files than logs, but a file that the user named may not.
-        )
-
-    def __iter__(self) -> Iterator[Trajectory]:
-        for path in self._paths:
-            try:
-                files = files_of(path)
-            except FedkeError as error:
-                self._note(error, named=True)
-                continue
-            for number, file in enumerate(files, 1):
-                if len(files) > 1 and sys.stderr.isatty():
-                    print(f"\rReading {number} of {len(files)} ", end="\r", file=sys.stderr)
-                try:
-                    yield from (replace(run, outcome=self._outcome or run.outcome) for run in runs_in(file))
-                except FedkeError as error:
-                    self._note(error, named=file == path)
-
-    def _note(self, error: FedkeError, named: bool) -> None:
-        self.failed |= named
-        if str(error) not in self.errors:
-            self.errors.append(str(error))
-            tell(str(error))
-
-
-@command(
-    option("paths", nargs="+", metavar="PATH", help="a log, a folder of logs, or - for standard input"),
-    option("--outcome", choices=["success", "failure"], help="the verdict on every run, if you know it"),
-    option("--receipt", action="append", default=[], help="of guidance that the run used, to report on it"),
-    switch("--dry-run", "show what would be published; needs no node"),
-    YES,
-)
-def learn(arguments: Arguments) -> Result:
-    """Distil agents' logs into lessons, and publish those. The logs stay on this machine."""
-    reading, client = _Reading(arguments.paths, arguments.outcome), Client(arguments.home)
-    if not arguments.dry_run:
-        client.status()  # Fails before any work if the node is down.
-    asks = not arguments.yes and any(Path(path).is_dir() for path in arguments.paths)
-    if asks and "-" in arguments.paths:
-        raise FedkeError("Standard input cannot be read twice, for a preview and again. Add --yes.")
-    runs: list[Any] = []
-    if arguments.dry_run or asks:
-        from ..reports import preview
-        from ..scrubbing import Scrubber
-
-        scrub = Scrubber(client.home)
-        runs = [preview(run, scrub) for run in reading]
-    if not arguments.dry_run:
-        if count := sum(len(run["units"]) for run in runs):
-            confirm(f"Publish {counted(count, 'lesson')} to the network?", _runs(runs))
-        runs = client.learn(iter(reading), receipts=arguments.receipt)["trajectories"]
-    if not runs:
-        sys.exit(1)  # Each file's fault has been named.
-    lines = [*_runs(runs), _summary(runs, arguments.dry_run)]
-    return Result({"trajectories": runs, "errors": reading.errors}, lines, ok=not reading.failed)
-
-
-def _runs(runs: list[Json]) -> Iterator[str]:
-    for run in runs:
-        if run["units"] or len(runs) <= 20:
-            yield one_line(run["task"]) or "(no task)"
-            actions = counted(run["actions"], "action")
-            yield f"  {run['format']}, {actions}, outcome {run['outcome']}, run {one_line(run['run_id'])}"
-            for unit in run["units"]:
-                yield from lesson(unit, indent="  ")
-            yield "" if run["units"] else "  Nothing to learn.\n"
-
-
-def _summary(runs: list[Json], dry_run: bool) -> str:
-    states = Counter(unit["state"] for run in runs for unit in run["units"])
-    done = f"would publish {counted(states['preview'], 'lesson')}" if dry_run else _fates(states)
-    unjudged = any(run["outcome"] == "unknown" and run["actions"] for run in runs)
-    hint = "\nA workflow is learned only from a run that succeeded: if you know so, add --outcome success."
-    return f"Read {counted(len(runs), 'run')}; {done}.{hint if unjudged else ''}"
-
-
-def _fates(states: Counter[str]) -> str:
-    others = {
-        "known": "already published",
-        "pending": f"waiting for `{program()} review`",
-        "withheld": "withheld, as retracted or rejected before",
-    }
-    said = [f"{states[state]:,} {words}" for state, words in others.items() if states[state]]
-    return ", ".join([f"published {counted(states['published'], 'lesson')}", *said])
-
-
-def _added(answer: Json) -> Result:
-    states = Counter(
-        published=answer["new"],
-        known=len(answer["ids"]) - answer["new"],
-        pending=len(answer["pending"]),
-        withheld=answer["withheld"],
-    )
-    said = _fates(states)
-    return Result(
-        answer, [*(answer["ids"] if len(answer["ids"]) <= 10 else ()), f"{said[0].upper()}{said[1:]}."]
-    )
-
-
 @command(
     option(
         "file", metavar="FILE", help='JSON Lines of {"task", "workflow", "corrections"}; - for standard input'
@@ -141,7 +30,7 @@ def _added(answer: Json) -> Result:
 )
 def add(arguments: Arguments) -> Result:
     """Publish lessons that you wrote."""
-    return _added(Client(arguments.home).add(arguments.file))
+    return added(Client(arguments.home).add(arguments.file))
 
 
 @command(
@@ -161,7 +50,7 @@ def review(arguments: Arguments) -> Result:
         raise FedkeError(f"Give the ids to {arguments.action}, or --all.")
     ids = arguments.ids or [unit["id"] for unit in client.pending()]
     if arguments.action == "approve":
-        return _added(client.approve(*ids, **_changes(arguments)))
+        return added(client.approve(*ids, **_changes(arguments)))
     answer = client.reject(*ids)
     return Result(answer, [f"Rejected {counted(len(answer['ids']), 'lesson')}."])
 
@@ -232,7 +121,7 @@ def private(arguments: Arguments) -> Result:
     """Keep terms, such as a client's name, out of everything that this node publishes."""
     from ..scrubbing import read_private_terms
 
-    home = Home(arguments.home)
+    home = home_of(arguments.home)
     given = [term for typed in arguments.terms if (term := " ".join(typed.split()))]
     terms = list(read_private_terms(home.private_terms))
     terms = (

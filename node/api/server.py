@@ -1,0 +1,47 @@
+"""Serves the API with Hypercorn: on loopback, and over TLS where the user shares it."""
+
+import logging
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+
+import hypercorn.config
+import hypercorn.trio
+import trio
+
+from ..errors import FedkeError
+
+
+def listening_socket(host: str, port: int, flag: str) -> socket.socket:
+    """Bound before anything else is done, so that a taken port costs nothing."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise FedkeError(
+            f"Cannot serve the API on {host} port {port}: {error.strerror}. Choose another with {flag}."
+        ) from error
+
+
+async def serve(
+    app: Any,
+    listener: socket.socket,
+    stopping: trio.Event,
+    certificate: Path | None = None,
+    *,
+    task_status: Any,
+) -> None:
+    settings = hypercorn.config.Config()
+    settings.bind = [f"fd://{listener.dup().detach()}"]
+    settings.backlog = 1024
+    settings.errorlog = logging.getLogger("hypercorn")
+    settings.keep_alive_timeout = 300
+    settings.keep_alive_max_requests = sys.maxsize
+    settings.include_server_header = settings.include_date_header = False
+    settings.graceful_timeout = 30
+    if certificate:
+        settings.certfile = settings.keyfile = str(certificate)
+        settings.alpn_protocols = ["http/1.1"]
+        settings.keep_alive_timeout = 30  # Anyone who can reach the port can hold a connection this long.
+    await hypercorn.trio.serve(app, settings, shutdown_trigger=stopping.wait, task_status=task_status)

@@ -1,0 +1,91 @@
+"""What a run's outcome is used for, whether it comes with the run or later."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+from ...knowledge.distil import distil
+from ...knowledge.embedding.embedder import Embedder
+from ...knowledge.lesson import Lesson, pack_lesson, unpack_lesson
+from ...knowledge.trajectory import Outcome, Trajectory
+from ...knowledge.vectors import task_signs
+from ..errors import NotFound
+from ..scrubbing import Scrubber
+from ..storage.replica import Replica, now
+from .feedback import Feedback, Share
+from .receipts import KEPT_DAYS
+
+Verdict = Literal["success", "failure"] | Share
+
+
+def outcome_of(verdict: Verdict) -> Outcome:
+    """Only a full grade is a success, since a workflow is learned from it."""
+    return "success" if verdict in ("success", 1) else "failure"
+
+
+class Verdicts:
+    def __init__(self, replica: Replica, embedder: Embedder, feedback: Feedback) -> None:
+        self._database, self._embedder, self._feedback = replica.store.database, embedder, feedback
+
+    def take(
+        self, run: Trajectory, receipts: Sequence[str], verdict: Verdict, baseline: float | None
+    ) -> None:
+        if receipts or run.steps:
+            task = None if receipts else task_signs(self._embedder.embed_query(run.task))
+            self._apply(run.run_id, task, receipts, verdict, baseline)
+
+    def expect(self, run: Trajectory, receipts: Sequence[str], review: bool, scrub: Scrubber) -> None:
+        """Keeps what a later verdict needs. That is not the run, but the lessons that success would add."""
+        earned = set(distil(replace(run, outcome="success"))) - set(distil(run))
+        lessons = [lesson.map_text(scrub) for lesson in earned]
+        task = task_signs(self._embedder.embed_query(run.task))
+        with self._database.write() as db:
+            before = db.execute("SELECT receipts FROM unjudged WHERE run = ?", (run.run_id,)).fetchone()
+            known = list(dict.fromkeys([*(json.loads(before[0]) if before else ()), *receipts]))
+            db.execute(
+                "REPLACE INTO unjudged VALUES (?, ?, ?, ?, ?)",
+                (run.run_id, now(), task, json.dumps(known), review),
+            )
+            db.execute("DELETE FROM if_successful WHERE run = ?", (run.run_id,))
+            db.executemany(
+                "REPLACE INTO if_successful VALUES (?, ?, ?)",
+                ((run.run_id, lesson.fingerprint, pack_lesson(lesson)) for lesson in lessons),
+            )
+
+    def arrive(self, run_id: str, verdict: Verdict, baseline: float | None) -> tuple[list[Lesson], bool]:
+        """Returns the lessons that the verdict earns, and whether they are to wait for review."""
+        with self._database.read() as db:
+            row = db.execute(
+                "SELECT task, receipts, review FROM unjudged WHERE run = ?", (run_id,)
+            ).fetchone()
+            packed = db.execute("SELECT lesson FROM if_successful WHERE run = ?", (run_id,)).fetchall()
+        if row is None:
+            raise NotFound(
+                f"This node learned no run of that id, without an outcome, in the last {KEPT_DAYS} days. "
+                "Learn its log again with --outcome."
+            )
+        self._apply(run_id, row[0], json.loads(row[1]), verdict, baseline)
+        return [unpack_lesson(lesson) for (lesson,) in packed if outcome_of(verdict) == "success"], bool(
+            row[2]
+        )
+
+    def expire(self) -> None:
+        with self._database.write() as db:
+            db.execute("DELETE FROM unjudged WHERE time < ?", (now() - KEPT_DAYS * 86_400_000,))
+            db.execute("DELETE FROM if_successful WHERE run NOT IN (SELECT run FROM unjudged)")
+
+    def _apply(
+        self,
+        run_id: str,
+        task: bytes | None,
+        receipts: Sequence[str],
+        verdict: Verdict,
+        baseline: float | None,
+    ) -> None:
+        for receipt in dict.fromkeys(receipts):
+            with suppress(NotFound):  # It may be another node's, or too old. The run still teaches.
+                self._feedback.feedback(receipt, verdict, baseline)
+        if not receipts:
+            self._feedback.note_unguided(run_id, task, verdict)
