@@ -18,6 +18,7 @@ GROUPS = {
     "asking": ("query", "guide", "feedback", "flag", "list", "show", "topics"),
     "membership": ("invite", "members", "admin", "revoke", "settings", "leave"),
     "projects": ("init", "access"),
+    "hosts": ("mcp", "hook", "connect"),
     "upkeep": ("sync", "doctor", "export", "import", "backup", "restore"),
 }
 
