@@ -1,5 +1,5 @@
 """Turns an agent's run into lessons."""
 
-from .builtin import distil
+from .builtin import distil, signature_in
 
-__all__ = ["distil"]
+__all__ = ["distil", "signature_in"]

@@ -7,9 +7,10 @@ from ..redaction import redact
 from ..trajectory import Trajectory
 from .actions import actions_of
 from .episodes import episode_lesson
+from .errors import failure_of_program
 from .fixes import fix_lessons
 from .moves import is_episode
-from .slots import Slots
+from .slots import Slots, without_places
 from .tasks import is_idle
 from .workflows import workflow_lesson
 
@@ -35,6 +36,12 @@ def distil(trajectory: Trajectory) -> list[Lesson]:
         replace(lesson, framework=trajectory.framework).map_text(redact) for lesson in lessons if lesson
     )
     return list(filter(_fits, finished))
+
+
+def signature_in(output: str) -> str | None:
+    """The task that a fix for this output's error would have. None if the text shows no error."""
+    failure = failure_of_program(output, flagged=None)
+    return without_places(failure.signature) if failure and failure.signature else None
 
 
 def _fits(lesson: Lesson) -> bool:

@@ -91,8 +91,7 @@ class Slots:
 
     def in_code(self, text: str) -> str:
         """For a compiler's message or a command, where names and versions are the point."""
-        text = _PATH.sub("<path>", _FILE.sub(_file, _URL.sub("<url>", text)))
-        return self._answer.sub("<value>", text)
+        return self._answer.sub("<value>", without_places(text))
 
     def holds_answer(self, text: str) -> bool:
         return bool(self._answer.search(text))
@@ -145,6 +144,11 @@ class Slots:
         is_status = _STATUS.search(match.string[max(0, match.start() - 12) : match.start()])
         is_version = self.is_coding and "." in match[0]
         return match[0] if is_status or is_version else "<number>"
+
+
+def without_places(text: str) -> str:
+    """Files, folders and URLs become slots."""
+    return _PATH.sub("<path>", _FILE.sub(_file, _URL.sub("<url>", text)))
 
 
 def _file(match: re.Match[str]) -> str:
