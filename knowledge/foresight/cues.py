@@ -6,6 +6,7 @@ named it", and a rule learns whether that matters.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from .history import Situation, Turn, read_turn
 from .recall import continuations
@@ -50,6 +51,10 @@ def _general(situation: Situation, objects: Sequence[str]) -> Iterator[str]:
     yield from (f"{newer} since {older}" for at, newer in enumerate(order) for older in order[at + 1 :])
     yield from (f"has worked {kind}" for kind in order)
     yield from _series(situation.repeats)
+    scene = situation.scene
+    since = list(takewhile(lambda turn: turn is not scene, reversed(situation.turns)))
+    yield f"since the scene {sorted({turn.kind for turn in since if turn.echoed})[:_RECENT_KINDS]}"
+    yield f"scene is as it gave {any(turn is scene for turn in situation.repeats)}"
     standings = []
     for number, thing in enumerate(objects):
         sort = _DIGITS.sub("", thing)
@@ -72,11 +77,21 @@ def _general(situation: Situation, objects: Sequence[str]) -> Iterator[str]:
         yield f"{number} like the last {sort in _DIGITS.sub('', last.did)} {last.kind} {last.echoed} {known}"
         yield from (f"{number} current {kind}" for kind in current)
         yield from (f"{number} visible {kind}" for kind in visible)
+        touched = next((f"{turn.kind} {turn.echoed}" for turn in since if thing in turn.did), None)
+        yield f"{number} touched {touched}"
+        if thing in scene.saw:
+            for length in (2, 4, 6):
+                yield f"{number} in scene {_after(thing, scene, length)} {touched}"
         if seen:
-            said = _DIGITS.sub("", " ".join(seen.saw.rpartition(thing)[2].split()[:2]))
+            said = _after(thing, seen, 2)
             yield f"{number} said {said}"
             yield f"{number} said {said} {current}"
     yield f"all stand {standings}"
+
+
+def _after(thing: str, turn: Turn, length: int) -> str:
+    """The words that follow the observation's last mention of a thing, which often give its state."""
+    return _DIGITS.sub("", " ".join(turn.saw.rpartition(thing)[2].split(maxsplit=length)[:length]))
 
 
 def _repetition(situation: Situation) -> tuple[bool, ...]:

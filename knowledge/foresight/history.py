@@ -10,6 +10,7 @@ from .text import normal, storable, tokens
 MAX_ACTION_CHARS = 1_000
 MAX_OBSERVATION_CHARS = 8_000
 MAX_STEPS = 200  # Earlier ones are not read.
+_SCENE_CHARS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,13 @@ class Situation:
         repeats = [turn for turn in turns if turn.did == upcoming.did]
         task = storable(history.task, MAX_OBSERVATION_CHARS)
         return cls(task, read_turn("", history.initial_observation), turns, upcoming, repeats)
+
+    @property
+    def scene(self) -> Turn:
+        """The latest observation that starts like the first. Environments describe each place in one form."""
+        start = self.opening.answer[:_SCENE_CHARS]
+        alike = (turn for turn in reversed(self.turns) if start and turn.answer.startswith(start))
+        return next(alike, self.opening)
 
     @property
     def last(self) -> Turn:

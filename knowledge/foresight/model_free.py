@@ -17,7 +17,7 @@ from .history import Situation, Turn, phrase
 from .peers import PeerRules
 from .recall import from_episode
 from .rules import ANY_KIND, OwnVoice, Rule, Rulebook, Voice, worth
-from .templates import Pattern, Tokenised, fill, induce, match
+from .templates import MAX_SLOTS, Pattern, Tokenised, fill, induce, match
 from .text import normal, tokens
 
 AnyVoice = TypeVar("AnyVoice", bound=Voice)
@@ -67,7 +67,8 @@ class Forecast:
         seats = peers.of_kind(kind) or peers.of_kind(ANY_KIND)
         seats = [{rule: voice for rule, voice in self._fitting(seat) if voice.evidence > 0} for seat in seats]
         self._pattern = self._parse(own, seats) or (kind, 0)
-        objects = [phrase(tokens(value)) for value in self._match(self._pattern) or ()]
+        values = match(self._pattern, self._action, wildcards=True) or []
+        objects = [phrase(tokens(value)) for value in values[:MAX_SLOTS]]
         self._recalled = {**from_episode(situation, "".join(objects[:1])), **remembered}
         self._cues = read_cues(situation, objects, remembered)
 
@@ -88,22 +89,22 @@ class Forecast:
             answer = self._texts[rule][1]
             self._adjust(voice, (answer == actual.answer) - self._chances[answer])
             if answer != actual.answer:
-                voice.miss(predicted=self.own is not None and rule in self.own.rules)
+                voice.miss(self._chances[answer])
             self._rulebook.changed.add(rule)
-        if self.peers and normal(self.peers.observation) != actual.answer:
-            self._doubt(self.peers.rules, now)
+        if self.peers and self.peers.confidence >= 0.5 and normal(self.peers.observation) != actual.answer:
+            self._doubt(self.peers, now)
         for rule in self._explaining(actual):
             voice = self._rulebook.get(rule) or self._rulebook.add(rule, OwnVoice(evidence=0))
             voice.hit(1, now)
             voice.witness(self.named(rule.pattern))
             self._rulebook.changed.add(rule)
 
-    def _doubt(self, rules: Iterable[Rule], now: int) -> None:
+    def _doubt(self, guess: Guess, now: int) -> None:
         """A peer's rule that misses here gets this node's voice, which then decides whether it is shown."""
-        for rule in rules:
+        for rule in guess.rules:
             if rule not in self._own:
                 voice = self._rulebook.get(rule) or self._rulebook.add(rule, OwnVoice(2, last_hit=now))
-                voice.miss(predicted=True)
+                voice.miss(guess.confidence)
                 self._rulebook.changed.add(rule)
 
     def _explaining(self, actual: Turn) -> Iterable[Rule]:

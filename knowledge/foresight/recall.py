@@ -10,7 +10,7 @@ from .history import Situation, Turn
 FROM_EPISODE = {
     "again": "what it gave last time in this episode",
     "last effect": "what it gave when it last worked in this episode",
-    "opening": "the episode's first observation",
+    "scene": "the latest observation that starts as the episode's first did",
     "last seen": "the latest observation about its object",
     "last seen, rest": "the latest observation about its object, after the first sentence",
     "same step": "what it gave last time, with each number changed as much again",
@@ -38,7 +38,7 @@ def from_episode(situation: Situation, subject: str) -> dict[str, str]:
         if worked := next((turn for turn in reversed(repeats) if turn.echoed), None):
             found["last effect"] = worked.observation
     if situation.opening.answer:
-        found["opening"] = situation.opening.observation
+        found["scene"] = situation.scene.observation
     about = (turn for turn in reversed(situation.turns) if subject in turn.did and subject in turn.saw)
     if subject and (latest := next(about, None)):
         found["last seen"] = latest.observation

@@ -12,7 +12,7 @@ ANY_KIND = ""  # Rules for actions of a kind that has been met too seldom to hav
 WRITTEN = "\n"  # Rules that a language model wrote. No action's first word is this.
 
 WITNESSES = 3
-_MAX_EVIDENCE = 5  # So that a rule with a long past still goes after five misses.
+_MAX_EVIDENCE = 5  # So that a rule with a long past still goes after about five misses.
 _DOUBT = 0.25
 _RECALLS = FROM_EPISODE | FROM_MEMORY
 
@@ -44,7 +44,7 @@ class Voice:
 @dataclass(slots=True)
 class OwnVoice(Voice):
     last_hit: int = 0  # The environment's count of transitions at the time.
-    doubted: bool = False  # It was the prediction and missed, and has not been right since.
+    doubted: bool = False  # It missed when it was thought likely, and has not been right since.
     effort: dict[int, float] = field(default_factory=dict)  # Each cue's summed squared gradients.
     witnesses: list[list[int]] = field(default_factory=list)  # Checksums of the words that each named.
     quoted: list[int] = field(default_factory=list)  # Words that a written rule took from its transitions.
@@ -54,10 +54,10 @@ class OwnVoice(Voice):
         self.evidence = min(_MAX_EVIDENCE, self.evidence + gain)
         self.hits, self.last_hit, self.doubted = self.hits + 1, now, False
 
-    def miss(self, *, predicted: bool) -> None:
+    def miss(self, confidence: float) -> None:
         """An outdated rule soon stops being the prediction, so once doubted it loses anyway."""
-        self.doubted |= predicted
-        self.lose(1 if predicted else _DOUBT * self.doubted)
+        self.doubted |= confidence >= 0.5
+        self.lose(max(confidence, _DOUBT) * self.doubted)
 
     def lose(self, amount: float) -> None:
         left = self.evidence - amount
@@ -126,4 +126,4 @@ class Rulebook:
 
 def worth(voice: OwnVoice) -> int:
     """Each doubling of its hits keeps a rule as long as having been right 1,000 transitions later would."""
-    return voice.last_hit + 1_000 * voice.hits.bit_length() * (voice.evidence > 0)
+    return voice.last_hit + 1_000 * voice.hits.bit_length()

@@ -46,7 +46,7 @@ def induce(action: Tokenised, observation: str, *, fixed: int) -> tuple[Pattern,
     return tuple(pattern), _with_slots(seen, [action.tokens[start:end] for start, end in slots])
 
 
-def match(pattern: Pattern, action: Tokenised) -> list[str] | None:
+def match(pattern: Pattern, action: Tokenised, *, wildcards: bool = False) -> list[str] | None:
     """The slots' values. A slot ends where the next literal first appears, so nothing is tried twice."""
     values, position, size = [], 0, len(action.tokens)
     for index, part in enumerate(pattern):
@@ -63,7 +63,7 @@ def match(pattern: Pattern, action: Tokenised) -> list[str] | None:
                 return None
         if end < earliest:
             return None
-        if part is not None:
+        if part is not None or (wildcards and end > position):
             values.append(action.between(position, end))
         position = end
     return values if position == size else None
