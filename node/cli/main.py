@@ -19,6 +19,7 @@ GROUPS = {
     "membership": ("invite", "members", "admin", "revoke", "settings", "leave"),
     "projects": ("init", "access"),
     "hosts": ("mcp", "hook", "connect"),
+    "evaluation": ("evaluate",),
     "upkeep": ("sync", "doctor", "export", "import", "backup", "restore"),
 }
 

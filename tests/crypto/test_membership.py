@@ -1,0 +1,147 @@
+import pytest
+
+from fedke.crypto.membership import Membership, Refusal, State
+from fedke.crypto.records import Kind
+from fedke.crypto.retractions import Retractions
+from fedke.crypto.seats import vouch_body
+from tests.history import founder
+
+
+@pytest.fixture
+def first():
+    return founder()
+
+
+def view(author):
+    return Membership(author.history[0], author.history)
+
+
+def admin_of(first):
+    admin = first.invite()
+    first.grant(admin)
+    return admin
+
+
+def test_only_an_admins_invite_seats_anyone(first):
+    member, admin = first.invite(), admin_of(first)
+    by_member, by_admin = member.invite(), admin.invite()
+    assert view(first).is_member(by_admin.key)
+    assert not view(first).is_member(by_member.key)
+    assert not view(first).keeps(by_member.last)
+
+
+def test_only_the_founder_names_admins_and_gives_settings(first):
+    admin, member = admin_of(first), first.invite()
+    admin.grant(member)
+    first.write(Kind.SETTINGS, {"rate": 1})
+    first.write(Kind.SETTINGS, {"rate": 2})
+    for _ in range(9):
+        admin.write(Kind.SETTINGS, {"rate": 3})
+    assert (view(first).admins, view(first).settings) == ({first.key, admin.key}, {"rate": 2})
+
+
+def test_a_join_cannot_be_copied_by_another_key(first):
+    member, thief = first.invite(), first.stranger()
+    join = thief.write(Kind.JOIN, member.last.body())
+    assert not view(first).is_member(thief.key)
+    assert Membership(first.history[0]).refusal(thief.key, [first.last, join], 0) is Refusal.BAD_TICKET
+
+
+def test_the_door_refuses_a_used_ticket_but_a_race_shares_the_seat(first):
+    ticket = first.ticket()
+    winner = first.stranger().take(ticket)
+    door = view(first)
+    loser = first.stranger().take(ticket)
+    assert door.refusal(loser.key, [ticket[0], loser.last], 0) is Refusal.USED
+    assert view(first).members[loser.key].seat == view(first).members[winner.key].seat
+
+
+def test_a_fleets_ticket_admits_many(first):
+    ticket = first.ticket(uses=0)
+    for _ in range(3):
+        door, job = view(first), first.stranger().take(ticket)
+        assert door.refusal(job.key, [ticket[0], job.last], 0) is None
+
+
+def test_a_ticket_expires_but_a_join_that_a_member_let_in_does_not(first):
+    ticket = first.ticket(expires=1000)
+    away = view(first)
+    joiner = first.stranger().take(ticket)
+    shown = [ticket[0], joiner.last]
+    assert away.refusal(joiner.key, shown, 999) is None
+    assert away.refusal(joiner.key, shown, 1001) is Refusal.EXPIRED
+    own_word = joiner.write(Kind.VOUCH, vouch_body(shown[1]))
+    assert away.refusal(joiner.key, [*shown, own_word], 1001) is Refusal.EXPIRED
+    first.write(Kind.VOUCH, vouch_body(shown[1]))
+    assert away.refusal(joiner.key, view(first).credentials(joiner.key), 1001) is None
+
+
+def test_credentials_convince_a_node_that_has_only_the_network_record(first):
+    member = admin_of(first).invite()
+    assert Membership(first.history[0]).refusal(member.key, view(first).credentials(member.key), 0) is None
+
+
+def test_a_stranger_and_another_networks_member_are_told_why(first):
+    other = founder()
+    foreigner, guest = other.invite(), first.stranger().take(None)
+    door = view(first)
+    assert door.refusal(foreigner.key, view(other).credentials(foreigner.key), 0) is Refusal.OTHER_NETWORK
+    assert door.refusal(guest.key, [guest.last], 0) is Refusal.NO_TICKET
+
+
+def test_an_open_network_admits_guests_without_a_seat_and_can_revoke_them():
+    first = founder(is_open=True)
+    guest = first.stranger().take(None)
+    assert view(first).is_member(guest.key) and view(first).members[guest.key].seat is None
+    first.revoke(guest)
+    assert not view(first).is_member(guest.key)
+
+
+def test_a_closed_seat_admits_neither_its_key_nor_a_new_one(first):
+    ticket = first.ticket(uses=0)
+    member = first.stranger().take(ticket)
+    first.revoke(member)
+    door = view(first)
+    for key in (member, first.stranger().take(ticket)):
+        assert door.refusal(key.key, [ticket[0], key.last], 0) is Refusal.REVOKED
+    assert door.keeps(member.last)
+
+
+@pytest.mark.parametrize("compromised", [False, True])
+def test_a_new_ticket_brings_back_a_key_that_left_and_not_a_compromised_one(first, compromised):
+    member = first.invite()
+    first.revoke(member)
+    first.revoke(member, compromised)
+    member.take(first.ticket())
+    assert view(first).members[member.key].state is (State.COMPROMISED if compromised else State.ACTIVE)
+
+
+def test_members_cannot_revoke_and_admins_cannot_revoke_each_other_or_the_founder(first):
+    one, two, member, victim = admin_of(first), admin_of(first), first.invite(), first.invite()
+    for by, whom in ((one, two), (two, one), (one, first), (member, victim)):
+        by.revoke(whom, compromised=True)
+    assert all(view(first).is_member(author.key) for author in (first, one, two, victim))
+    one.revoke(victim)
+    assert not view(first).is_member(victim.key)
+
+
+def test_a_removed_admins_acts_stand_only_if_the_founder_had_seen_them(first):
+    admin, victim = admin_of(first), first.invite()
+    seen, unseen = first.write(Kind.UNIT, {}), first.write(Kind.UNIT, {})
+    early = admin.invite()
+    first.grant(admin, admin=False, acts=[admin.last, admin.retract(seen)])
+    late = admin.invite()
+    admin.retract(unseen)
+    admin.revoke(victim)
+    membership, retractions = view(first), Retractions(first.history)
+    assert [membership.is_member(a.key) for a in (admin, early, late, victim)] == [True, True, False, True]
+    assert retractions.of(seen.id, membership) and not retractions.of(unseen.id, membership)
+
+
+def test_a_member_retracts_only_its_own_and_nobody_retracts_membership(first):
+    member = first.invite()
+    join, own, others = member.last, member.write(Kind.UNIT, {}), first.write(Kind.UNIT, {})
+    for by, target in ((member, own), (member, others), (first, join)):
+        by.retract(target)
+    retractions = Retractions(first.history)
+    assert [bool(retractions.of(r.id, view(first))) for r in (own, others, join)] == [True, False, False]
