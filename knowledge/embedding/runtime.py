@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,7 @@ GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 
 _BATCH_TOKENS = 512  # Larger batches gain nothing on a CPU, and their buffers stay allocated.
+_FEW = 3
 
 
 class Runtime(Protocol):
@@ -31,9 +33,10 @@ class Compiled:
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(os.cpu_count() or 1, 4)
-        # Waiting threads would otherwise spin, on a machine that the node shares with its agent.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Its own threads spin while they wait for each other, which is ruinous beside a busy agent.
+        # Whole batches run side by side instead.
+        options.intra_op_num_threads = 1
+        self._workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         self._session = onnxruntime.InferenceSession(
             str(folder / GRAPH_FILE), options, providers=["CPUExecutionProvider"]
         )
@@ -44,15 +47,22 @@ class Compiled:
         for row, text in enumerate(texts):
             ids = self._tokenizer.encode(text).ids
             by_length.setdefault(len(ids), []).append((row, ids))
-        rows: list[int] = []
-        vectors = []
-        for length, group in by_length.items():
-            size = max(1, _BATCH_TOKENS // max(length, 1))
-            for start in range(0, len(group), size):
-                batch = np.array([ids for _, ids in group[start : start + size]], np.int64)
-                vectors.append(self._session.run(None, {"input_ids": batch})[0])
-            rows += (row for row, _ in group)
-        return normalised(np.concatenate(vectors)[np.argsort(rows)])
+        batches = [
+            group[start : start + size]
+            for length, group in by_length.items()
+            for size in [max(1, _BATCH_TOKENS // max(length, 1))]
+            for start in range(0, len(group), size)
+        ]
+        # A query runs in its own thread, so that it never queues behind a bulk add.
+        vectors = map(self._run, batches) if len(texts) <= _FEW else self._workers.map(self._run, batches)
+        rows = [row for batch in batches for row, _ in batch]
+        return normalised(np.concatenate(list(vectors))[np.argsort(rows)])
+
+    def _run(self, batch: list[tuple[int, list[int]]]) -> Floats:
+        vectors: Floats = self._session.run(
+            None, {"input_ids": np.array([ids for _, ids in batch], np.int64)}
+        )[0]
+        return vectors
 
     def pieces(self, text: str) -> Sequence[str]:
         return _pieces(self._tokenizer, text)
