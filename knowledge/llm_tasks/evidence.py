@@ -1,12 +1,12 @@
 """Whether a run bears out what a lesson says."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..distil.actions import Action, Kind
+from ..distil.actions import Action
 from ..distil.attempts import struggles
 from ..distil.errors import Failure
+from ..distil.fixes import _edits_that_backfired
 from ..distil.slots import leaves
 from ..lesson import Lesson
 from ..trajectory import Trajectory
@@ -28,13 +28,15 @@ class Evidence:
         self._flags = {flag for text in texts for flag in flags_in(text)}
 
         done = [set(words(_typed(action))) for action in actions]
-        harmful = set(_harmful(actions))
+        struggled = list(struggles(actions))
+        backfired = {edit for struggle in struggled for edit in _edits_that_backfired(struggle, actions)}
+        harmful = {i for i, action in enumerate(actions) if action.failure or backfired & set(action.edits)}
         worked = [action.conclusive and index not in harmful for index, action in enumerate(actions)]
         self._worked = [typed for typed, good in zip(done, worked, strict=True) if good]
         self._failed = [done[index] for index in harmful]
         # Each error that the run got past, with the words of what it did on the way.
         self._recoveries: list[tuple[Failure, set[str]]] = []
-        for struggle in struggles(actions):
+        for struggle in struggled:
             if struggle.passed is not None:
                 tried = range(struggle.failed[0] + 1, struggle.passed)
                 remedy = done[struggle.passed].union(*(done[index] for index in tried if worked[index]))
@@ -85,16 +87,3 @@ def _typed(action: Action) -> str:
     arguments = (text for field in leaves(action.arguments) for text in field)
     edits = (text for edit in action.edits for text in (edit.old, edit.new))
     return " ".join((action.tool, *command, action.script, *action.arguments, *arguments, *edits))
-
-
-def _harmful(actions: Sequence[Action]) -> Iterator[int]:
-    """The actions that failed, and each edit after which the code no longer loaded."""
-    last_edit = None
-    for index, action in enumerate(actions):
-        if action.failure:
-            yield index
-            if last_edit is not None and action.failure.is_broken_code:
-                yield last_edit
-            last_edit = None
-        elif action.kind is Kind.EDIT:
-            last_edit = index

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..lesson import MAX_PARENTS, Lesson
 from ..llm import LanguageModel
 from ..pool.wording import Difference, Wording, difference, read_prose, read_step
-from .phrases import text_of, tools_named, without_slots
+from .phrases import text_of, tools_named
 from .prompts import LESSON_FIELDS, lessons_as_data, object_of
 from .replies import UnusableReply, clean, lesson_in, object_in
 
@@ -70,26 +70,31 @@ def _check_invents_nothing(merged: Lesson, parents: Sequence[Lesson]) -> None:
             if not re.search(rf"(?<![\w.-]){text}(?![\w-]|\.\w)", source):
                 raise UnusableReply("The merged lesson has a command, number or flag that no parent has.")
     # A command can be written in plain words too. Only the task, which covers several, may use new ones.
-    known = prose.content | read_prose(without_slots(source).replace("`", " ")).content | _GLUE
+    known = prose.content | _read(source).content | _GLUE
     for wording in map(read_prose, merged.lines):
         if wording.content - set(wording.literals) - known:
             raise UnusableReply("The merged lesson has advice that no parent has.")
 
 
 def _check_loses_nothing(merged: Lesson, parents: Sequence[Lesson]) -> None:
-    notes = list(map(read_prose, merged.corrections))
+    notes = list(map(_read, merged.corrections))
     for correction in (correction for parent in parents for correction in parent.corrections):
-        if not any(_says(note, read_prose(correction)) for note in notes):
+        if not any(_says(note, _read(correction)) for note in notes):
             raise UnusableReply("The merged lesson loses a correction.")
-    steps = list(map(read_prose, merged.workflow))
+    steps = list(map(_read, merged.workflow))
     most = max(len(parent.workflow) for parent in parents)
     if not any(_follows(steps, parent.workflow) for parent in parents if len(parent.workflow) == most):
         raise UnusableReply("The merged lesson loses or reorders steps of the fullest workflow.")
 
 
+def _read(line: str) -> Wording:
+    """A command is the same command with or without backticks."""
+    return read_prose(line.replace("`", ""))
+
+
 def _follows(steps: Sequence[Wording], workflow: Sequence[str]) -> bool:
     remaining = iter(steps)
-    return all(any(_says(step, wanted) for step in remaining) for wanted in map(read_prose, workflow))
+    return all(any(_says(step, wanted) for step in remaining) for wanted in map(_read, workflow))
 
 
 def _says(line: Wording, original: Wording) -> bool:

@@ -14,7 +14,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # In Chinese and Japanese, each charac
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:\.\d+)*|[^\W\d{_UNSPACED}][^\W{_UNSPACED}]*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _SLOT = re.compile(r"<[\w -]{1,40}>")
-_CODE = re.compile(r"`([^`]+)`")
+_CODE = re.compile(r"(``?)(.+?)\1", re.DOTALL)
 _FLAG = re.compile(r"(?<![\w>-])--?[A-Za-z][\w-]*")
 
 
@@ -41,16 +41,12 @@ def shared_phrases(text: Phrase, sources: Iterable[Phrase], size: int) -> set[Ph
     return {phrase for source in sources for phrase in own.intersection(phrases(source, size))}
 
 
-def holds(text: Phrase, phrase: Phrase) -> bool:
-    return bool(phrase) and f" {' '.join(phrase)} " in f" {' '.join(text)} "
-
-
 def without_slots(text: str) -> str:
     return _SLOT.sub(" ", text)
 
 
 def code_in(text: str) -> list[str]:
-    return _CODE.findall(text)
+    return [code for _, code in _CODE.findall(text)]
 
 
 def flags_in(text: str) -> set[str]:

@@ -15,7 +15,7 @@ _GAP_CHARS = 30
 _LAST_STEPS = 3
 _MAX_FOLLOW_UPS = 12
 _OUTCOMES = {"success": "success", "failure": "failure", "unknown": "not judged"}
-OWN_LABELS = re.compile(r"^(?:Did|Saw|Thought|Outcome|User later): |\[Step \d|left out\]", re.MULTILINE)
+OWN_LABELS = re.compile(r"^(?:Did|Saw|Thought|Outcome|User later): |\[Step \d|\[Steps left", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ def transcript(run: Trajectory, entries: Sequence[Entry], budget: int) -> str:
 
     parts, expected = [opening], 0
     for index in sorted(shown):
-        parts += [f"[{index - expected} steps left out]"] * (index > expected) + [shown[index]]
+        parts += [f"[Steps left out: {index - expected}]"] * (index > expected) + [shown[index]]
         expected = index + 1
     return "\n\n".join([*parts, closing])
 
