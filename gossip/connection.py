@@ -1,9 +1,8 @@
-"""One authenticated connection, which carries at most one stream of each protocol in each direction."""
+"""One authenticated connection. Circuits apart, it carries one stream of a protocol in each direction."""
 
 import math
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from ipaddress import ip_address
 from typing import Any, cast
 
 import trio
@@ -14,23 +13,23 @@ from libp2p.network.connection.raw_connection import RawConnection
 from libp2p.protocol_muxer.multiselect import Multiselect
 from libp2p.protocol_muxer.multiselect_client import MultiselectClient
 from libp2p.protocol_muxer.multiselect_communicator import MultiselectCommunicator
-from libp2p.stream_muxer.yamux.yamux import Yamux
+from libp2p.stream_muxer.yamux.yamux import Yamux, YamuxStream
 from libp2p.transport.upgrader import TransportUpgrader
 
 from ..crypto.packing import Malformed, pack, unpack
 from .addresses import Address, key_of, peer_id
 from .errors import PeerError
-from .workarounds import MAX_READ_BYTES, WholeReads, unread_bytes
+from .wire import Wire
+from .workarounds import MAX_READ_BYTES, WholeReads, fix_window, forget_stream, pace_frames, unread_bytes
 
 # What may be read before the door has passed the peer. A peer that we dialled sends the network record.
 MAX_UNPROVEN_BYTES = 64 * 1024
 MAX_UNPROVEN_BYTES_DIALLED = 512 * 1024
-MAX_UNREAD_BYTES = 8 * 1024 * 1024
-MAX_STREAMS = 32
+MAX_STREAMS = 40  # Seven, the circuits of both sides, and a few that are closing.
 NEGOTIATION_SECONDS = 10
 
 _LENGTH_BYTES = 4
-_RECEIVE_BYTES = 64 * 1024
+_SIP_BYTES = 32 * 1024
 
 
 @contextmanager
@@ -49,12 +48,13 @@ class Stream(WholeReads):
 
     def __init__(self, stream: IMuxedStream) -> None:
         super().__init__(self._next_bytes)
-        self._stream = stream
+        self._stream = cast(YamuxStream, stream)
+        self._read_bytes = MAX_READ_BYTES
         self._writing = trio.Lock()
 
     async def _next_bytes(self) -> bytes:
         with _peers_fault():
-            return await self._stream.read(MAX_READ_BYTES)
+            return await self._stream.read(self._read_bytes)
 
     async def write(self, data: bytes) -> None:
         async with self._writing:
@@ -74,86 +74,60 @@ class Stream(WholeReads):
         except Malformed as error:
             raise PeerError(str(error)) from error
 
+    def hold_back(self) -> None:
+        """For a reader that may be slow. The writer waits, but gets credit often enough not to give up."""
+        fix_window(self._stream)
+        self._read_bytes = _SIP_BYTES
+
+    async def discard(self) -> None:
+        forget_stream(self._stream)
+        with suppress(PeerError), _peers_fault():
+            await self._stream.reset()
+
     @property
     def negotiator(self) -> MultiselectCommunicator:
         return MultiselectCommunicator(cast(ReadWriteCloser, self))
 
 
-class Wire(WholeReads):
-    """The TCP socket under a connection, with limits on what the peer can make us read and hold."""
-
-    def __init__(self, socket: trio.SocketStream, allowance: float) -> None:
-        super().__init__(self._next_bytes)
-        self._socket = socket
-        self.allowance = allowance
-        self.muxer: Yamux | None = None
-        self.heard_at = trio.current_time()
-        self.bytes_received = 0
-        self.remote: tuple[str, int] = socket.socket.getpeername()[:2]
-        own_ip = socket.socket.getsockname()[0]
-        self.same_machine = self.remote[0] == own_ip or ip_address(self.remote[0]).is_loopback
-
-    async def _next_bytes(self) -> bytes:
-        data = await self._socket.receive_some(_RECEIVE_BYTES)
-        self.heard_at = trio.current_time()
-        self.bytes_received += len(data)
-        if self.bytes_received > self.allowance or (
-            self.muxer and unread_bytes(self.muxer) > MAX_UNREAD_BYTES
-        ):
-            self.hang_up()  # yamux swallows some errors and reads on.
-            raise PeerError("sent more than it may")
-        return data
-
-    async def write(self, data: bytes) -> None:
-        await self._socket.send_all(data)
-
-    def get_remote_address(self) -> tuple[str, int]:
-        return self.remote
-
-    def hang_up(self) -> None:
-        self._socket.socket.close()
-
-    async def close(self) -> None:
-        self.hang_up()
-
-
 class Connection:
     """Does nothing until `running` is entered, and is closed when that is left."""
 
-    def __init__(self, wire: Wire, muxer: Yamux, key: bytes, dialled: Address | None) -> None:
+    def __init__(self, wire: Wire, muxer: Yamux, key: bytes) -> None:
         self.wire = wire
         self.key = key  # Proved by the Noise handshake.
-        self.dialled = dialled  # None if the peer dialled us.
-        self._muxer = wire.muxer = muxer
+        self.outbound = muxer.is_initiator
+        self.dialled: Address | None = None  # What we dialled, unless a relay is between us.
+        self._muxer = muxer
         self._protocols = Multiselect()
         self._arrivals: dict[str, trio.Event] = {}
         self._arrived: dict[str, Stream] = {}
+        self._handlers: dict[str, Callable[[Stream], Awaitable[None]]] = {}
         self._scope = trio.CancelScope()
+        wire.unread = lambda: unread_bytes(muxer)
 
     @classmethod
-    async def upgrade(
-        cls, socket: trio.SocketStream, upgrader: TransportUpgrader, dialled: Address | None
-    ) -> "Connection":
-        """Secures and multiplexes a socket, or closes it."""
-        outbound = dialled is not None
+    async def upgrade(cls, wire: Wire, upgrader: TransportUpgrader, expected: bytes | None) -> "Connection":
+        """Secures and multiplexes a wire, or closes it. Only the dialler expects a key."""
+        outbound = expected is not None
+        wire.allowance = MAX_UNPROVEN_BYTES_DIALLED if outbound else MAX_UNPROVEN_BYTES
         try:
             with _peers_fault():
-                wire = Wire(socket, MAX_UNPROVEN_BYTES_DIALLED if outbound else MAX_UNPROVEN_BYTES)
                 raw = RawConnection(cast(ReadWriteCloser, wire), outbound)
-                expected = peer_id(dialled.key) if dialled and dialled.key else None
-                secured = await upgrader.upgrade_security(raw, outbound, expected)
+                secured = await upgrader.upgrade_security(
+                    raw, outbound, peer_id(expected) if expected else None
+                )
+                pace_frames(secured)
                 peer = secured.get_remote_peer()
                 if (key := key_of(peer.to_bytes())) is None:
                     raise PeerError("its key is not Ed25519")
-                return cls(wire, cast(Yamux, await upgrader.upgrade_connection(secured, peer)), key, dialled)
+                return cls(wire, cast(Yamux, await upgrader.upgrade_connection(secured, peer)), key)
         except BaseException:
-            socket.socket.close()
+            wire.hang_up()
             raise
 
     @property
     def address(self) -> str:
-        host, port = self.wire.remote
-        return str(self.dialled or Address("ip6" if ":" in host else "ip4", host, port, self.key))
+        return str(self.dialled or f"{self.wire.place}/p2p/{peer_id(self.key)}")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -188,6 +162,11 @@ class Connection:
             self._arrivals[protocol] = trio.Event()
             self._protocols.add_handler(TProtocol(protocol), None)
 
+    def handle(self, protocol: str, handler: Callable[[Stream], Awaitable[None]]) -> None:
+        """Lets the peer open any number of streams. Each is discarded when its handler returns."""
+        self._handlers[protocol] = handler
+        self._protocols.add_handler(TProtocol(protocol), None)
+
     async def accept(self, protocol: str) -> Stream:
         await self._arrivals[protocol].wait()
         return self._arrived[protocol]
@@ -195,9 +174,14 @@ class Connection:
     async def open(self, protocol: str) -> Stream:
         with _peers_fault():
             stream = Stream(await self._muxer.open_stream())
-            await MultiselectClient().select_one_of(
-                [TProtocol(protocol)], stream.negotiator, NEGOTIATION_SECONDS
-            )
+        try:
+            with _peers_fault():
+                await MultiselectClient().select_one_of(
+                    [TProtocol(protocol)], stream.negotiator, NEGOTIATION_SECONDS
+                )
+        except PeerError:
+            await stream.discard()
+            raise
         return stream
 
     async def _run_muxer(self) -> None:
@@ -213,15 +197,16 @@ class Connection:
         raise PeerError("opened too many streams")
 
     async def _negotiate(self, muxed: IMuxedStream) -> None:
-        stream = Stream(muxed)
+        stream, protocol = Stream(muxed), None
         with suppress(PeerError), _peers_fault():
             protocol, _ = await self._protocols.negotiate(stream.negotiator, NEGOTIATION_SECONDS)
-            if protocol and protocol not in self._arrived:
-                self._arrived[protocol] = stream
-                self._arrivals[protocol].set()
-                return
-        with _peers_fault():
-            await muxed.reset()
+        if protocol in self._handlers:
+            await self._handlers[protocol](stream)
+        elif protocol and protocol not in self._arrived:
+            self._arrived[protocol] = stream
+            self._arrivals[protocol].set()
+            return
+        await stream.discard()
 
 
 def _leaves(error: BaseException) -> Iterator[BaseException]:

@@ -1,10 +1,12 @@
 """Whom to dial, when to try again, and which of two connections to keep. No I/O and no clock."""
 
 from collections.abc import Container, Iterable
+from functools import lru_cache
 from hashlib import sha256
 
 NEIGHBOURS = 8  # Up to nine nodes form a full mesh. In a larger network each has about a dozen peers.
 SPARE_NEIGHBOURS = 4  # Kept but not sought, so that a flapping peer does not cause churn.
+RECENT = 16  # So many absent members, the last seen, are redialled promptly.
 SIMULTANEOUS_SECONDS = 10.0
 
 
@@ -18,7 +20,7 @@ def plan(
     """
     dial, surplus = [], []
     counted = 0
-    for key in sorted(members, key=lambda key: sha256(min(own, key) + max(own, key)).digest()):
+    for key in sorted(members, key=lambda key: _rank(own, key)):
         if key in connected:
             counted += 1
             if counted > NEIGHBOURS + SPARE_NEIGHBOURS:
@@ -27,6 +29,11 @@ def plan(
             dial.append(key)
             counted += key not in failing
     return dial, surplus
+
+
+@lru_cache(maxsize=16_384)
+def _rank(one: bytes, other: bytes) -> bytes:
+    return sha256(min(one, other) + max(one, other)).digest()
 
 
 def back_off(failures: int) -> float:

@@ -4,7 +4,7 @@ import errno
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
 import trio
@@ -13,6 +13,7 @@ from ..crypto.identity import Identity
 from .addresses import Address, distinct, on_interfaces, parse
 from .connection import Connection
 from .errors import CannotListen, NetworkError, PeerError, Unreachable, contained
+from .wire import SocketWire, Wire
 from .workarounds import new_upgrader
 
 DIAL_SECONDS = 6.0  # Time for TCP to repeat a lost SYN twice, and for the handshake.
@@ -35,7 +36,7 @@ class Host:
         self._announce = announce
         self._bound = [_bound_address(listener) for listener in listeners]
         self._upgrader = new_upgrader(identity)
-        self._unproven: dict[trio.CancelScope, str] = {}  # Each one's IP address, oldest first.
+        self._unproven: dict[trio.CancelScope, str] = {}  # Where each comes from, oldest first.
 
     @property
     def addresses(self) -> list[str]:
@@ -52,9 +53,9 @@ class Host:
         async def attempt(address: Address, failed: trio.Event) -> None:
             with trio.move_on_after(DIAL_SECONDS):
                 try:
-                    connections.append(
-                        await Connection.upgrade(await _connect(address), self._upgrader, address)
-                    )
+                    connection = await self.secure(SocketWire(await _connect(address)), address.key or b"")
+                    connection.dialled = address
+                    connections.append(connection)
                     nursery.cancel_scope.cancel()
                 except (OSError, UnicodeError) as error:
                     unknown = isinstance(error, socket.gaierror | UnicodeError)
@@ -80,6 +81,10 @@ class Host:
             f"Could not reach {tried}.\nCheck that the node is running, and that no firewall blocks its port."
         )
 
+    async def secure(self, wire: Wire, key: bytes) -> Connection:
+        """As the dialler. Raises PeerError unless the holder of `key` is at the other end."""
+        return await Connection.upgrade(wire, self._upgrader, key)
+
     async def serve(self, handler: Handler) -> None:
         """Until cancelled. Before this is called, peers that dial wait unanswered."""
         async with trio.open_nursery() as nursery:
@@ -90,26 +95,28 @@ class Host:
     async def _accept(self, listener: trio.SocketListener, handler: Handler, nursery: trio.Nursery) -> None:
         while True:
             try:
-                nursery.start_soon(self._greet, await listener.accept(), handler)
+                stream = await listener.accept()
             except OSError:  # Out of file descriptors or memory, which passes.
                 await trio.sleep(0.1)
+            else:
+                with suppress(OSError):
+                    nursery.start_soon(self.greet, SocketWire(stream), handler)
 
-    async def _greet(self, stream: trio.SocketStream, handler: Handler) -> None:
-        with stream.socket, contained("An inbound connection"), trio.move_on_after(UNPROVEN_SECONDS) as scope:
+    async def greet(self, wire: Wire, handler: Handler) -> None:
+        """Serves a peer that dialled us, and then hangs up."""
+        with contained("An inbound connection"), trio.move_on_after(UNPROVEN_SECONDS) as scope:
 
             def proven() -> None:
                 scope.deadline = float("inf")
                 self._unproven.pop(scope, None)
 
-            try:
-                self._unproven[scope] = stream.socket.getpeername()[0]
-            except OSError:
-                return
+            self._unproven[scope] = wire.source
             try:
                 self._make_room()
-                await handler(await Connection.upgrade(stream, self._upgrader, None), proven)
+                await handler(await Connection.upgrade(wire, self._upgrader, None), proven)
             finally:
                 self._unproven.pop(scope, None)
+                wire.hang_up()
 
     def _make_room(self) -> None:
         """Drops the oldest from the busiest IP address, so that idle sockets cannot lock members out."""

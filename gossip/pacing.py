@@ -29,16 +29,19 @@ class Rate:
         self._counted_at = trio.current_time()
 
     def allows(self) -> bool:
-        now = trio.current_time()
-        self._tokens = min(2 * self._per_second, self._tokens + (now - self._counted_at) * self._per_second)
-        self._counted_at = now
+        self._refill()
         if self._tokens < 1:
             return False
         self._tokens -= 1
         return True
 
-    async def wait(self) -> None:
-        while True:
-            if self.allows():
-                return
-            await trio.sleep(1 / self._per_second)
+    async def wait(self, cost: float = 1) -> None:
+        self._refill()
+        self._tokens -= cost
+        if self._tokens < 0:
+            await trio.sleep(-self._tokens / self._per_second)
+
+    def _refill(self) -> None:
+        now = trio.current_time()
+        self._tokens = min(2 * self._per_second, self._tokens + (now - self._counted_at) * self._per_second)
+        self._counted_at = now

@@ -44,7 +44,7 @@ class Replica(Protocol):
         """Ids of stored records whose payload should be here and is not."""
 
     def peer_addresses(self) -> Mapping[bytes, Sequence[str]]:
-        """The remembered multiaddrs of each member's key."""
+        """The remembered multiaddrs of each member's key, in the order in which they were last written."""
 
     def remember_addresses(self, key: bytes, addresses: Sequence[str]) -> None:
-        """Replaces what is remembered for that key."""
+        """Replaces what is remembered for that key, and puts it last even if nothing has changed."""

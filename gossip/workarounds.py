@@ -8,7 +8,9 @@ hands them to the library's Noise, yamux, multistream-select and GossipSub.
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
 
+from libp2p.abc import ISecureConn
 from libp2p.crypto import ed25519, x25519
 from libp2p.custom_types import TProtocol
 from libp2p.exceptions import ValidationError
@@ -26,10 +28,12 @@ from libp2p.transport.upgrader import TransportUpgrader
 
 from ..crypto.identity import Identity
 from .errors import PeerError
+from .pacing import Rate
 
 MESHSUB = PROTOCOL_ID_V11  # Version 1.2 costs 2.3 times the CPU.
 MAX_IDS_WANTED = 16
 MAX_READ_BYTES = 2 * 1024 * 1024
+FRAMES_PER_SECOND = 2000  # Of 64 KiB at most, which is more than the library can move.
 
 # The library's logger has no handler and does not propagate, so Python would print its warnings.
 logging.getLogger("libp2p").addHandler(logging.NullHandler())
@@ -59,6 +63,40 @@ class WholeReads:
         whole = bytes(self._buffer[:count])
         del self._buffer[:count]
         return whole
+
+    async def read_some(self) -> bytes:
+        """At least one byte."""
+        return await self.read(1) + await self.read(len(self._buffer))
+
+
+def pace_frames(session: ISecureConn) -> None:
+    """Noise and yamux read whatever comes, and a frame of 12 bytes costs nearly as much as a full one."""
+
+    def pace(owner: Any, method: str, per_second: float) -> None:
+        rate, read = Rate(per_second), getattr(owner, method)
+
+        async def paced(*arguments: Any) -> Any:
+            await rate.wait()
+            return await read(*arguments)
+
+        setattr(owner, method, paced)
+
+    pace(session.conn, "read_msg", FRAMES_PER_SECOND)  # type: ignore[attr-defined]
+    pace(session, "read", 2 * FRAMES_PER_SECOND)  # yamux reads a header, and then a body.
+
+
+def fix_window(stream: yamux.YamuxStream) -> None:
+    """Left to itself a stream's window grows to 16 MiB, all of which we must hold if its reader pauses."""
+    stream._apply_autotune_epoch = lambda buffered: 0  # type: ignore[method-assign]
+
+
+def forget_stream(stream: yamux.YamuxStream) -> None:
+    """Call before a reset, which holds unread bytes for a minute and leaves the reader waiting for good."""
+    muxer = stream.conn
+    muxer.stream_buffers.pop(stream.stream_id, None)
+    if (readable := muxer.stream_events.pop(stream.stream_id, None)) is not None:
+        readable.set()
+    muxer._finalize_stream_locked(stream, fully_closed=True)
 
 
 def unread_bytes(muxer: yamux.Yamux) -> int:

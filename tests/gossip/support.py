@@ -9,6 +9,7 @@ import trio
 from libp2p import new_host
 from libp2p.crypto.ed25519 import create_new_key_pair
 from libp2p.peer.peerinfo import info_from_p2p_addr
+from libp2p.pubsub.pb.rpc_pb2 import Message
 from multiaddr import Multiaddr
 
 from fedke.crypto import records
@@ -16,7 +17,7 @@ from fedke.crypto.identity import Identity
 from fedke.crypto.membership import Membership
 from fedke.crypto.records import MEMBERSHIP_KINDS, InvalidRecord, Kind
 from fedke.crypto.seats import Invite, join_body
-from fedke.gossip.addresses import parse
+from fedke.gossip.addresses import parse, peer_id
 from fedke.gossip.door import Door, knock
 from fedke.gossip.errors import PeerError
 from fedke.gossip.host import open_host
@@ -108,6 +109,7 @@ class MemoryReplica:
         return dict(self.addresses)
 
     def remember_addresses(self, key, addresses):
+        self.addresses.pop(key, None)
         self.addresses[key] = list(addresses)
 
 
@@ -270,6 +272,18 @@ async def stock_host(identity, **options):
         finally:
             with trio.CancelScope(shield=True):
                 await host.close()
+
+
+def topic_of(node):
+    return f"fedke/1/{node.network_id.hex()}"
+
+
+def gossip(origin, node, data, number):
+    message = Message(
+        from_id=peer_id(origin.key).to_bytes(), seqno=number.to_bytes(8), data=data, topicIDs=[topic_of(node)]
+    )
+    message.signature = origin.identity.sign(b"libp2p-pubsub:" + message.SerializeToString())
+    return message
 
 
 def peer_info(node):

@@ -10,13 +10,13 @@ import pytest
 import trio
 from libp2p.host.exceptions import StreamFailure
 from libp2p.pubsub.gossipsub import GossipSub
-from libp2p.pubsub.pb.rpc_pb2 import RPC, Message
+from libp2p.pubsub.pb.rpc_pb2 import RPC
 from libp2p.pubsub.pubsub import Pubsub
 from libp2p.tools.anyio_service import background_trio_service
 from libp2p.utils.varint import encode_uvarint, encode_varint_prefixed
 
 from fedke.crypto.packing import pack
-from fedke.gossip import broadcast
+from fedke.gossip import broadcast, workarounds
 from fedke.gossip import host as host_module
 from fedke.gossip.addresses import parse, peer_id
 from fedke.gossip.connection import MAX_STREAMS
@@ -31,11 +31,13 @@ from .support import (
     by_hand,
     cluster,
     founder,
+    gossip,
     in_trio,
     is_dropped,
     member_of,
     peer_info,
     stock_host,
+    topic_of,
     until,
 )
 
@@ -53,18 +55,6 @@ async def unharmed_pair(caplog):
     assert not [
         each for each in caplog.records if each.name.startswith("fedke") and each.levelno > logging.INFO
     ]
-
-
-def topic_of(node):
-    return f"fedke/1/{node.network_id.hex()}"
-
-
-def gossip(origin, node, data, number):
-    message = Message(
-        from_id=peer_id(origin.key).to_bytes(), seqno=number.to_bytes(8), data=data, topicIDs=[topic_of(node)]
-    )
-    message.signature = origin.identity.sign(b"libp2p-pubsub:" + message.SerializeToString())
-    return message
 
 
 def framed(*messages):
@@ -259,6 +249,23 @@ async def test_what_a_peer_can_make_us_read_and_hold_is_bounded(caplog):
         cases = [(many_streams, False), (lambda c: send_frames(c, 99, 3), False), (overrun_a_window, True)]
         for speak, passing in cases:
             assert await is_dropped(member_of(first), first, lambda c, s=speak: quietly(s, c), passing)
+
+
+@pytest.mark.parametrize("split", [False, True])
+@in_trio
+async def test_tiny_frames_wait_their_turn(caplog, monkeypatch, split):
+    """Many yamux frames in one Noise message, or one frame in many."""
+    updates = struct.pack("!BBHII", 0, 1, 0, 99, 0) * 2500
+    crumbs = [bytes([byte]) for byte in struct.pack("!BBHII", 0, 0, 0, 99, 1250) + bytes(1250)]
+    async with unharmed_pair(caplog) as (first, _):
+        monkeypatch.setattr(workarounds, "FRAMES_PER_SECOND", 400)
+        began = trio.current_time()
+        async with by_hand(member_of(first), first) as connection:
+            async with connection._muxer._write_lock:
+                for message in crumbs if split else [updates]:
+                    await connection._muxer.secured_conn.write(message)
+            await connection.open(PING)
+        assert trio.current_time() - began > 1  # The burst, and then over a second's worth.
 
 
 @in_trio

@@ -5,7 +5,7 @@ import threading
 import trio
 
 from fedke.crypto.records import MAX_INTEGER, MAX_PAYLOAD_BYTES
-from fedke.gossip import broadcast, dialling, liveness, network
+from fedke.gossip import broadcast, dialling, liveness, network, relay
 from fedke.gossip.addresses import parse
 
 from .support import (
@@ -23,7 +23,8 @@ from .support import (
 
 
 @in_trio
-async def test_gossip_alone_carries_a_burst_through_a_middle_peer():
+async def test_gossip_alone_carries_a_burst_through_a_middle_peer(monkeypatch):
+    monkeypatch.setattr(relay, "MAX_RELAYED", 0)
     async with cluster(NEVER) as nodes:
         middle = await nodes.start(founder())
         ends = [member_of(middle), member_of(middle)]

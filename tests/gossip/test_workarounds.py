@@ -15,7 +15,7 @@ from libp2p.stream_muxer.mplex.mplex import MPLEX_PROTOCOL_ID, Mplex
 from trio.testing import MockClock
 
 from fedke.crypto.identity import Identity
-from fedke.gossip import connection
+from fedke.gossip import wire
 from fedke.gossip.addresses import peer_id
 from fedke.gossip.errors import PeerError
 from fedke.gossip.workarounds import MAX_IDS_WANTED, MemberPubsub, WholeReads, safe_control
@@ -40,7 +40,7 @@ async def test_plaintext_and_mplex_are_refused():
 
 @in_trio
 async def test_a_large_record_survives_a_link_that_delivers_in_crumbs(monkeypatch):
-    monkeypatch.setattr(connection, "_RECEIVE_BYTES", 200)
+    monkeypatch.setattr(wire, "_RECEIVE_BYTES", 200)
     async with cluster(NEVER) as nodes:
         first, second = await nodes.pair()
         written = first.write(size=100_000)
