@@ -1,0 +1,182 @@
+import json
+import subprocess
+
+import pytest
+import trio
+
+from tests.hosts.laptop import Conversation, context, holds
+from tests.nodes import FEDKE, converged, eventually
+
+pytest.importorskip("mcp.server.mcpserver")
+
+
+async def call(host, tool, **arguments):
+    result = await host.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+async def refusal(host, tool, **arguments):
+    result = await host.call_tool(tool, arguments)
+    assert result.is_error
+    return result.content[0].text
+
+
+def test_guidance_lessons_and_feedback(shared):
+    task = "Migrate the ledger schema without downtime"
+    [unit] = shared.teammate.client.add({"task": task, "workflow": ["Add the column as nullable"]})["ids"]
+    converged(shared.alpha, shared.teammate)
+    folder = shared.bind("ledger", "alpha")
+
+    async def use():
+        async with shared.assistant(shared.folder("ledger/src")) as host:
+            tools = (await host.list_tools()).tools
+            assert [tool.name for tool in tools] == ["get_guidance", "add_lesson", "give_feedback"]
+            assert all(p["description"] for tool in tools for p in tool.input_schema["properties"].values())
+
+            guidance = await call(host, "get_guidance", text=task)
+            assert "Add the column as nullable" in guidance["text"]
+            report = {"receipt": guidance["receipt"], "outcome": "success"}
+            assert (await call(host, "give_feedback", **report))["units"] == [unit]
+            assert "Nothing changed" in (await call(host, "give_feedback", **report))["message"]
+
+            lesson = {"task": "Backfill a large table", "corrections": ["Work in batches of 1000 rows"]}
+            held = await call(host, "add_lesson", **lesson)
+            assert held["state"] == "pending"
+            shared.alpha.client.reject(held["id"])
+            assert (await call(host, "add_lesson", **lesson))["state"] == "withheld"
+            shared.run(folder, "init", "--no-review")
+            lesson["task"] = "Backfill a huge table"
+            assert (await call(host, "add_lesson", **lesson))["state"] == "published"
+            assert (await call(host, "add_lesson", **lesson))["state"] == "known"
+
+            assert "at least one step" in await refusal(host, "add_lesson", task="Nothing to say")
+            assert "limit" in await refusal(host, "add_lesson", task="x" * 3000, workflow=["y"])
+            assert "empty" in await refusal(host, "get_guidance", text=" ")
+            assert "no such receipt" in await refusal(host, "give_feedback", receipt="0", outcome="failure")
+
+    trio.run(use)
+    assert eventually(lambda: shared.teammate.client.show(unit)["reports"])[0]["average"] > 0
+
+
+def test_it_outlives_a_node_that_is_down_and_uses_the_default_one_until_a_folder_is_bound(laptop):
+    async def use():
+        async with laptop.assistant(laptop.folder("notes")) as host:
+            assert "fedke start" in await refusal(host, "get_guidance", text="Sort the notes")
+            laptop.start("default")
+            added = await call(host, "add_lesson", task="Sort the notes", workflow=["Sort by date"])
+            assert added["state"] == "published"
+            laptop.bind("client", "client")
+            assert "fedke init" in await refusal(host, "get_guidance", text="Sort the notes")
+            assert "fedke init" in await refusal(host, "add_lesson", task="Sort", workflow=["Secretly"])
+            laptop.bind("notes", "default")
+            assert "Sort by date" in (await call(host, "get_guidance", text="Sort the notes"))["text"]
+
+    trio.run(use)
+
+
+def test_two_servers_write_at_once(shared):
+    folder, ids = shared.bind("busy", "beta", "--no-review"), []
+
+    async def add(host, name):
+        ids.append((await call(host, "add_lesson", task=f"Tune {name}", workflow=[f"Turn {name}"]))["id"])
+
+    async def use():
+        async with (
+            shared.assistant(shared.root, "--folder", folder) as one,
+            shared.assistant(shared.root, "--home", shared.beta.home) as other,
+            trio.open_nursery() as nursery,
+        ):
+            for number in range(20):
+                for host, name in ((one, "left"), (other, "right"), (one, "both"), (other, "both")):
+                    nursery.start_soon(add, host, f"{name} dial {number}")
+
+    before = shared.beta.client.status()["units"]
+    trio.run(use)
+    assert (len(ids), len(set(ids)), shared.beta.client.status()["units"] - before) == (80, 60, 60)
+
+
+def test_nothing_of_one_project_reaches_the_other(shared):
+    folders = {name: shared.bind(name, name, "--no-review") for name in ("alpha", "beta")}
+    nodes, pairs = {"alpha": shared.alpha, "beta": shared.beta}, [("alpha", "beta"), ("beta", "alpha")]
+
+    async def use(name, other):
+        async with shared.assistant(folders[name]) as host:
+            await call(host, "add_lesson", task="Deploy the shop", workflow=[f"Run {name}mark_mcp"])
+            guidance = await call(host, "get_guidance", text=f"Deploy the shop with {other}mark_mcp")
+            assert f"{name}mark_mcp" in guidance["text"]
+            assert f"{other}mark" not in guidance["text"]
+
+    for name, other in pairs:
+        trio.run(use, name, other)
+        talk = Conversation(shared, folders[name])
+        talk.env = {"CLAUDE_PROJECT_DIR": str(folders[name])}
+        assert f"{name}mark_mcp" in context(talk.prompt("Deploy the shop"))
+        talk.fix_import(f"{name}mark_hook")
+        talk.stop()
+        talk.settle()
+        learned = shared.run(folders[other], "learn", talk.transcript, "--outcome", "success")
+        assert f"belongs to the network {name}" in learned.stderr
+
+        # The assistant wanders into the other project in the middle of a task, and back.
+        talk.prompt("Compare the two shops")
+        talk.folder = folders[other]
+        talk.fix_import(f"{other}mark_visited")
+        assert talk.event("UserPromptSubmit", prompt="Deploy the shop") == {}
+        talk.stop()
+        talk.folder = folders[name]
+        talk.event("SessionEnd")
+        talk.settle()
+        talk.transcript.unlink()  # What `learn` makes of such a task is tested below.
+
+        logged = Conversation(shared, folders[name])
+        logged.prompt("Run the app")
+        logged.fix_import(f"{name}mark_learn")
+    for name in folders:
+        assert shared.run(folders[name], "learn", shared.root / "transcripts", "--yes").returncode == 0
+
+    for name, other in pairs:
+        for route in ("mcp", "hook", "learn"):
+            eventually(lambda: f"{name}mark_{route}" in json.dumps(nodes[name].client.list()))  # noqa: B023
+        assert not holds(nodes[other].home, f"{name}mark")
+    converged(shared.alpha, shared.teammate)
+    assert holds(shared.teammate.home, "alphamark")
+    assert not holds(shared.teammate.home, "betamark")
+
+
+@pytest.mark.xfail(strict=True, reason="learn looks only at the folder in which a task began")
+def test_learn_skips_a_task_that_wandered_into_another_project(laptop):
+    talk = Conversation(laptop, laptop.bind("alpha", "alpha"))
+    talk.prompt("Compare the two shops")
+    talk.folder = laptop.bind("beta", "beta")
+    talk.fix_import("betamark")
+    assert "betamark" not in laptop.run(laptop.root / "alpha", "learn", talk.transcript, "--dry-run").stdout
+
+
+def test_standard_output_holds_only_the_protocol(laptop):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    guide = {"name": "get_guidance", "arguments": {"text": "anything"}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*FEDKE, "mcp"], cwd=laptop.root, env=laptop.env, **pipes) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        send(id=1, method="initialize", params=hello)
+        assert "get_guidance" in json.loads(server.stdout.readline())["result"]["instructions"]
+        send(method="notifications/initialized")
+        send(id=2, method="tools/call", params=guide)
+        assert json.loads(server.stdout.readline())["result"]["isError"]
+        assert server.communicate()[0] == ""
+    assert server.returncode == 0
+
+
+def test_a_missing_sdk_or_folder_is_one_line(laptop):
+    (laptop.folder("old") / "mcp.py").touch()
+    for words, env, advice in (
+        ([], {"PYTHONPATH": str(laptop.root / "old")}, "pip install 'fedke[mcp]'"),
+        (["--folder", "nowhere"], {}, "is not a folder"),
+    ):
+        done = laptop.run(laptop.root, "mcp", *words, env=env)
+        assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+        assert advice in done.stderr
