@@ -53,6 +53,8 @@ class _Names:
     def show(self, thing: str, move: Move) -> str:
         plain = noun(thing)
         filled = self._short_names.get(plain.lower(), self._fill(plain))
+        if answer := re.search(r"<choice\w*>", filled):  # The rest of its name would hint at it.
+            return answer[0]
         if thing in move.instruments and not any(slot in filled for slot in self._rivals):
             filled = plain
         for slot, rivals in self._rivals.items():

@@ -40,6 +40,12 @@ class Move:
         return self.verb.split()[0] in _EXPLORES
 
     @property
+    def destination(self) -> str:
+        """A place with a name of its own: neither a direction nor one of many alike."""
+        word, place = self.objects[-1] if self.verb in TRAVELS and self.objects else ("", "")
+        return place if (word or self.verb == "enter") and not NUMBERED.fullmatch(place) else ""
+
+    @property
     def instruments(self) -> set[str]:
         """What the job is done with. That belongs to the method, and not to one task."""
         return {thing for word, thing in self.objects if word == "with" or (self.verb == "use" and not word)}
@@ -53,7 +59,7 @@ def is_episode(run: Trajectory) -> bool:
 
 
 def stages_of(run: Trajectory) -> list[list[Move]]:
-    return _stages(_without_detours([move for step in run.steps if (move := _parse(step))]))
+    return _stages(_without_routes([move for step in run.steps if (move := _parse(step))]))
 
 
 def _parse(step: Step) -> Move | None:
@@ -64,29 +70,27 @@ def _parse(step: Step) -> Move | None:
     verb, *words = action.split()
     if words and words[0] in _PARTICLES:
         verb = f"{verb} {words.pop(0)}"
-    objects, preposition = [], ""
+    objects: list[tuple[str, str]] = []
+    preposition = ""
     for is_preposition, group in groupby(words, PREPOSITIONS.__contains__):
         if is_preposition:
             preposition = " ".join(group)
-        else:
+        # A number already says which one is meant, and what it held may be the task's answer.
+        elif not (preposition == "containing" and objects and NUMBERED.fullmatch(objects[-1][1])):
             objects.append((preposition, " ".join(group)))
     if not objects and verb.split()[0] in _IDLES:
         return None
     return Move(verb, tuple(objects), step.observation)
 
 
-def _without_detours(moves: list[Move]) -> list[Move]:
-    """Drops wandering that came back to where it had been, with nothing done on the way."""
+def _without_routes(moves: list[Move]) -> list[Move]:
+    """Keeps only where each journey ended. The way there, and its doors, depend on where one starts."""
     kept: list[Move] = []
-    visited: dict[tuple[str, ...], int] = {}
     for move in moves:
-        place = tuple(move.things)
-        if not move.explores:
-            visited.clear()
-        elif move.verb in TRAVELS and place and not NUMBERED.fullmatch(place[-1]):
-            if visited.get(place, len(kept)) < len(kept) and kept[visited[place]].objects == move.objects:
-                del kept[visited[place] :]
-            visited[place] = len(kept)
+        if move.destination:
+            passed = [move.destination]
+            while kept and kept[-1].explores and (kept[-1].destination or kept[-1].things[-1:] == passed):
+                passed = kept.pop().things[-1:]
         kept.append(move)
     return kept
 
