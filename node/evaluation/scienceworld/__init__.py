@@ -1,0 +1,1 @@
+"""ScienceWorld, played live by two scripted agents."""
