@@ -88,8 +88,9 @@ def _accepted(drafts: list[Any], run: Trajectory) -> list[Lesson]:
             lesson = lesson_in(draft)
             _check_is_original(lesson)
             leaks.check(lesson)
-            lesson = evidence.borne_out(lesson)
             _check_has_substance(lesson)
+            lesson = evidence.borne_out(lesson)
+            _check_has_substance(lesson)  # Again, since it may have lost its workflow.
         except UnusableReply as fault:
             _log.info("Dropped: %s", fault)
             faults.append(fault)
@@ -111,5 +112,7 @@ def _check_is_original(lesson: Lesson) -> None:
 def _check_has_substance(lesson: Lesson) -> None:
     added = content_words("\n".join(lesson.lines)) - content_words(lesson.task)
     says_more = len(added) > (0 if any(map(code_in, lesson.lines)) else 1)
-    if not content_words(lesson.task) or not says_more or len(set(lesson.lines)) <= len(lesson.lines) / 2:
+    # A workflow may well do the same things twice, as for two objects.
+    repeats = len(set(lesson.lines)) < len(lesson.lines) / 2 or set(lesson.workflow) & set(lesson.corrections)
+    if not content_words(lesson.task) or not says_more or repeats:
         raise UnusableReply("A lesson says nothing, or repeats itself.")

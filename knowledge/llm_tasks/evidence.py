@@ -1,12 +1,12 @@
 """Whether a run bears out what a lesson says."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..distil.actions import Action
+from ..distil.actions import Action, Kind
 from ..distil.attempts import struggles
 from ..distil.errors import Failure
-from ..distil.fixes import _edits_that_backfired
 from ..distil.slots import leaves
 from ..lesson import Lesson
 from ..trajectory import Trajectory
@@ -28,15 +28,13 @@ class Evidence:
         self._flags = {flag for text in texts for flag in flags_in(text)}
 
         done = [set(words(_typed(action))) for action in actions]
-        struggled = list(struggles(actions))
-        backfired = {edit for struggle in struggled for edit in _edits_that_backfired(struggle, actions)}
-        harmful = {i for i, action in enumerate(actions) if action.failure or backfired & set(action.edits)}
+        harmful = set(_harmful(actions))
         worked = [action.conclusive and index not in harmful for index, action in enumerate(actions)]
         self._worked = [typed for typed, good in zip(done, worked, strict=True) if good]
         self._failed = [done[index] for index in harmful]
         # Each error that the run got past, with the words of what it did on the way.
         self._recoveries: list[tuple[Failure, set[str]]] = []
-        for struggle in struggled:
+        for struggle in struggles(actions):
             if struggle.passed is not None:
                 tried = range(struggle.failed[0] + 1, struggle.passed)
                 remedy = done[struggle.passed].union(*(done[index] for index in tried if worked[index]))
@@ -80,6 +78,21 @@ class Evidence:
                 if any(found <= remedy for found in code) if code else len(content_words(steps) & remedy) > 1:
                     return True
         return False
+
+
+def _harmful(actions: Sequence[Action]) -> Iterator[int]:
+    """The actions that failed, and the edits after which the code was broken the next time that it ran."""
+    untested: list[int] = []
+    for index, action in enumerate(actions):
+        if action.failure:
+            yield index
+            # Which of several edits broke it is not known, so none of them counts as seen to work.
+            yield from untested if action.failure.is_broken_code else ()
+            untested = []
+        elif action.kind is Kind.EDIT:
+            untested.append(index)
+        elif action.kind is not Kind.LOOK:
+            untested = []
 
 
 def _typed(action: Action) -> str:

@@ -19,10 +19,11 @@ _OBSERVATION_WORDS = 8
 _SUMMARY_WORDS = 12
 _REQUEST_WORDS = 25
 _WHOLE_LINE_WORDS = 4
-_PATCH_LINE_WORDS = 3
+_CODE_LINE_WORDS = 3
 _STATEMENT_WORDS = 60  # A longer answer is a report, whose small numbers and names are not results.
 _MAX_ERROR_LINE_CHARS = 300
 _ACKNOWLEDGEMENTS = vocabulary("done ok okay finished complete completed success fixed all task")
+_LINE_NUMBER = re.compile(r"^ {0,8}\d+[→\t:]")
 _NAME = re.compile(r"(?<=[\w,:] )[*\"'`]*([A-ZÀ-Þ]\w+)|\b([A-ZÀ-Þ]\w+)(?=\** (?:is|was)\b)")
 
 
@@ -35,12 +36,14 @@ class Leaks:
             found
             for text in observations
             for line in text.splitlines()
-            if _WHOLE_LINE_WORDS <= len(found := words(line)) < _OBSERVATION_WORDS
+            if _WHOLE_LINE_WORDS <= len(found := words(_LINE_NUMBER.sub("", line))) < _OBSERVATION_WORDS
         }
         self._requests = list(map(words, (run.task, *run.follow_ups)))
         # An error's line and a command are what a lesson is made of, wherever else they appear.
         self._quotable = list(map(words, {*_error_lines(actions), *_commands(actions)}))
         self._edited = [words(text) for action in actions for e in action.edits for text in (e.old, e.new)]
+        self._output, self._asked = _joined(self._observations), _joined(self._requests)
+        self._typed = _joined(words(step.action) for step in run.attempts)
         self._answer = list(_answer_phrases(run, self._quotable, slots.is_coding))
         self._summary = words(run.answer)
         self._personal = PersonalValues(run, slots)
@@ -48,8 +51,8 @@ class Leaks:
     def check(self, lesson: Lesson) -> None:
         text = text_of(lesson)
         said = words(text)
-        spaced = f" {' '.join(said)} "
-        if any(f" {' '.join(phrase)} " in spaced for phrase in self._answer) or self._copies(
+        joined = _joined([said])
+        if any(_holds(joined, phrase) for phrase in self._answer) or self._copies(
             said, [self._summary], _SUMMARY_WORDS
         ):
             raise UnusableReply("A lesson gives away the run's answer.")
@@ -60,6 +63,8 @@ class Leaks:
             or self._copies(said, self._observations, _OBSERVATION_WORDS)
             or self._copies(said, self._requests, _REQUEST_WORDS)
             or self._copies_a_line(said)
+            or any(map(self._is_a_scrap, lesson.corrections))
+            or any(self._is_scrap_of_output(words(step)) for step in lesson.workflow)
         ):
             raise UnusableReply("A lesson copies the log.")
 
@@ -67,12 +72,31 @@ class Leaks:
         copied = shared_phrases(said, sources, size)
         return bool(copied and copied - shared_phrases(said, self._quotable, size))
 
+    def _is_a_scrap(self, correction: str) -> bool:
+        """A piece of the run with not a word added, however short, advises nothing."""
+        said = words(correction)
+        is_copied = _holds(self._output, said) or _holds(self._asked, said)
+        return is_copied and not shared_phrases(said, self._quotable, len(said))
+
+    def _is_scrap_of_output(self, step: Phrase) -> bool:
+        """A step can be a piece of the run, if it is a piece that the agent typed."""
+        is_short = _CODE_LINE_WORDS <= len(step) < _OBSERVATION_WORDS
+        return is_short and _holds(self._output, step) and not _holds(self._typed, step)
+
     def _copies_a_line(self, said: Phrase) -> bool:
         for size in range(_WHOLE_LINE_WORDS, _OBSERVATION_WORDS):
             copied = shared_phrases(said, [said], size) & self._short_lines
             if copied and copied - shared_phrases(said, [*self._quotable, *self._edited], size):
                 return True
         return False
+
+
+def _joined(texts: Iterable[Phrase]) -> str:
+    return "\n".join(f" {' '.join(text)} " for text in texts)
+
+
+def _holds(joined: str, phrase: Phrase) -> bool:
+    return bool(phrase) and _joined([phrase]) in joined
 
 
 def _commands(actions: Sequence[Action]) -> Iterator[str]:
@@ -95,7 +119,7 @@ def _error_lines(actions: Sequence[Action]) -> Iterator[str]:
 def _answer_phrases(run: Trajectory, quotable: Sequence[Phrase], is_coding: bool) -> Iterator[Phrase]:
     if re.search(r"^@@ -\d", run.answer, re.MULTILINE):
         added = map(words, re.findall(r"^\+(?!\+\+)(.*)", run.answer, re.MULTILINE))
-        yield from (line for line in added if len(line) >= _PATCH_LINE_WORDS)
+        yield from (line for line in added if len(line) >= _CODE_LINE_WORDS)
         return
     answer = words(run.answer)
     if _ACKNOWLEDGEMENTS.issuperset(answer):

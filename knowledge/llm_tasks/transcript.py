@@ -30,6 +30,8 @@ def entries_of(run: Trajectory) -> list[Entry]:
     for step in run.attempts:
         if actions := actions_of((step,)):
             entries.append(Entry(step, next((action.failure for action in actions if action.failure), None)))
+        elif step.failed and not (step.tool or step.action):  # As when the agent's reply did not parse.
+            entries.append(Entry(step, Failure()))
     return entries
 
 

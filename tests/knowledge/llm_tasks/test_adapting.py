@@ -1,9 +1,9 @@
-import threading
+import socket
 
 import pytest
 
 from fedke.knowledge.lesson import Lesson
-from fedke.knowledge.llm import LanguageModelError
+from fedke.knowledge.llm import LanguageModelError, LiteLLM
 from fedke.knowledge.llm_tasks import Adapted, UnusableReply, adapt_with
 
 from .examples import Unreachable
@@ -88,10 +88,8 @@ def test_no_lessons_cost_no_call():
     assert adapt_with(Unreachable(), "Anything", [], "codex", None, DRAFT, 20) == Adapted((), DRAFT)
 
 
-def test_a_silent_model_times_out(llm):
-    released = threading.Event()
-    model = llm.saying(lambda request: released.wait(30) and "")
-    with pytest.raises(LanguageModelError) as caught:
+def test_a_silent_model_times_out():
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(LanguageModelError) as caught:
+        model = LiteLLM("openai/x", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
         adapt_with(model, "Convert", [DATES], "", None, "", 0.2)
-    released.set()
-    assert caught.value.passing
+    assert caught.value.passing and "Timeout" in str(caught.value)

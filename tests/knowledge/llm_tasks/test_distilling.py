@@ -92,6 +92,7 @@ def test_an_edit_that_broke_the_code_is_not_taught(llm):
 
 def test_a_success_gives_a_workflow(llm):
     assert distil_with(llm.answering(lessons=[WHOLE]), SUCCESS)[0].verified
+    assert distil_with(llm.answering(lessons=[lesson(*WHOLE["workflow"] * 2)]), SUCCESS)
     assert distil_with(llm.answering(lessons=[MOVE]), BOOKING)[0].tools == ("find_guest", "move_booking")
 
 
@@ -129,6 +130,21 @@ def test_the_answer_is_not_given_away(llm, answer, leak):
 def test_the_log_is_not_copied(llm, copy):
     with pytest.raises(UnusableReply, match="copies the log"):
         distil_with(llm.answering(lessons=[lesson(copy)]), SUCCESS)
+
+
+@pytest.mark.parametrize(
+    "scrap",
+    [
+        lesson(corrections=["print(total(5, 3))"]),
+        lesson(corrections=["the report generator"]),
+        lesson("if verbose == True:"),
+        lesson("End it with print(total(5, 3))"),
+    ],
+)
+def test_a_scrap_of_the_run_is_no_advice(llm, scrap):
+    listing = ok("cat -n report.py", "  9\tif verbose == True:\n 10\t    print(total(5, 3))")
+    with pytest.raises(UnusableReply, match="copies the log"):
+        distil_with(llm.answering(lessons=[scrap]), replace(SUCCESS, steps=(listing, *BUILD.steps)))
 
 
 def test_an_error_line_may_be_quoted_but_not_its_neighbours(llm):
