@@ -1,6 +1,7 @@
 """The world model of one environment: it asks the predictors, picks one, and learns from what happened."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from .text import normal
 
 _log = logging.getLogger(__name__)
 _EXAMPLES = 5
+_REST_SECONDS = 60  # After the language model fails, so that every step does not wait for its time-out.
 _MAX_AWAITING = 64  # The language model's predictions whose outcome has not been observed.
 
 
@@ -62,6 +64,7 @@ class World:
         """`lock` guards `memory` and `peers`. It is never held while the language model works."""
         self.memory, self._peers, self._method, self._lock = memory, peers, method, lock
         self.closed = False
+        self._resting_until = 0.0
         self._awaiting: dict[int, _Entry] = {}
         self._mismatches: list[written.Mismatch] = []
 
@@ -70,7 +73,8 @@ class World:
         with self._open():
             record = self.memory.record.of_kind(situation.next.kind)
             quick = self._best(situation, self._entries(self._forecast(situation), precision))
-            if not (method.llm and (method.llm_only or record.llm_is_worth_asking)):
+            ask = record.llm_is_worth_asking and time.monotonic() >= self._resting_until
+            if not (method.llm and (method.llm_only or ask)):
                 return quick.prediction
             examples = self._similar(situation, _EXAMPLES)
             rules = (
@@ -81,9 +85,7 @@ class World:
         try:
             reply = written.predict(method.llm, situation, examples, [rule.text for rule in rules])
         except LanguageModelError as error:
-            if method.llm_only:
-                raise
-            _log.warning("Predicting without the language model: %s", error)
+            self._do_without_llm(error)
             return quick.prediction
         with self._open():
             confidence, gate = reply.confidence, "llm"
@@ -119,9 +121,7 @@ class World:
             try:
                 self._reflect(self._method.llm, slow, actual, forecast.named())
             except LanguageModelError as error:
-                if self._method.llm_only:
-                    raise
-                _log.warning("No rule was written for a mismatch: %s", error)
+                self._do_without_llm(error)
         return right
 
     def _reflect(self, llm: LanguageModel, entry: _Entry, actual: Turn, named: list[str]) -> None:
@@ -139,6 +139,12 @@ class World:
         texts = written.extract(llm, batch)
         with self._open():
             written_rules.adopt(rulebook, texts, batch, now)
+
+    def _do_without_llm(self, error: LanguageModelError) -> None:
+        if self._method.llm_only:
+            raise error
+        _log.warning("Foresight goes on without the language model for now: %s", error)
+        self._resting_until = time.monotonic() + _REST_SECONDS
 
     @contextmanager
     def _open(self) -> Iterator[None]:

@@ -110,9 +110,11 @@ def test_a_failing_model_leaves_the_model_free_predictor(new_node):
     def fail(action):
         raise LanguageModelError("down")
 
-    node = new_node(llm=Scripted(fail))
+    llm = Scripted(fail)
+    node = new_node(llm=llm)
     step(node, "greet Ann", "Hello, Ann.")
     assert step(node, "greet Bo", "Hello, Bo.").observation == "Hello, Bo."
+    assert len(llm.prompts) == 1
 
 
 @pytest.mark.parametrize("rules", [None, "text", [1, "", "x" * 999, "\x1b[2J"]])
