@@ -18,6 +18,7 @@ import trio
 from trio.to_thread import run_sync
 
 from ..crypto.identity import Identity
+from ..crypto.membership import Refusal
 from ..crypto.tickets import InvalidTicket
 from ..gossip.addresses import parse
 from ..gossip.errors import CannotListen, NetworkError
@@ -207,6 +208,9 @@ class _Link:
 
     def peers(self) -> Sequence[Peer]:
         return self.network.statistics().peers
+
+    def is_shut_out(self) -> bool:
+        return Refusal.REVOKED in self.network.statistics().refusals
 
     def sync(self) -> int:
         if self.stopping.is_set():

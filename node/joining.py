@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..crypto.identity import Identity
-from ..crypto.membership import Membership
+from ..crypto.membership import Membership, Refusal
 from ..crypto.records import MEMBERSHIP_KINDS, Kind, Record, sign
 from ..crypto.seats import guest_join_body, join_body
 from ..crypto.tickets import Ticket, parse_ticket
 from ..gossip.door import Welcome, knock
-from ..gossip.errors import Unreachable
+from ..gossip.errors import Refused, Unreachable
 from ..gossip.host import Host
 from ..knowledge.embedding.model import ModelCard, read_card
 from ..knowledge.pool.settings import Settings
@@ -79,6 +79,7 @@ class Visit:
         self._current = stored_membership(store)
         self._latest = store.latest_by(identity.key)
         self._shown: Sequence[Record] = ()
+        self._revoked = False  # As a door has said. A node that was away has no record of it.
         # Only a founder that nobody has joined may move to another network.
         current = self._current
         self._bound_to = current.id if current and current.members.keys() != {identity.key} else None
@@ -93,6 +94,11 @@ class Visit:
         network = self._ticket.network if self._ticket else self._bound_to
         try:
             return await knock(host, self._addresses, network, self._credentials)
+        except Refused as error:
+            if error.reason is not Refusal.REVOKED or self._revoked or not self._ticket:
+                raise
+            self._revoked = True
+            return await self.knock(host, say)
         except Unreachable as error:
             if not (
                 self._current and self._current.id == network and self._current.is_member(self._identity.key)
@@ -114,8 +120,9 @@ class Visit:
     def _credentials(self, network: bytes) -> Sequence[Record]:
         identity, ticket = self._identity, self._ticket
         current = self._current if self._current and self._current.id == network else None
-        # A guest trades up to a seat, and a key that has one does not spend a second ticket.
-        if current and current.is_member(identity.key) and (current.members[identity.key].seat or not ticket):
+        seated = current.members[identity.key] if current and current.is_member(identity.key) else None
+        # A guest trades up to a seat. A key that has one spends a second ticket only if the door refuses it.
+        if current and seated and (not ticket or (seated.seat and not self._revoked)):
             self._shown = current.credentials(identity.key)
             return self._shown
         body = join_body(ticket.invite, ticket.seat, identity.key) if ticket else guest_join_body()

@@ -19,6 +19,9 @@ class _Unplugged:
     def peers(self):
         return []
 
+    def is_shut_out(self):
+        return False
+
     def sync(self):
         return 0
 

@@ -1,5 +1,6 @@
 """Finds the units that bear on a query, by meaning and by keyword. No match, no result."""
 
+import math
 import sqlite3
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ from .keywords import codes, keywords
 from .tables import Entry
 
 _MEANING_SHARE = 0.7  # Of relevance. The rest is the overlap of keywords.
-_FLOOR = 0.42
+# The more units there are, the nearer the nearest one is by chance alone, so the floor rises with the pool.
+_LOWEST_FLOOR, _FLOOR_PER_TENFOLD, _HIGHEST_FLOOR = 0.29, 0.05, 0.51
 _WHOLE_OVERLAP = 0.8  # With this much of the query in a unit, it matches whatever the vectors say.
 _SCORE_WEIGHT = 0.15  # A unit's score reorders close matches, and never lifts a poor one over the floor.
 
@@ -29,6 +31,7 @@ _MOST_NEIGHBOURS = 16_384
 class Match:
     entry: Entry
     relevance: float
+    merit: float  # Relevance, with the score weighed in. Results are in this order.
 
 
 class Preferences(Protocol):
@@ -60,27 +63,29 @@ def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local
     labels, rare = _by_keyword(db, query, count)
     best: dict[bytes, _Candidate] = {}
     judged: set[int] = set()
+    floor = min(_LOWEST_FLOOR + _FLOOR_PER_TENFOLD * math.log10(len(graph) + 1), _HIGHEST_FLOOR)
     breadth = 2 * count + 10
     while True:
         nearest = graph.nearest(query.vector, breadth) if query.vector is not None else []
         labels.update(label for label, _ in nearest)
-        for candidate in _judge(db, query, rare, labels - judged):
+        for candidate in _judge(db, query, rare, labels - judged, floor):
             best[candidate.cluster] = max(candidate, best.get(candidate.cluster, candidate))
         judged |= labels
         # Near-copies of one lesson can fill the neighbourhood, and hide the other clusters behind them.
-        crowded = len(best) < count and len(nearest) == breadth and nearest[-1][1] > _FLOOR / _MEANING_SHARE
+        crowded = len(best) < count and len(nearest) == breadth and nearest[-1][1] > floor / _MEANING_SHARE
         if not crowded or breadth >= _MOST_NEIGHBOURS:
             break
         breadth = min(4 * breadth, _MOST_NEIGHBOURS)
 
-    def rank(candidate: _Candidate) -> tuple[float, bytes]:
-        score = candidate.score + local.leaning(candidate.cluster)
-        return -candidate.relevance - _SCORE_WEIGHT * score / ONE, candidate.cluster
+    def merit(candidate: _Candidate) -> float:
+        return (
+            candidate.relevance + _SCORE_WEIGHT * (candidate.score + local.leaning(candidate.cluster)) / ONE
+        )
 
     matches: list[Match] = []
-    for candidate in sorted(best.values(), key=rank):
+    for candidate in sorted(best.values(), key=lambda each: (-merit(each), each.cluster)):
         if served := local.serve_for(tables.entries(db, "WHERE id = ?", [candidate.cluster])[0]):
-            matches.append(Match(served, candidate.relevance))
+            matches.append(Match(served, candidate.relevance, merit(candidate)))
             if len(matches) == count:
                 break
     return matches
@@ -122,7 +127,7 @@ def _by_keyword(db: sqlite3.Connection, query: Query, count: int) -> tuple[set[i
 
 
 def _judge(
-    db: sqlite3.Connection, query: Query, rare: set[str], labels: Collection[int]
+    db: sqlite3.Connection, query: Query, rare: set[str], labels: Collection[int], floor: float
 ) -> Iterator[_Candidate]:
     rows = db.execute(
         f"""SELECT vectors, task_words, words, head.id, head.score
@@ -148,6 +153,6 @@ def _judge(
         overlap = 0.75 * max(of_query, of_task) + 0.25 * min(of_query, of_task)
         relevance = overlap if cosine is None else _MEANING_SHARE * cosine + (1 - _MEANING_SHARE) * overlap
         if of_query >= _WHOLE_OVERLAP or shared & query.codes:
-            relevance = max(relevance, _FLOOR + 0.25 * overlap)
-        if relevance >= _FLOOR:
+            relevance = max(relevance, floor + 0.25 * overlap)
+        if relevance >= floor:
             yield _Candidate(relevance, cluster, score)

@@ -1,6 +1,7 @@
 """Commands that run a node: start, stop, status and demo."""
 
 import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,11 @@ def start(arguments: Arguments) -> Result | None:
     flags = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if "model" in flags and Path(flags["model"]).is_dir():
         flags["model"] = str(Path(flags["model"]).absolute())
-    launch: dict[str, Any] = {"bootstrap": arguments.bootstrap, "open": arguments.open, "flags": flags}
+    # Other users can read a command line, and a ticket is a secret.
+    bootstrap = (
+        os.environ.get("FEDKE_BOOTSTRAP") or None if arguments.bootstrap is None else arguments.bootstrap
+    )
+    launch: dict[str, Any] = {"bootstrap": bootstrap, "open": arguments.open, "flags": flags}
     if arguments.detach:
         from ..detach import start_detached
 

@@ -66,13 +66,14 @@ def run_demo(say: Callable[[str], None]) -> dict[str, Any]:
 
 def _start(home: Path, ticket: str | None, running: ExitStack) -> Client:
     command = [sys.executable, "-P", "-m", "fedke.node", "start", "--json", "--home", str(home)]
-    command += ["--listen", "/ip4/127.0.0.1/tcp/0", *(["--bootstrap", ticket] if ticket else [])]
+    command += ["--listen", "/ip4/127.0.0.1/tcp/0"]
     # The user's own settings, such as a language model or a fixed port, are not for these nodes.
     environment = {
         k: v
         for k, v in os.environ.items()
         if not k.startswith("FEDKE_") or k in ("FEDKE_CACHE", "FEDKE_MODEL")
     }
+    environment["FEDKE_BOOTSTRAP"] = ticket or ""
     node = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, env=environment))
     running.callback(node.terminate)
     if not (node.stdout and node.stdout.readline()):

@@ -14,6 +14,7 @@ from ...knowledge.formats.reader import read_values
 from ...knowledge.lesson import InvalidLesson, Lesson, read_lesson
 from ...knowledge.plain import plain
 from ...knowledge.pool.utility import ONE
+from ...knowledge.trajectory import Trajectory
 from ..errors import FedkeError
 from ..home import Home
 from ..inbox import Inbox
@@ -90,7 +91,11 @@ class Learning:
                 results = self._publisher.publish(distil(run), run.run_id, hold=review or None)
                 views.append(run_view(run, [self._view(result) for result in results], scrub))
             if verdict == "unknown":
-                self._verdicts.expect(run, receipts, review, scrub)
+                # Where one lesson of a run was taken back, its workflow would only say it again.
+                unwanted = any(unit["state"] == "withheld" for unit in views[-1]["units"])
+                self._verdicts.expect(
+                    run, [] if unwanted else _earned_by_success(run, scrub), receipts, review
+                )
             else:
                 self._verdicts.take(run, receipts, verdict, baseline)
         return {"trajectories": views}
@@ -122,6 +127,12 @@ class Learning:
         return lesson_view(
             result.lesson, result.fate, result.id.hex(), node_id(self._replica.identity.key), score
         )
+
+
+def _earned_by_success(run: Trajectory, scrub: Scrubber) -> list[Lesson]:
+    return [
+        lesson.map_text(scrub) for lesson in set(distil(replace(run, outcome="success"))) - set(distil(run))
+    ]
 
 
 def parse_lesson(value: Any, name: str) -> Lesson:

@@ -22,6 +22,9 @@ class Link(Protocol):
 
     def peers(self) -> Sequence[Peer]: ...
 
+    def is_shut_out(self) -> bool:
+        """Whether members refuse this node as revoked, which it may have no record of."""
+
     def sync(self) -> int:
         """Reconciles now, and counts the peers that have stored all that this node has."""
 

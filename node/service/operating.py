@@ -147,7 +147,7 @@ class Operating:
         replica = self._replica
         if replica.needs_upgrade():
             yield "This network uses features of a later fedke. Upgrade, or this node's pool may differ."
-        if not replica.membership.is_member(replica.identity.key):
+        if self._link.is_shut_out() or not replica.membership.is_member(replica.identity.key):
             yield "This node's seat was revoked. To return, start with a new ticket."
         queue = self._queue.status()
         if stuck := queue["failed"] + (0 if queue["model"] else queue["queued"]):

@@ -106,6 +106,8 @@ class Publisher:
         """Takes texts out of the review queue, so that learning their run again does not bring them back."""
         with self._database.write() as db:
             for text in pending:
+                of_its_run = "run IN (SELECT run FROM pending WHERE fingerprint = ?)"
+                db.execute(f"DELETE FROM if_successful WHERE {of_its_run}", (text,))
                 if db.execute("DELETE FROM pending WHERE fingerprint = ?", (text,)).rowcount:
                     db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", (text,))
         self._database.forget_history()

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from ...knowledge.distil import signature_in
 from ...knowledge.embedding.embedder import Embedder
 from ...knowledge.experience import LocalPreferences
 from ...knowledge.guidance.render import Advice, render
@@ -129,9 +130,16 @@ class Serving:
             raise FedkeError("The text is empty. Describe the task, or paste the error.")
         if len(text) > 2 * _SEARCHED_CHARS:
             text = f"{text[:_SEARCHED_CHARS]}\n{text[-_SEARCHED_CHARS:]}"
-        vector, catalogue = self._embedder.embed_query(text), self._replica.catalogue
+        # Lessons are keyed by an error's signature, which the rest of a long output would drown.
+        signature = signature_in(text)
+        wordings = {wording: self._embedder.embed_query(wording) for wording in (text, signature) if wording}
+        catalogue = self._replica.catalogue
         local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
-        return task_signs(vector), catalogue.search(text, vector, count, local)
+        found = (match for pair in wordings.items() for match in catalogue.search(*pair, count, local))
+        best: dict[bytes, Match] = {}
+        for match in sorted(found, key=lambda match: -match.merit):
+            best.setdefault(match.entry.parent or match.entry.id, match)
+        return task_signs(wordings[text]), list(best.values())[:count]
 
     def _advice(self, entry: Entry, tools: Sequence[str] | None, topic: Sequence[Advice] = ()) -> Advice:
         averages = [voice.report.average for voice in self._replica.catalogue.voices(entry.id)]

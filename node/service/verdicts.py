@@ -3,16 +3,13 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Literal
 
-from ...knowledge.distil import distil
 from ...knowledge.embedding.embedder import Embedder
 from ...knowledge.lesson import Lesson, pack_lesson, unpack_lesson
 from ...knowledge.trajectory import Outcome, Trajectory
 from ...knowledge.vectors import task_signs
 from ..errors import NotFound
-from ..scrubbing import Scrubber
 from ..storage.replica import Replica, now
 from .feedback import Feedback, Share
 from .receipts import KEPT_DAYS
@@ -36,10 +33,10 @@ class Verdicts:
             task = None if receipts else task_signs(self._embedder.embed_query(run.task))
             self._apply(run.run_id, task, receipts, verdict, baseline)
 
-    def expect(self, run: Trajectory, receipts: Sequence[str], review: bool, scrub: Scrubber) -> None:
+    def expect(
+        self, run: Trajectory, lessons: Sequence[Lesson], receipts: Sequence[str], review: bool
+    ) -> None:
         """Keeps what a later verdict needs. That is not the run, but the lessons that success would add."""
-        earned = set(distil(replace(run, outcome="success"))) - set(distil(run))
-        lessons = [lesson.map_text(scrub) for lesson in earned]
         task = task_signs(self._embedder.embed_query(run.task))
         with self._database.write() as db:
             before = db.execute("SELECT receipts FROM unjudged WHERE run = ?", (run.run_id,)).fetchone()
