@@ -29,11 +29,14 @@ _SAME_COMMAND = r"\b[^\n|;&]{0,200}?[ \t]"
 
 _PLACEHOLDER = re.compile(
     r"<[\w .|/-]*>.?|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\d|\$env:\w+|\$[({].*|\{.*|%\w+%|%s|%\(\w+\)s"
-    r"|\[[\w |-]*\]|[*xX.…_-]+|\W{1,2}|(?:path/to|~|\.{1,2}|/(?:run|etc|var|tmp|path|opt|home|dev|usr))/.*"
+    r"|\[[\w |-]*\]|[*xX.…_-]+|\W{1,2}|\^(?:USER|PASS)\^"
+    r"|@?(?:path/to|~|\.{1,2}|/(?:run|etc|var|tmp|path|opt|home|dev|usr))/.*"
     r"|(?i:none|null|nil|true|false|yes|no|on|off|undefined|str|string|bytes|int|bool|required|optional)"
     # A description of the secret, such as your_api_token or DB_PASSWORD.
     r"|(?i:(?!my|super|top)(?:[a-z]+_){0,4}(?:pass(?:word|wd|phrase)?|token|key|secret|file|string)"
-    r"|your[a-z_ -]+)",
+    r"|your[a-z_ -]+"
+    r"|(?:[a-z]+_){0,2}(?:database|file|user|key|secret|token|password)_(?:name|id|label|path)(?:=value)?"
+    r"|(?:pass:|password:)(?:the|new|your)_password|password(?:\|[a-z]+_[a-z]+)+)",
 )
 _EXPRESSION = re.compile(r"(?:[A-Za-z_]+\.)*[A-Za-z_]+[(\[][A-Za-z_.()\[\]'\"]*|(?:[a-z_]+\.)+[A-Za-z_]+")
 _WORD = re.compile(r"[A-Za-z]?[a-z]*(?:[_/|.-][a-z]+)*|[A-Z_]+|[^\x00-\x7f]+")
@@ -43,7 +46,9 @@ _STATE = re.compile(
     r"\w+(?:ed|ing|ble|ive|ent|ect|ary|al)|wrong|right|invalid|valid|empty|blank|weak|strong|short|long|known"
     r"|unknown|unset|sent|shown|hidden|case|safe|secure|lost|fine|good|read|kept|given|stale|forgotten"
 )
-_MIXED = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?!.*(?:/|\.[a-z]{2,4}$|^[a-z]+_[a-z_]*\d$))")
+_MIXED = re.compile(
+    r"(?=.*[A-Za-z])(?=.*\d)(?!.*(?:/|\.[a-z]{2,4}$|^[a-z]+_[a-z_]*\d$|_(?:url|host|ip):\d+$))"
+)
 _FUNCTION_WORDS = frozenset(
     {"and", "or", "to", "is", "with", "for", "flag", "option", "when", "if", "on", "in"}
 )

@@ -40,6 +40,11 @@ _NAMED_AS_KEY = re.compile(
 _NAMED_AS_HASH = re.compile(
     r"sha-?\d|\bsha\b|md5|blake|hash|digest|checksum|commit|fingerprint", re.IGNORECASE
 )
+# What names a libp2p peer, an IPFS file or a certificate is published on purpose.
+_PUBLIC_ID = re.compile(
+    r"(?<![\w+-])((?:12D3KooW|16Uiu2HA[a-z]|Qm)[1-9A-HJ-NP-Za-km-z]{44}|(?<=/certhash/)uEi[\w-]{44}"
+    r"|(?<=/ip[fn]s/)(?:baf|k51)[a-z0-9]{56,59})(?![\w+=-])"
+)
 _COMMIT_HASH_CHARS = 40
 _CONTEXT_CHARS = 48
 _VENDOR_SCAN_CHARS = 300  # Some of the library's patterns backtrack, so they see a bounded text.
@@ -50,7 +55,9 @@ def redact_private_keys(text: str) -> str:
 
 
 def redact_keys(text: str) -> str:
-    return _CANDIDATE.sub(_without_keys, text)
+    pieces = _PUBLIC_ID.split(text)
+    pieces[::2] = (_CANDIDATE.sub(_without_keys, piece) for piece in pieces[::2])
+    return "".join(pieces)
 
 
 def _without_keys(match: re.Match[str]) -> str:

@@ -7,6 +7,12 @@ _ADDRESS = re.compile(
     r"(?P<host>(?:[\w-]{1,63}\.){1,8}(?P<suffix>[A-Za-z]{2,24}))(?![A-Za-z0-9-]|\.\d|\()(?P<path>:(?=[\w/~]))?"
 )
 _ROLE_ACCOUNTS = frozenset({"git", "hg", "user", "username"})
+# Examples in manuals: a role at a domain that no one can own, or a description of the mailbox at any domain.
+_EXAMPLE = re.compile(
+    r"(?:(?:to_)?user|username|name|e?mail|example|alias|me|you|to|from|cc|old|new|sender|recipient|receiver)"
+    r"\d?@example\.(?:com|org|net)|(?:phone_number|user_name|email_address|your[._-]?(?:name|email))@.*"
+)
+_IN_URL = re.compile(r"://[^\s/:]*:$")
 # What follows the last dot in `icon@2x.png`, `getty@tty1.service` or `pkg@1.0.0-rc.beta`.
 _NOT_DOMAINS = frozenset(
     {
@@ -49,7 +55,11 @@ def redact_emails(text: str) -> str:
 def _without_address(match: re.Match[str]) -> str:
     if match["suffix"].lower() in _NOT_DOMAINS or not match["user"].strip("+-.%"):
         return match[0]
-    is_login = match["path"] or match.string.endswith("://", 0, match.start())
+    before = match.string[max(0, match.start() - 140) : match.start()]
+    is_password = match["user"] == "password" and _IN_URL.search(before)  # A real one has gone by now.
+    if is_password or _EXAMPLE.fullmatch(f"{match['user']}@{match['host']}"):
+        return match[0]
+    is_login = match["path"] or before.endswith("://")
     if match["user"] in _ROLE_ACCOUNTS and (is_login or match["user"] == "git"):
         return match[0]
     return f"<user>@{match['host']}{match['path'] or ''}" if is_login else "<email>"

@@ -16,6 +16,7 @@ from tests.shared import CORPORA, needs_shared
 rng = random.Random(1)
 BASE62 = string.ascii_letters + string.digits
 UPPER = string.ascii_uppercase + string.digits
+BASE58 = BASE62.translate(str.maketrans("", "", "0OIl"))
 HEX = "0123456789abcdef"
 
 
@@ -122,6 +123,9 @@ def test_a_weak_password_is_known_by_its_surroundings(frame):
         ("DB_PASS={} ./run", "swordfish"),
         ("password={} next", "a&b,c;d#1!"),
         ("amqp://app:{}@broker/vhost", "p@ss/w:rd"),
+        ("/p2p/12D3KooW" + chars(44, BASE58) + " {}", chars(52, BASE58)),
+        ("password={}", "12D3KooW" + chars(44, BASE58)),
+        ("mysqldump --password {}", "blue_horse_name"),
         ("Cookie: {}", "sid=abc; theme=dark"),
         ("wandb login {}", chars(40, HEX)),
         ("The Heroku key {} works", str(uuid.UUID(int=rng.getrandbits(128)))),
@@ -158,6 +162,7 @@ def test_nearly_every_random_key_is_found():
     [
         ("Write to a.b+tag@mail.example.co.uk.", "Write to <email>."),
         ("请联系someone@example.com获取", "请联系<email>获取"),
+        ("me@family-name.org", "<email>"),
         ("?to=someone%40example.com", "?to=<email>"),
         ("scp x someone@build.example.com:/srv", "scp x <user>@build.example.com:/srv"),
         ("cd /home/someone/app", "cd ~/app"),
@@ -190,6 +195,11 @@ def test_personal_details(text, expected):
         "SyntaxError: Unexpected token '<'",
         "Wrong password: try again. The password is required.",
         "https://example.com/home/index and src/home/page.tsx",
+        "/ip4/192.0.2.7/tcp/4001/p2p/12D3KooW" + chars(44, BASE58),
+        "/dns4/peer.example.org/udp/4001/quic-v1/p2p/Qm" + chars(44, BASE58) + "/p2p-circuit",
+        "mail --from me@example.com --chat phone_number@s.whatsapp.net",
+        "psql postgres://username:password@db.example.com/shop",
+        "mysqldump --password database_name; login --apikey @path/to/key --access-key AWS_access_key_id",
         "外币汇率换算 ไม่พบไฟล์ Ошибка доступа",
         "TypeError: Cannot read properties of undefined (ERR_OSSL_EVP_UNSUPPORTED)",
     ],
@@ -228,7 +238,7 @@ def test_threads_agree():
 def test_real_lessons_are_left_nearly_alone():
     units = [json.loads(line) for line in (CORPORA / "tldr-units.jsonl").read_bytes().splitlines()]
     changed = sum(any(redact(text) != text for text in (unit["task"], *unit["workflow"])) for unit in units)
-    assert changed < 0.006 * len(units)
+    assert changed < 0.002 * len(units)
     for line in (CORPORA / "reflexion-lessons.jsonl").read_bytes().splitlines():
         lesson = json.loads(line)["lesson"]
         assert redact(lesson) == lesson
