@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import Any
 
 from ..trajectory import Step
-from .edits import UNSEEN_EDIT, Edit, edits_in_call, edits_in_command, edits_in_script, path_in
+from .edits import UNSEEN_EDIT, Edit, edits_in_call, edits_in_command, edits_in_script, file_name, path_in
 from .errors import Failure, failure_of_program, failure_of_tool
 from .shell import Command, commands, unquote
 from .words import parts_of, vocabulary
@@ -26,6 +26,7 @@ _CODE_TOOLS = vocabulary("python ipython interpreter code jupyter")
 _SWE_AGENT_EDITORS = ("create", "edit", "insert", "str_replace_editor")
 _ANSWERS = re.compile(r"\bfinal_answer\(|COMPLETE_TASK_AND_SUBMIT")
 _LINE_NUMBER = re.compile(r"^ {0,8}\d+[→\t:]", re.MULTILINE)
+_SPEAKER = re.compile(r"^(?:\w+: )?(?:line \d+: )?(?:\S*/)?([\w.+-]+):", re.MULTILINE)
 # Arguments that describe a call to the harness, and do not change what it does.
 _ANNOTATIONS = vocabulary("description security_risk thought explanation timeout kind")
 
@@ -56,16 +57,23 @@ def without_guidance(text: str) -> str:
     return _GUIDANCE.sub("", text)
 
 
-def actions_of(steps: tuple[Step, ...]) -> list[Action]:
+def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
+    """Unless the agent `finished`, a last step with no output may be one whose result was never logged."""
     actions: list[Action] = []
     files: dict[str, str] = {}
     for index, step in enumerate(steps):
         if _BOOKKEEPING.search("_".join(parts_of(step.tool))) or _ANSWERS.search(step.action):
             continue
-        cut_off = index == len(steps) - 1 and not step.observation and step.failed is None
+        if not (step.tool or step.action):  # A reply that did not parse.
+            continue
+        cut_off = index == len(steps) - 1 and not (finished or step.observation) and step.failed is None
         for action in _actions_in(replace(step, observation=without_guidance(step.observation))):
             actions.append(_with_old_text(replace(action, conclusive=False) if cut_off else action, files))
     return actions
+
+
+def edits_of(actions: list[Action]) -> list[Edit]:
+    return [edit for action in actions if not action.failure for edit in action.edits]
 
 
 def _actions_in(step: Step) -> Iterator[Action]:
@@ -133,11 +141,15 @@ def _shell(step: Step) -> Iterator[Action]:
 
 def _culprit(actions: list[Action], output: str) -> int:
     """Which command of a line failed, if one did: the one that the output names, else the last that acts."""
-    speakers = set(
-        re.findall(r"^(?:\w+: )?(?:line \d+: )?(?:\S*/)?([\w.-]+): ", output[-2000:], re.MULTILINE)
-    )
+    speakers = set(_SPEAKER.findall(output[-2000:]))
+
+    def speaks(command: Command | None) -> bool:
+        # A compiler speaks under the name of its source file.
+        files = (file_name(word) for word in command.operands if "." in word) if command else ()
+        return bool(command and speakers & {command.program, *files})
+
     acting = [index for index, action in enumerate(actions) if action.kind is Kind.COMMAND]
-    named = [index for index in acting if (command := actions[index].command) and command.program in speakers]
+    named = [index for index in acting if speaks(actions[index].command)]
     return (named or acting or [len(actions) - 1])[-1]
 
 

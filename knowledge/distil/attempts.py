@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from .actions import Action, Kind
+from .actions import Action, Kind, edits_of
+from .edits import Edit, changes, net_changes
 from .errors import Failure
 from .shell import Command
 from .words import overlap, words_in
@@ -22,6 +23,8 @@ class Struggle:
     failure: Failure
     failed: tuple[int, ...]
     passed: int | None
+    detours: tuple[int, ...] = ()  # Attempts that gave another error, which a wrong fix had brought in.
+    was_swept: bool = False  # One of those was a search and replace.
 
 
 def struggles(actions: list[Action]) -> Iterator[Struggle]:
@@ -32,7 +35,7 @@ def struggles(actions: list[Action]) -> Iterator[Struggle]:
         failed, passed, index = [start], None, start + 1
         while passed is None and index < min(len(actions), failed[-1] + _MAX_GAP):
             later = actions[index]
-            if index not in followed and is_retry(actions[failed[-1]], later):
+            if index not in followed and (is_retry(actions[failed[-1]], later) or is_retry(action, later)):
                 if later.failure and action.failure.signature in later.failure.all_signatures:
                     failed.append(index)
                 elif later.failure or later.conclusive:
@@ -42,6 +45,60 @@ def struggles(actions: list[Action]) -> Iterator[Struggle]:
             i for i in failed if (f := actions[i].failure) and f.signature == action.failure.signature
         )
         yield Struggle(action.failure, tuple(failed), passed)
+
+
+def past_detours(actions: list[Action]) -> Iterator[Struggle]:
+    """The struggles, each followed on past any wrong fix that only traded its error for another."""
+    starting_at = {struggle.failed[0]: struggle for struggle in struggles(actions)}
+    detours: set[int] = set()
+    swept: set[str] = set()
+    for start, struggle in starting_at.items():
+        if start in detours:
+            continue
+        signature, previous, is_sound = struggle.failure.signature, struggle.failed[-1], True
+        while (at := struggle.passed) is not None and (failure := actions[at].failure):
+            culprits = edits_that_backfired(replace(struggle, failed=(previous,)), actions)
+            if signature in failure.all_signatures:  # All was put back, and a new struggle starts there.
+                is_sound = False
+                break
+            if not culprits and not failure.names & (_typed(actions[at]) - _typed(actions[previous])):
+                break
+            detours.add(at)
+            swept.update(signature for edit in culprits if edit.sweeping)
+            detour = starting_at.get(at, Struggle(failure, (at,), None))
+            repairs = edits_of(actions[at + 1 : detour.passed or at])
+            is_sound = is_sound and detour.passed is not None and _is_repaired(culprits, repairs)
+            struggle = replace(struggle, passed=detour.passed, detours=struggle.detours + detour.failed)
+            previous = detour.failed[-1]
+        if is_sound:
+            yield replace(struggle, was_swept=signature in swept)
+
+
+def edits_that_backfired(struggle: Struggle, actions: list[Action]) -> list[Edit]:
+    """Edits that ended the old error only by breaking the code in a new way."""
+    if struggle.passed is None or not (failure := actions[struggle.passed].failure):
+        return []
+    edits = edits_of(actions[struggle.failed[-1] + 1 : struggle.passed])
+    return [edit for edit in edits if _brought_in(failure, edit)]
+
+
+def _typed(action: Action) -> set[str]:
+    return words_in(" ".join(action.command.words)) if action.command and not action.script else set()
+
+
+def _brought_in(failure: Failure, edit: Edit) -> bool:
+    if failure.is_broken_code and re.search("Syntax|Indentation|expected", failure.signature):
+        return True
+    if edit.sweeping and failure.is_broken_code:  # It may have hit the start of a longer name.
+        return any(name.startswith(word) for name in failure.names for word in words_in(edit.new))
+    return bool(edit.old and failure.names & (words_in(edit.new) - words_in(edit.old)))
+
+
+def _is_repaired(culprits: list[Edit], repairs: list[Edit]) -> bool:
+    """Whether the harmful edits were written over, or only lacked an import."""
+    added, remaining = net_changes(repairs), net_changes(culprits + repairs)
+    lacked_import = bool(added) and all(change.is_import and not change.old for change in added)
+    return lacked_import or not any(change in remaining for edit in culprits for change in changes(edit))
 
 
 def is_retry(first: Action, second: Action) -> bool:

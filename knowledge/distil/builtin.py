@@ -26,7 +26,9 @@ def distil(trajectory: Trajectory) -> list[Lesson]:
     if is_episode(trajectory):
         lessons = [episode_lesson(trajectory)] if succeeded else []
     else:
-        actions = actions_of(trajectory.steps)
+        actions = actions_of(
+            trajectory.attempts, finished=bool(trajectory.answer and not trajectory.follow_ups)
+        )
         slots = Slots(trajectory, actions)
         # If an error came back, the later fix is the one that held.
         latest = {fix.task: fix for fix in fix_lessons(trajectory, actions, slots)}

@@ -11,9 +11,10 @@ from .words import FUNCTION_WORDS, code, words_in
 
 _MAX_ARGUMENTS_SHOWN = 12
 _MAX_LATER_ATTEMPTS = 20
+_LIST = re.compile(r"(?:[Aa]uthori[sz]ed|[Aa]llowed|[Aa]vailable) \w+(?: are)?: \[([\w.*'\", ]{1,600})\]")
 
 
-def signature_of(action: Action, tool: str) -> str:
+def call_with_slots(action: Action, tool: str) -> str:
     """A call with slots for arguments, such as `get_order(<order_id>)`."""
     if action.kind is Kind.CODE:
         call = re.search(rf"\b{tool}\(([^()]{{0,500}})", action.script)
@@ -57,17 +58,38 @@ def call_fix(struggle: Struggle, passed: int, actions: list[Action]) -> Lesson |
     return Lesson(task, tuple(steps), warnings, tools=(*helpers, before.tool), verified=True)
 
 
+def restriction_lesson(struggle: Struggle, actions: list[Action]) -> Lesson | None:
+    """For a module, function or tool that the harness does not allow. The refusal is evidence enough."""
+    action, failure = actions[struggle.failed[0]], struggle.failure
+    if not failure.is_restriction or action.command:
+        return None
+    imported = re.findall(r"^[ \t]*+(?:from|import) (\w+)", action.script, re.MULTILINE)
+    used = (*imported, *tools_called(action), *re.findall(r"(?<![\w.])(\w+)\(", action.script))
+    refusal, _, alternatives = failure.signature.partition(". ")
+    refused = next((name for name in used if re.search(rf"\b{re.escape(name)}\b", refusal)), None)
+    # A tool that refuses one request is not itself forbidden.
+    if not refused or (action.kind is Kind.CALL and "tool" not in words_in(refusal)):
+        return None
+    verb = "import" if refused in imported else "call"
+    where = f"in {code(action.tool)}" if action.kind is Kind.CODE else "here"
+    warning = f"Do not {verb} {code(refused)} {where}: it is not allowed"
+    if alternatives and (listed := _LIST.search(action.output)):
+        names = ", ".join(sorted(re.findall(r"[\w.*]+", listed[1])))
+        warning += f". That run was allowed only {names}"
+    return Lesson(refusal, (), (warning,), tools=(action.tool,) if action.kind is Kind.CODE else ())
+
+
 def outage_lesson(struggle: Struggle, actions: list[Action]) -> Lesson | None:
     """For a tool that stayed unusable: whether retrying helped, and which tool did its job instead."""
     last = actions[struggle.failed[-1]]
     tools = tools_called(last)[:1]
-    if not tools or not struggle.failure.is_outage:
+    if not tools or not struggle.failure.is_outage or struggle.passed is not None:
         return None
     steps: tuple[str, ...] = ()
     for action in actions[struggle.failed[-1] + 1 : struggle.failed[-1] + 2]:
         others = [tool for tool in tools_called(action) if tool != tools[0]]
         if others and not action.failure and action.output.strip() and _subject(last) & _subject(action):
-            steps = (f"Call {signature_of(action, others[0])} instead of {code(tools[0])}",)
+            steps = (f"Call {call_with_slots(action, others[0])} instead of {code(tools[0])}",)
             tools.append(others[0])
     retried = len(struggle.failed) > 1
     warnings = (f"Calling {code(tools[0])} again gave the same error",) if retried else ()
@@ -116,5 +138,6 @@ def _difference(name: str, before: Action, after: Action) -> str:
     if isinstance(new, str) and new.startswith("/") and not old.startswith("/"):
         return f"with an absolute {code(name)}"
     if isinstance(new, str) and re.fullmatch(r"[\d:/. +TZ-]{5,30}", new) and _shape(old) != _shape(new):
-        return f"with {code(name)} in the form {code(re.sub(r'[0-9]', 'N', new))}"
+        form = re.sub(r"\d", "N", new).replace("NNNN-NN-NN", "YYYY-MM-DD")
+        return f"with {code(name)} in the form {code(form)}"
     return f"with a different {code(name)}"

@@ -1,14 +1,14 @@
 """Changes to files, however they were made, and the least text that shows one."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
 from ..redaction import redact
 from .shell import Command, unquote
-from .words import code
+from .words import code, words_in
 
 _PATH_KEYS = ("file_path", "path", "filename", "file", "target_file")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "old_text")
@@ -21,10 +21,16 @@ _SUBSTITUTION = re.compile(
 _INSERTION = re.compile(r"(?:\d+|\$|/[^/]*/) ?[ia][\\ ]*+\n?(.+)", re.DOTALL)
 _REPLACE_CALL = re.compile(r"""\.replace\((['"])(.{1,200}?)\1, ?(['"])(.{0,200}?)\3[,)]""")
 _IMPORT = re.compile(r"(?:from|import|use|using|#include)\b|.*\brequire\(")
+# Files that say how a project is built and run, and not what it does.
+_SETTINGS = re.compile(
+    r"setup\.(?:py|cfg)|(?:pyproject|Cargo)\.toml|requirements[\w-]*\.txt|(?:tox|pytest)\.ini|conftest\.py"
+    r"|(?:package|tsconfig)\.json|go\.mod|pom\.xml|build\.gradle|Makefile|CMakeLists\.txt|Dockerfile|Gemfile"
+)
 _TRACING = re.compile(r"(?:e?print(?:ln|f)?!?|console\.\w+|log(?:ger|ging)?\.\w+|fmt\.Print\w*|dbg!)\(")
 _TOKEN = re.compile(r"[\w.]+|.")
 _MAX_COMPARED_LINES = 400  # difflib is quadratic at worst.
 _MAX_CHANGED_LINES = 3
+_MAX_COMBINED_EDITS = 20
 _MAX_SHOWN_CHARS = 160
 _SHORT_LINE_CHARS = 40
 
@@ -46,11 +52,25 @@ class Change:
     old: str
     new: str
     line: str  # The changed lines in full, before and after.
+    file: str = ""
+
+    @property
+    def is_import(self) -> bool:
+        return all(map(_IMPORT.match, (self.new or self.old).split("\n")))
+
+    @property
+    def is_in_settings(self) -> bool:
+        return bool(_SETTINGS.fullmatch(self.file))
 
     def __str__(self) -> str:
+        where = f" in {code(self.file)}" if self.is_in_settings else ""
         if self.old and self.new:
-            return f"Replace {code(self.old)} with {code(self.new)}"
-        return f"Add {code(self.new)}" if self.new else f"Remove {code(self.old)}"
+            return f"Replace {code(self.old)} with {code(self.new)}{where}"
+        return f"Add {code(self.new)}{where}" if self.new else f"Remove {code(self.old)}{where}"
+
+
+def file_name(path: str) -> str:
+    return path.strip("'\"").rpartition("/")[2]
 
 
 def path_in(arguments: Mapping[str, Any]) -> str:
@@ -131,13 +151,55 @@ def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
     return next((value for value in map(arguments.get, keys) if isinstance(value, str)), "")
 
 
+def net_changes(edits: list[Edit], after: Sequence[Edit] = ()) -> list[Change]:
+    """What the edits came to, where one wrote over another or over those that they came `after`."""
+    found = [change for edit in _combined([*after, *edits]) for change in changes(edit)]
+    for change in (change for edit in _combined(after) for change in changes(edit)):
+        if change in found:
+            found.remove(change)
+    return found
+
+
+def abandoned(edits: list[Edit]) -> Iterator[Change]:
+    """Changes whose new text a later edit took out again."""
+    kept = " ".join(change.line for change in net_changes(edits))
+    for change in (change for edit in edits for change in changes(edit)):
+        if not words_in(change.new) - words_in(change.old) <= words_in(kept):
+            yield change
+
+
+def _combined(edits: Sequence[Edit]) -> list[Edit]:
+    combined: list[Edit] = []
+    for edit in edits:
+        for index, prior in reversed(list(enumerate(combined))[-_MAX_COMBINED_EDITS:]):
+            if prior.path and edit.path and file_name(prior.path) != file_name(edit.path):
+                continue
+            if prior.old and (new := _swapped(prior.new, edit.old, edit.new)) is not None:
+                combined[index] = replace(prior, new=new)
+                break
+            if prior.old and not prior.sweeping and (old := _swapped(edit.old, prior.new, prior.old)):
+                combined[index] = replace(edit, old=old)
+                break
+        else:
+            combined.append(edit)
+    return combined
+
+
+def _swapped(text: str, part: str, replacement: str) -> str | None:
+    """None unless `part` is in the text, and not as a piece of a longer name."""
+    before, found, after = text.partition(part) if part.strip() else ("", "", "")
+    is_cut = any(re.fullmatch(r"\w\w", seam) for seam in (before[-1:] + part[:1], part[-1:] + after[:1]))
+    return before + replacement + after if found and not is_cut else None
+
+
 def changes(edit: Edit) -> Iterator[Change]:
     """The edit's small changes, redacted. A large one is the project's own work, and is left out."""
-    if edit.whole_file and not edit.old:
+    file = file_name(edit.path)
+    if edit.whole_file and not edit.old and not _SETTINGS.fullmatch(file):
         return
-    if edit.old != edit.new and edit.old and edit.new and not (edit.old + edit.new).strip():
-        visible = str.maketrans({"\t": "<tab>", " ": "<space>"})
-        yield Change(edit.old.translate(visible), edit.new.translate(visible), "")
+    if edit.old.split() == edit.new.split() and (tabs := edit.new.count("\t") - edit.old.count("\t")):
+        was, now = ("<spaces>", "<tab>") if tabs > 0 else ("<tab>", "<spaces>")
+        yield Change(was, now, f"{was}\n{now}", file)
         return
     old, new = _differing(_lines(edit.old), _lines(edit.new))
     if max(len(old), len(new)) > _MAX_COMPARED_LINES:
@@ -156,7 +218,7 @@ def changes(edit: Edit) -> Iterator[Change]:
             if not change.old and _TRACING.match(change.new):
                 continue
             if max(len(change.old), len(change.new)) <= _MAX_SHOWN_CHARS:
-                yield change
+                yield replace(change, file=file)
 
 
 def _lines(text: str) -> list[str]:
@@ -179,10 +241,18 @@ def _narrow(old: str, new: str) -> Change:
         return Change(old, new, line)
     tokens = _TOKEN.findall(old), _TOKEN.findall(new)
     before, after = _differing(*tokens)
-    if len(before) == 1 and after and "." in before[0].strip("."):  # A qualified name needs no context.
+    if len(before) == len(after) == 1 and "." in before[0].strip("."):  # A qualified name needs no context.
         return Change(before[0], "".join(after), line)
     if len(old) <= _SHORT_LINE_CHARS:
         return Change(old, new, line)
     if not before or not after:
         before, after = _differing(*tokens, margin=4)
-    return Change("".join(before).strip(), "".join(after).strip(), line)
+    pieces = "".join(before).strip(), "".join(after).strip()
+    if not all(map(_is_balanced, pieces)) and max(len(old), len(new)) <= _MAX_SHOWN_CHARS:
+        pieces = old, new
+    return Change(*pieces, line)
+
+
+def _is_balanced(text: str) -> bool:
+    brackets = all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}"))
+    return brackets and text.count("'") % 2 == text.count('"') % 2 == 0

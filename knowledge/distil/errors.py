@@ -1,17 +1,18 @@
-"""Finds the error in an action's output, and reduces it to a signature that other projects share."""
+"""Finds the error in an action's output, and says what it is about."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from ..redaction import redact
-from .words import FUNCTION_WORDS, shorten, vocabulary, words_in
+from .signatures import COMPLAINT, MAX_LINE_CHARS, RETIRED, VALUE, signature_of
+from .words import FUNCTION_WORDS, vocabulary, words_in
 
-_MAX_SIGNATURE_CHARS = 200
-_MAX_MATCHED_CHARS = 500
 _MAX_ERROR_LINES = 50
+_MAX_TRACEBACK_CHARS = 10_000
 
 _EXCEPTION = (
-    r"(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Exit|NotFound|DoesNotExist|Denied|Refused|Timeout)"
+    r"(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Exit|NotFound|DoesNotExist|Denied|Refused"
+    r"|Timeout|Violation)"
 )
 _LOCATION = r"\S+?(?::\d+(?::\d+)?:?|\(\d+,\d+\):)"
 # What an error line looks like, most telling first. The signature starts at the group.
@@ -23,7 +24,11 @@ _ERROR_LINES = tuple(
         rf"({_EXCEPTION}(?: \[\w+\])?: \S.*)",
         rf"^{_LOCATION} (?:- )?((?:fatal )?error\b.*)",
         r"^(error\[\w+\]: .*)",
-        r"^\S.*: (undefined reference to .*|cannot find -l.*)",
+        r"^\[ERROR\] \S+:\[\d+,\d+\] (.*)",
+        r"^E +(\w+Warning: .*|fixture .* not found)",
+        r"^\S.*: (undefined reference to .*|cannot find -l.*|multiple definition of \S+'"
+        r"|error while loading shared libraries.*|cannot load such file.*)",
+        r"^(Can't locate .*? in @INC|thread '.*' .*panicked: .*)",
         r"^\S+\.go:\d+:\d+: (.*)",
         r"^(?:\S+: )?(?:line \d+: |\d+: )?(\S+: (?:command )?not found|command not found: \S+)$",
         r"^\S*python[\d.]*: (No module named .*)",
@@ -33,7 +38,16 @@ _ERROR_LINES = tuple(
         r"^(?:(?:ba|z)?sh: )?(?:line \d+: )?"
         r"(\S+: .*(?:No such file or directory|Permission denied|Connection refused).*)",
         r"^\S+ (\*\*\* .*)",
+        r"^(?!warning|note|hint|help)(?:\S+: (?:line )?\d+: |(?:ba|z)?sh: )?"
+        r"((?:[a-z./][\w./+-]*: ){1,2}(?:cannot |can't |bad |(?:invalid|unrecognized|illegal|unknown) option"
+        r"|unbound variable).*|Syntax error: .*|syntax error near .*|Bad substitution|Illegal option .*)",
     )
+)
+# Errors whose first line does not say what is wrong, each with the one line that it becomes.
+_CONTINUED = (
+    (re.compile(r"cannot find symbol\n(?:.*\n){0,2}?.{0,20}symbol: +(.*)"), r"cannot find symbol: \1"),
+    (re.compile(r"CMake Error (?:at|in) .{1,500}:\n +(.*)(?:\n +(.*))?"), r"CMake Error: \1 \2"),
+    (re.compile(r"panicked at \S+:\n(.*)"), r"panicked: \1"),
 )
 # How a tool's reply starts when it is a refusal.
 _REFUSAL = re.compile(
@@ -43,40 +57,22 @@ _REFUSAL = re.compile(
     r"|\{\s*[\"']error[\"']: *(?!null|none|false|\"\"|\[\]))",
     re.IGNORECASE,
 )
-_COMPLAINT = re.compile(
-    r"error|fail|fatal|invalid|cannot|can't|couldn't|unable|denied|refused|missing|unknown|unrecogni|illegal"
-    r"|\bnot\b|\bno\b|must|requires|timed out|conflict|rejected|exceeded|fault|already",
-    re.IGNORECASE,
-)
 # These say that something failed, and not what.
 _SUMMARY = re.compile(
     r"could not compile|ld returned|aborting due|exited.with|exit (?:status|code)|\] Error \d"
     r"|generation.failed"
     r"|[Cc]ommand .{0,200}failed|Failed (?:building|to build)|^Traceback|CalledProcessError"
-    r"|dependency resolver"
+    r"|dependency resolver|usage: "
 )
 _TESTS_FAILED = re.compile(
     r"^(?:=.*\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ failed\b)"
-)
-_NOT_PORTABLE = (
-    (re.compile(r" \((?:[/~]|[A-Z]:\\|unknown location)[^()]*\)|\. Did you mean.*"), ""),
-    (re.compile(r",? \(?(?:at |on |detected at )?line \d+(?:,? col(?:umn)? \d+)?\)?"), ""),
-    (re.compile(r"\b[a-z]+://[^\s'\"`)]+"), "<url>"),
-    (re.compile(r"(?<![\w<>@.:/-])(?:~|\.\.|[A-Z]:)?[/\\][\w.@~-][^\s'\"`,;:)]*(?::\d+)*"), "<path>"),
-    (re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+Z?)?"), "<date>"),
-    (re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?"), "<address>"),
-    (re.compile(r"\b0x[0-9a-f]{6,}|\b(?=[a-f]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b"), "<id>"),
-    (re.compile(r"(?<![\w./-])(?!git@)[\w.-]+@(?!latest|next|v\d)[A-Za-z][\w.()-]*"), "<user>@<host>"),
-    (re.compile(r"[‘’]"), "'"),
-    (re.compile(r"(?<=branch )'[^' ]+'|(?<=current branch )\S+"), "<branch>"),
-    (re.compile(r"\s+"), " "),
 )
 _NAME = re.compile(
     r"['\"`]([\w.@/<>:+-]+)['\"`]|(\w+)\(\)|named (\w+)"
     r"|([\w./+-]+): (?:command )?[Nn]o|(\w+) is not def"
 )
 _COMMON_IN_ERRORS = vocabulary(
-    "error fatal failed file directory such found name module type object line path"
+    "error fatal failed file directory such found find name module type object line path class symbol"
 )
 
 _UNAVAILABLE = re.compile(
@@ -86,13 +82,39 @@ _UNAVAILABLE = re.compile(
 )
 _MISSING = re.compile(r"no module named|cannot find (?:module|package)|not found|no such file", re.IGNORECASE)
 _BROKEN_CODE = re.compile(r"SyntaxError|IndentationError|NameError|ReferenceError|undeclared|error: expected")
-_CHANGED_API = re.compile(r"import|module|deprecat|removed|(?:keyword|positional) argument", re.IGNORECASE)
+_BAD_DATA = re.compile(
+    r"KeyError|IndexError|ZeroDivision|NullPointer|properties of (?:null|undefined)"
+    r"|'(?:NoneType|int|float|str|list|tuple|dict|set|bool)' object"
+)
+# A frame of Python's or pytest's traceback, and whether its line of code is a `raise`.
+_FRAME = re.compile(r'^(?: *+File "(.+)", line \d+|(\S+\.py):\d+: ).*\n? *+(raise )?', re.MULTILINE)
+DEPENDENCY_FOLDER = re.compile(r"(?:site|dist)-packages|node_modules|/usr/(?!src)|\.cargo/|/lib/python\d")
+_RESTRICTED = re.compile(
+    r"not (?:\w+ ){0,3}(?:allowed|permitted|authori[sz]ed)|forbidden \w|disallowed|(?:unknown|no such) tool",
+    re.IGNORECASE,
+)
+
+
+Raiser = Literal["project", "dependency", ""]
 
 
 @dataclass(frozen=True, slots=True)
 class Failure:
     signature: str = ""  # Empty when the action failed without saying why, as a failed assertion does.
     all_signatures: frozenset[str] = frozenset()
+    values: tuple[tuple[str, str], ...] = ()  # Each text that the signature leaves out, with its slot.
+    raised_by: Raiser = ""  # Where a traceback shows it.
+
+    def with_slots(self, step: str) -> str:
+        """What the signature leaves out is left out of the code in a step too."""
+
+        def replaced(span: re.Match[str]) -> str:
+            text = span[0]
+            for value, slot in self.values:
+                text = re.sub(rf"(?<![\w<.-]){re.escape(value)}(?![\w>-])", slot, text)
+            return text
+
+        return re.sub(r"`` .*? ``|`[^`]*`", replaced, step)
 
     @property
     def names(self) -> set[str]:
@@ -102,7 +124,9 @@ class Failure:
 
     @property
     def quoted(self) -> set[str]:
-        return words_in(" ".join(map("".join, _NAME.findall(self.signature)))) - {"path", "url"}
+        shown = re.sub(r"<\w+>", "", " ".join(map("".join, _NAME.findall(self.signature))))
+        hidden = (value for value, slot in self.values if slot in (VALUE, "<name>"))
+        return words_in(" ".join((shown, *hidden)))
 
     @property
     def is_outage(self) -> bool:
@@ -117,17 +141,27 @@ class Failure:
         return bool(_BROKEN_CODE.search(self.signature))
 
     @property
-    def is_changed_api(self) -> bool:
-        return bool(_CHANGED_API.search(self.signature))
+    def is_retired(self) -> bool:
+        return bool(RETIRED.search(self.signature))
+
+    @property
+    def is_about_data(self) -> bool:
+        return VALUE in self.signature or bool(_BAD_DATA.search(self.signature))
+
+    @property
+    def is_restriction(self) -> bool:
+        return bool(_RESTRICTED.search(self.signature))
 
 
 def failure_of_program(output: str, flagged: bool | None) -> Failure | None:
     """For output that may hold an error anywhere. A pipe hides the exit code, so the flag is not enough."""
+    for pattern, joined in _CONTINUED:
+        output = pattern.sub(joined, output)
     lines = output.splitlines()
     found: list[tuple[bool, int, str]] = []
     for line in lines:
         for rank, pattern in enumerate(_ERROR_LINES):
-            if match := pattern.match(line[:_MAX_MATCHED_CHARS]):
+            if match := pattern.match(line[:MAX_LINE_CHARS]):
                 found.append((bool(_SUMMARY.search(match[1])), rank, line[match.start(1) :]))
                 break
     if "Traceback (most recent call last)" in output:
@@ -135,11 +169,12 @@ def failure_of_program(output: str, flagged: bool | None) -> Failure | None:
         found = [item for item in reversed(found) if item[1] == 0] + found
     telling = sorted((item for item in found if not item[0]), key=lambda item: item[1])
     if telling:
-        return _failure([line for _, _, line in telling[:_MAX_ERROR_LINES]])
-    if any(_TESTS_FAILED.match(line[:_MAX_MATCHED_CHARS]) for line in lines):
+        failure = _failure([line for _, _, line in telling[:_MAX_ERROR_LINES]])
+        return replace(failure, raised_by=_raiser(output))
+    if any(_TESTS_FAILED.match(line[:MAX_LINE_CHARS]) for line in lines):
         return Failure()
     if flagged:
-        complaints = (line for line in lines if _COMPLAINT.search(line) and not _SUMMARY.search(line))
+        complaints = (line for line in lines if COMPLAINT.search(line) and not _SUMMARY.search(line))
         return _failure([next(complaints, "")])
     return None
 
@@ -158,13 +193,15 @@ def failure_of_tool(output: str, flagged: bool | None, program: str = "") -> Fai
     return failure if failure and failure.signature else _failure([first])
 
 
+def _raiser(output: str) -> Raiser:
+    frames = _FRAME.findall(output[-_MAX_TRACEBACK_CHARS:])
+    *paths, raises = frames[-1] if frames else ("", "", "")
+    if DEPENDENCY_FOLDER.search("".join(paths)):
+        return "dependency"
+    return "project" if raises or re.search(r"^> +raise ", output, re.MULTILINE) else ""
+
+
 def _failure(lines: list[str]) -> Failure:
-    signatures = [_signature(line) for line in dict.fromkeys(lines)]
-    return Failure("" if "AssertionError" in signatures[0] else signatures[0], frozenset(signatures))
-
-
-def _signature(line: str) -> str:
-    text = redact(line)[:_MAX_MATCHED_CHARS]
-    for pattern, replacement in _NOT_PORTABLE:
-        text = pattern.sub(replacement, text)
-    return shorten(text.strip().rstrip(".:"), _MAX_SIGNATURE_CHARS)
+    signatures, values = zip(*map(signature_of, dict.fromkeys(lines)), strict=True)
+    signature = "" if "AssertionError" in signatures[0] else signatures[0]
+    return Failure(signature, frozenset(signatures), tuple(values[0].items()))

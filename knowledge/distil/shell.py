@@ -107,6 +107,15 @@ class Command:
         verbs = {part for word in self.operands[:2] if "." not in word for part in parts_of(word)[:1]}
         return not self.core or self.program in _CHANGERS or not _CHANGING_VERBS.isdisjoint(verbs)
 
+    @cached_property
+    def is_housekeeping(self) -> bool:
+        """Keeping a copy of a file, or putting it back after a dead end."""
+        if any(word.endswith((".bak", ".backup", ".orig", ".old")) for word in self.operands):
+            return True
+        verb, *rest = self.operands or [""]
+        restores_file = verb == "checkout" and any(re.search(r"\.[A-Za-z]{1,5}$|^\.$", word) for word in rest)
+        return self.program == "git" and (verb in ("restore", "stash") or restores_file)
+
 
 def commands(text: str) -> Iterator[Command]:
     """Each pipeline in `text` as one command, without the stages that only trim or filter its output."""

@@ -18,14 +18,18 @@ _WORD = re.compile(r"<[\w -]+>|[A-Za-z0-9_À-ɏ]+|[^\W\d]")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,6}(?:ary|ch|il|ust|ber)|[ey]|t)?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
-    rf"\b(?:{_MONTH}\.? {_DAY}|{_DAY} (?:of )?{_MONTH})\b(?:,? \d{{4}})?|\b\d+[-/]\d\d?[-/]\d+\b"
+    rf"\b(?:{_MONTH}\.? {_DAY}|{_DAY} (?:of )?{_MONTH})\b(?:,? \d{{4}})?|\b{_MONTH} \d{{4}}\b"
+    r"|\b\d+[-/]\d\d?[-/]\d+\b"
 )
 _URL = re.compile(r"\b[a-z]{2,12}://[^\s'\"`)]+|(?:\bgit|<user>)@[\w.-]+:\S+")
 _IDENTIFIER = re.compile(
     r"(?<![\w<-])#?(?=[\w-]{0,60}\d{3}|[A-Z]*\d[A-Z\d]*[A-Z])(?=[\d-]*[A-Za-z_])[\w-]{5,}"
 )
 _NUMBER = re.compile(r"(?<![\w.<-])[$€£#]?\d+(?:[.,:-]\d+)*(?:st|nd|rd|th|[ap]m)?(?!\w)")
-_STATUS = re.compile(r"(?:code|status|errno|error|http)\W{0,4}$", re.IGNORECASE)
+# A number after one of these names a status or a standard, and is the same in every run.
+_STANDARDS = "iso|iec|rfc|ieee|pep|ecma|ansi|bcp|utf|sha|aes|tls|http|oauth|base|ipv|int|float"
+_BEFORE_CONSTANT = re.compile(rf"(?:code|status|errno|error|\b(?:{_STANDARDS}))\W{{0,4}}$", re.IGNORECASE)
+_STANDARD = re.compile(rf"(?:{_STANDARDS})-?\d{{1,5}}(?:-\d\d?)?", re.IGNORECASE)
 _CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]+(?:['’-][A-Z]\w+)?"
 _PROPER_NOUN = re.compile(rf"(?<=[\w,;>] ){_CAPITALISED}(?: {_CAPITALISED})*\b")
 _EXTENSIONS = (
@@ -46,7 +50,12 @@ _CONVENTIONAL = vocabulary(
     "./configure ./gradlew ./mvnw ./autogen.sh"
 )
 _SHELL_WORD = re.compile(r"""(?:[^\s'"]|'[^']*+'?|"[^"]*+"?)++""")
-_BRANCH = re.compile(r"(?!origin/|upstream/)[\w-]+/[\w/-]*\w")
+_BRANCH = re.compile(r"(?!(?:\w+/)?(?:main|master|HEAD)$|origin$|upstream$)\w[\w/:-]*")
+# How many of a git command's operands, with its verb, come before the branches.
+_BEFORE_BRANCHES = dict.fromkeys(("push", "pull", "fetch"), 2) | dict.fromkeys(
+    ("checkout", "switch", "branch", "merge", "rebase"), 1
+)
+_COMPILER = re.compile(r"(?:gcc|g\+\+|cc|c\+\+|clang\+*|rustc|go)(?:-\d+)?")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
 _PERSONAL_OPTIONS = vocabulary("-m -am --message --author --title --body --user --username user.name")
 
@@ -83,7 +92,7 @@ class Slots:
     def in_prose(self, text: str) -> str:
         """For a task, or a tool's message. The text must already be redacted."""
         text = self._known(_DATE.sub("<date>", self.in_code(text)))
-        text = _IDENTIFIER.sub(lambda match: match[0] if self.is_coding else "<id>", text)
+        text = _IDENTIFIER.sub(self._identifier, text)
         text = _PROPER_NOUN.sub(self._proper_noun, text)
         text = _WORD.sub(lambda match: "<name>" if match[0] in self._nouns else match[0], text)
         text = _NUMBER.sub(self._number, text)
@@ -99,6 +108,8 @@ class Slots:
     def in_command(self, command: Command) -> str:
         # Redacted as one line, because some secrets show only by their neighbours.
         typed = ["<script>" if unquote(word) == command.script else word for word in command.words]
+        verb = command.operands[0] if command.program == "git" and command.operands else ""
+        branches = command.operands[_BEFORE_BRANCHES[verb] :] if verb in _BEFORE_BRANCHES else []
         shown: list[str] = []
         for word in _SHELL_WORD.findall(redact(" ".join(typed)))[:_MAX_COMMAND_CHARS]:
             is_phrase = word != unquote(word) and " " in word and not re.search(r"^.-|[<>=]=|: ", word)
@@ -106,8 +117,10 @@ class Slots:
             is_package = "install" in shown and "/" not in word and shown[-1] not in ("-r", "-c")
             if is_phrase or is_personal:
                 shown.append("<text>")
-            elif command.program == "git" and _BRANCH.fullmatch(word):
+            elif word in branches and _BRANCH.fullmatch(word):
                 shown.append("<branch>")
+            elif shown[-1:] == ["-o"] and _COMPILER.fullmatch(command.program):
+                shown.append(file_slot(word))
             else:
                 shown.append(word if is_package else self._word(word, is_program=not shown))
         return shorten(" ".join(shown + ["< <script>"] * bool(command.stdin)), _MAX_COMMAND_CHARS)
@@ -135,15 +148,18 @@ class Slots:
             index += size or 1
         return "".join(pieces) + text[position:]
 
+    def _identifier(self, match: re.Match[str]) -> str:
+        return match[0] if self.is_coding or _STANDARD.fullmatch(match[0]) else "<id>"
+
     def _proper_noun(self, match: re.Match[str]) -> str:
         # Acronyms stay. In a coding task so does a single word, which is usually a language or a library.
         stays = match[0].isupper() or (self.is_coding and not (" " in match[0] and match[0].istitle()))
         return match[0] if stays else "<name>"
 
     def _number(self, match: re.Match[str]) -> str:
-        is_status = _STATUS.search(match.string[max(0, match.start() - 12) : match.start()])
+        is_constant = _BEFORE_CONSTANT.search(match.string[max(0, match.start() - 12) : match.start()])
         is_version = self.is_coding and "." in match[0]
-        return match[0] if is_status or is_version else "<number>"
+        return match[0] if is_constant or is_version else "<number>"
 
 
 def without_places(text: str) -> str:

@@ -28,6 +28,8 @@ _REQUEST = re.compile(
     r"|^(?:(?:can|could|would) you (?:please )?|please )(?:help me (?:to )?)?",
     re.IGNORECASE,
 )
+# "Use its extensions" says little without the sentence before it.
+_LEANS_BACK = re.compile(r"\w+ (?:it|its|them|their|that)\b")
 _QUOTED = re.compile(
     r"\"[^\"\n]{1,200}\"|(?<!\w)'[^'\n]{1,200}'(?!\w)|“[^”\n]{1,200}”|\$[^$\n]{1,200}\$(?!\d)"
 )
@@ -48,6 +50,7 @@ def abstract_task(run: Trajectory, slots: Slots) -> str:
         # A request can follow an introduction. The title of an issue, on a line of its own, cannot.
         is_titled = bool(sentences) and sentences[0][-1] not in ".!?:"
         requests = [] if is_titled else [s[m.end() :] for s in sentences if (m := _REQUEST.search(s))]
+        requests.sort(key=lambda request: bool(_LEANS_BACK.match(request)))
         chosen = requests[:1] or sentences[: 1 if is_titled else 2]
         if len(chosen) > 1 and len(chosen[0].split()) >= _ENOUGH_WORDS:
             chosen = chosen[:1]

@@ -68,13 +68,16 @@ FIXES = {
     ),
     "a file written again": (
         [
-            write("main.rs", "fn main() {\n    let n = 1;\n    n += 1;\n}"),
-            bad("cargo run", "error[E0384]: cannot assign twice to `n`\nerror: could not compile `app`"),
-            write("main.rs", "fn main() {\n    let mut n = 1;\n    n += 1;\n}"),
+            write("main.rs", "fn main() {\n    let hits = 1;\n    hits += 1;\n}"),
+            bad(
+                "cargo run",
+                "error[E0384]: cannot assign twice to variable `hits`\nerror: could not compile `app`",
+            ),
+            write("main.rs", "fn main() {\n    let mut hits = 1;\n    hits += 1;\n}"),
             ok("cargo run"),
         ],
-        "error[E0384]: cannot assign twice to `n`",
-        ["Replace `let n = 1;` with `let mut n = 1;`"],
+        "error[E0384]: cannot assign twice to variable `<name>`",
+        ["Replace `let <name> = 1;` with `let mut <name> = 1;`"],
     ),
     "a missing flag": (
         [
@@ -110,6 +113,81 @@ FIXES = {
         "error: The branch <branch> is not fully merged",
         ["Run `git branch -D <branch>` instead of `git branch -d <branch>`"],
     ),
+    "a branch that only the command names": (
+        [bad("git push", "fatal: no upstream configured"), ok("git push -u origin tidy-up")],
+        "fatal: no upstream configured",
+        ["Run `git push -u origin <branch>` instead of `git push`"],
+    ),
+    "a value that the signature leaves out": (
+        [bad("psql", 'psql: error: FATAL:  role "imre" does not exist'), ok("createuser imre"), ok("psql")],
+        'error: FATAL: role "<value>" does not exist',
+        ["Run `createuser <value>`"],
+    ),
+    "a standard's name": (
+        [call("list", "Error: time 3 is no RFC 3339 or ISO8601 time", at=3), call("list", "[]", at="3Z")],
+        "list: Error: time <number> is no RFC 3339 or ISO8601 time",
+        ["Call `list` again with `at` as a string"],
+    ),
+    "the project's alias and variables": (
+        [
+            ok("cat a.py", "import numpy as xp\ndef mask(cells):\n    return xp.array(cells, xp.bool8)"),
+            bad("python a.py", traceback(NO_ALIAS)),
+            edit("return xp.array(cells, xp.bool8)", "return xp.array(cells).astype(bool)"),
+            ok("python a.py"),
+        ],
+        NO_ALIAS,
+        ["Replace `return numpy.array(<x>, numpy.bool8)` with `return numpy.array(<x>).astype(bool)`"],
+    ),
+    "the project's text beside the change": (
+        [
+            bad("python a.py", traceback("ValueError: invalid mode: 'rU'")),
+            edit("open('acme-payroll', 'rU')", "open('acme-payroll', 'r')"),
+            ok("python a.py"),
+        ],
+        "ValueError: invalid mode: 'rU'",
+        ["Replace `open('<text>', 'rU')` with `open('<text>', 'r')`"],
+    ),
+    "a change and the import that it needs": (
+        [
+            bad("python a.py", traceback("AttributeError: module 'fractions' has no attribute 'gcd'")),
+            edit("fractions.gcd(4, 6)", "math.gcd(4, 6)"),
+            bad("python a.py", traceback("NameError: name 'math' is not defined")),
+            edit("import os", "import math\nimport os"),
+            ok("python a.py"),
+        ],
+        "AttributeError: module 'fractions' has no attribute 'gcd'",
+        ["Add `import math`", "Replace `fractions.gcd` with `math.gcd`"],
+    ),
+    "an error that goes on over several lines": (
+        [
+            sh(
+                "javac A.java && java A",
+                "A.java:2: error: cannot find symbol\n  Map m;\n  ^\n  symbol: class Map",
+            ),
+            edit("class A {", "import java.util.Map;\nclass A {", "A.java"),
+            ok("javac A.java"),
+        ],
+        "error: cannot find symbol: class Map",
+        ["Add `import java.util.Map;`"],
+    ),
+    "a new settings file": (
+        [
+            bad("node a.js", "SyntaxError: Cannot use import statement outside a module"),
+            write("package.json", '{"type": "module"}'),
+            ok("node a.js"),
+        ],
+        "SyntaxError: Cannot use import statement outside a module",
+        ['Add `{"type": "module"}` in `package.json`'],
+    ),
+    "indentation": (
+        [
+            bad("make", "Makefile:2: *** missing separator.  Stop."),
+            edit("all:\n    cc a.c", "all:\n\tcc a.c", "Makefile"),
+            ok("make"),
+        ],
+        "*** missing separator. Stop",
+        ["Replace `<spaces>` with `<tab>` in `Makefile`"],
+    ),
     "another program": (
         [bad("python a.py", "bash: line 1: python: command not found"), ok("python3 a.py")],
         "python: command not found",
@@ -121,7 +199,7 @@ FIXES = {
             call("book", "Booked", guest="Imre", day="2031-04-03"),
         ],
         "book: Error: bad date <date> for <guest>",
-        ["Call `book` again with `day` in the form `NNNN-NN-NN`"],
+        ["Call `book` again with `day` in the form `YYYY-MM-DD`"],
     ),
     "a call that must come first": (
         [call("pay", "Error: no session", sum=3), call("sign_in", "Welcome"), call("pay", "Paid", sum=3)],
@@ -146,6 +224,19 @@ NO_EVIDENCE = {
     "error only displayed": [ok("cat log", traceback(NO_TOML)), ok("pip install toml"), ok("cat log", "")],
     "failing test left out": [bad("pytest", f"E   {NO_TOML}"), ok("pytest --ignore tests/test_a.py")],
     "failed assertion": [bad("pytest", "E   AssertionError: 1 != 2"), edit("n = 1", "n = 2"), ok("pytest")],
+    "a slip in the project's own names": [
+        ok("cat a.py", "def total(rows):\n    pass"),
+        bad("python a.py", traceback("NameError: name 'totl' is not defined")),
+        edit("totl(rows)", "total(rows)"),
+        ok("python a.py"),
+    ],
+    "an error that the project raises": [
+        bad("python a.py", traceback("    raise AttributeError(why)\nAttributeError: 'depth' is required")),
+        edit("needed = ['depth', 'width']", "needed = ['width']"),
+        ok("python a.py"),
+    ],
+    "a line typed again": [bad("mkdir -p out && build", "Error: busy"), ok("mkdir -p out && build")],
+    "a refused request": [call("cancel", "Error: cancel is not allowed after check-in", id="A17")],
     "gave up": [call("search", "Error: quota exceeded", query="tide"), call("final_answer", "4", answer="4")],
     "asked about another": [call("get", "Error: not found", id="A17"), call("get", "{}", id="Z93")],
     "guidance": [
@@ -180,19 +271,69 @@ def test_an_edit_that_breaks_the_code_is_no_fix():
         bad("python a.py", traceback(NO_ALIAS)),
         ok("sed -i 's/np.bool8/boolean/' a.py"),
         bad("python a.py", traceback("NameError: name 'boolean' is not defined")),
-        edit("boolean", "bool"),
-        ok("python a.py"),
     )
     assert learn(*steps) == []
+    assert learn(*steps, edit("x = 1", "boolean = bool\nx = 1"), ok("python a.py")) == []
+    (lesson,) = learn(*steps, edit("boolean", "bool", "a.py"), ok("python a.py"))
+    assert (lesson.task, lesson.workflow) == (NO_ALIAS, ("Replace `np.bool8` with `bool`",))
+    assert "`boolean` did not work" in lesson.corrections
 
 
-def test_the_submitted_patch_is_withheld_unless_it_follows_a_changed_api():
-    patch = "diff --git a/a.py b/a.py\n+row.get('port')\n+np.bool_"
-    own_bug = bad("python a.py", traceback("KeyError: 'port'")), edit("row['port']", "row.get('port')")
-    changed_api = bad("python a.py", traceback(NO_ALIAS)), edit("np.bool8", "np.bool_")
-    assert learn(*own_bug, ok("python a.py"))
-    assert not learn(*own_bug, ok("python a.py"), answer=patch)
-    assert learn(*changed_api, ok("python a.py"), answer=patch)
+def test_a_flag_that_brings_its_own_error_is_no_fix():
+    (lesson,) = learn(
+        bad("cc a.c", "a.c:(.text+0x5): undefined reference to `crc32'"),
+        bad("cc a.c -lzlib", "/usr/bin/ld: cannot find -lzlib: No such file or directory"),
+        ok("cc a.c -lz"),
+    )
+    assert lesson.workflow == ("Run `cc <file>.c -lz` instead of `cc <file>.c`",)
+    assert lesson.corrections == ("`cc <file>.c -lzlib` fails too",)
+
+
+def test_silence_is_success_only_if_the_agent_lived_to_see_it():
+    steps = FAILS, ok("pip install toml"), sh("python app.py")
+    assert not learn(*steps)
+    assert learn(*steps, answer="It runs now.")
+
+
+@pytest.mark.parametrize(
+    ("error", "old", "new", "is_shared"),
+    [
+        (NO_ALIAS, "np.bool8", "np.bool_", True),
+        ("AttributeError: 'Series' object has no attribute 'iteritems'", "s.iteritems()", "s.items()", True),
+        (
+            "TypeError: load() missing 1 required positional argument: 'Loader'",
+            "y.load(f)",
+            "y.safe_load(f)",
+            True,
+        ),
+        ("KeyError: 'port'", "row['port']", "row.get('port')", False),
+        ("AttributeError: 'list' object has no attribute 'items'", "rows.items()", "enumerate(rows)", False),
+        ("AttributeError: module 'shop' has no attribute 'sum_up'", "shop.sum_up()", "shop.total()", False),
+        ("TypeError: total() got an unexpected keyword argument 'vat'", "total(vat=1)", "total(1)", False),
+        ("TypeError: unsupported operand type(s) for +: 'int' and 'str'", "n + text", "n + int(text)", False),
+    ],
+)
+def test_a_submitted_edit_is_shared_only_if_it_adapts_to_a_dependency(error, old, new, is_shared):
+    seen = ok("cat shop.py", "def total(rate=0):\n    pass")
+    steps = seen, bad("python a.py", traceback(error)), edit(old, new), ok("python a.py")
+    assert bool(learn(*steps, answer=f"diff --git a/a.py b/a.py\n-{old}\n+{new}")) == is_shared
+
+
+def test_an_edit_that_the_log_does_not_show_is_read_from_the_patch():
+    steps = bad("python a.py", traceback(NO_ALIAS)), sh("edit 3:3"), ok("python a.py")
+    (lesson,) = learn(*steps, answer="+++ b/a.py\n-f(np.bool8)\n+f(bool)\n x = 1\n-rate = 1\n+rate = 2")
+    assert lesson.workflow == ("Replace `np.bool8` with `bool`",)
+
+
+def test_what_a_sandbox_forbids_is_a_warning_with_no_fix():
+    refusal = "SandboxError: Importing socket is not permitted. Allowed modules: ['re', 'json']"
+    (lesson,) = learn(
+        unlisted=((0, Step("python", action="import socket", observation=refusal, failed=True)),)
+    )
+    assert (lesson.task, lesson.workflow) == ("SandboxError: Importing socket is not permitted", ())
+    assert lesson.corrections == (
+        "Do not import `socket` in `python`: it is not allowed. That run was allowed only json, re",
+    )
 
 
 @pytest.mark.parametrize("padding", range(150, 200, 7))

@@ -13,12 +13,13 @@ from tests.shared import CORPORA, TRAJECTORIES, needs_shared
 from .runs import text_of
 
 pytestmark = needs_shared
-FOLDERS = "swe-agent smolagents openai-messages mini-swe-agent codex atif otel owl-camel openhands-legacy"
+FOLDERS = sorted(path.name for path in TRAJECTORIES.glob("*") if path.is_dir())
 CYTHON = TRAJECTORIES / "claude-code/v2.0.67-build-cython-ext.jsonl"
 
 
 def runs_in(folder):
-    return [run for path in find_runs(TRAJECTORIES / folder) for run in read_path(path)]
+    paths = [path for path in find_runs(TRAJECTORIES / folder) if "warmup" not in path.name]  # It has no run.
+    return [run for path in paths for run in read_path(path)]
 
 
 def as_success(run):
@@ -47,16 +48,22 @@ def test_giving_up_is_not_taught():
         assert "answer" not in text_of(as_success(run)).lower()
 
 
+def test_the_interpreter_s_limits_become_warnings():
+    warnings = text_of(lesson for run in runs_in("smolagents") for lesson in distil(run))
+    assert "Do not import `sympy`" in warnings
+    assert "Do not call `wikipedia_search`" in warnings
+
+
 def test_the_cython_build():
     (run,) = read_path(CYTHON)
     fixes = {lesson.task.partition(": ")[2]: lesson.workflow for lesson in distil(run)}
     assert fixes["No module named 'setuptools'"] == ("Run `pip install setuptools`",)
     assert "with `from math import gcd`" in fixes["cannot import name 'gcd' from 'fractions'"][0]
-    assert fixes["module 'numpy' has no attribute 'int'"] == ("Replace `n.int` with `int`",)
+    assert fixes["module 'numpy' has no attribute 'int'"] == ("Replace `numpy.int` with `int`",)
     assert not re.search(r"\bsed\b|dtype=|NameError", text_of(as_success(run)))
 
 
-@pytest.mark.parametrize("folder", FOLDERS.split())
+@pytest.mark.parametrize("folder", FOLDERS)
 def test_no_answer_is_given_away(folder):
     for run in runs_in(folder):
         is_patch = run.answer.lstrip().startswith("diff --git")

@@ -32,6 +32,37 @@ def test_calls_become_a_procedure_with_slots():
     assert refund("Oksana", "W10457") == [lesson]
 
 
+def test_asking_and_confirming_are_steps():
+    (lesson,) = learn(
+        call("get_order", '{"card": "visa_4417"}', order_id="W88123"),
+        call("cancel_order", "Done", order_id="W88123", card="visa_4417"),
+        task="Cancel my order",
+        follow_ups=("It is W88123.", "Yes, back to visa_4417."),
+        outcome="success",
+    )
+    assert lesson.workflow == (
+        "Ask the user for <order_id>",
+        "Call `get_order(<order_id>)`",
+        "Tell the user what will change, and wait for them to confirm",
+        "Call `cancel_order(<order_id>, <card>)`, with <card> from `get_order`",
+    )
+
+
+def test_a_dead_end_is_no_step():
+    fails = bad("npm start", "Error: Cannot find module 'left-pad'")
+    steps = fails, ok("rm -rf dist"), fails, ok("npm install left-pad"), ok("npm start")
+    workflow = learn(*steps, outcome="success")[-1]
+    assert workflow.lines == ("Run `npm install left-pad`", "Run `npm start`")
+
+
+@pytest.mark.parametrize(
+    ("task", "step"),
+    [("Who built the dam?", call("search", "A page", query="dam")), ("Run seq 1 9 for me", ok("seq 1 9"))],
+)
+def test_one_look_up_or_a_dictated_command_is_no_procedure(task, step):
+    assert learn(step, task=task, outcome="success") == []
+
+
 @pytest.mark.parametrize("outcome", ["unknown", "failure"])
 def test_only_success_gives_a_workflow(outcome):
     assert refund("Imre", "W88123", outcome) == []
