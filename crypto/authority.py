@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from .identity import SIGNATURE_BYTES
-from .records import MEMBERSHIP_KINDS, InvalidRecord, Kind, Record, from_parts
+from .records import ID_BYTES, MEMBERSHIP_KINDS, InvalidRecord, Kind, Record, from_parts
 
 MAX_IDS = 4096  # In one grant or revoke. Several records add up.
 
@@ -65,7 +65,8 @@ def read_retract(record: Record) -> Retract | None:
                 target = from_parts(header, bytes(SIGNATURE_BYTES), None)
             except InvalidRecord:
                 return None
-            return None if target.kind in MEMBERSHIP_KINDS else Retract(target, successor)
+            named = successor if successor and len(successor) == ID_BYTES else None  # It is held in memory.
+            return None if target.kind in MEMBERSHIP_KINDS else Retract(target, named)
     return None
 
 

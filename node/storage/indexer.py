@@ -1,9 +1,11 @@
 """Keeps the catalogue in step with the store: decides which records count, and feeds it those."""
 
 import logging
+import sqlite3
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import RLock
+from traceback import walk_tb
 from typing import NamedTuple
 
 from ...crypto.membership import Membership, State
@@ -51,16 +53,45 @@ class Indexer:
         self.revision: int = self.catalogue.notes().get("revision", 0)
         self._judged: Membership | None = None
         self._standings: dict[bytes, Standing] = {}
+        self._files: dict[Path, int | None] | None = {
+            path: _inode(path) for path in self._folder.glob("*.sqlite*")
+        }
 
     def discard(self) -> None:
         """The next `catch_up` derives everything again."""
         with self._lock:
+            self._files = None  # Until it is open again, which a full disk may put off.
+            self._folder.mkdir(exist_ok=True)
             self.catalogue.discard()
             self._open()
 
-    def close(self) -> None:
+    def replaces(self, catalogue: Catalogue, error: Exception) -> bool:
+        """Discards a catalogue that met this error because it is damaged. Returns whether it is gone."""
         with self._lock:
-            self.catalogue.close()
+            if catalogue is self.catalogue and not (self._is_in_place() and self._is_sound(error)):
+                log.warning("Rebuilding the index: %s", error)
+                self.discard()
+            return catalogue is not self.catalogue
+
+    def _is_sound(self, error: Exception) -> bool:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended part.
+        # SQLite's check misses damage within the keyword index, and in a connection's cached pages.
+        if code == sqlite3.SQLITE_CORRUPT and _passed_through_catalogue(error):
+            return False
+        # It reads the whole file, and a full disk would call for it at every write.
+        return code == sqlite3.SQLITE_FULL or self.catalogue.is_intact()
+
+    def _is_in_place(self) -> bool:
+        """SQLite goes on writing to a file that was deleted, where new readers cannot follow it."""
+        return self._files is not None and all(_inode(path) == was for path, was in self._files.items())
+
+    def close(self) -> None:
+        """What cannot be saved is derived again at the next start."""
+        with self._lock:
+            try:
+                self.catalogue.close()
+            except (sqlite3.Error, OSError) as error:
+                log.warning("Could not save the index: %s", error)
 
     def standing(self, author: bytes) -> Standing:
         return self._standings.get(author, _NO_STANDING)
@@ -68,6 +99,9 @@ class Indexer:
     def catch_up(self) -> None:
         """When it returns, the catalogue shows everything that was stored before the call."""
         with self._lock:
+            if not self._is_in_place():
+                log.warning("Rebuilding the index: its files are gone")
+                self.discard()
             while True:
                 page = self._store.changed_after(self.revision, _PAGE)
                 membership = self._membership()
@@ -124,6 +158,20 @@ class Indexer:
                 update.add_unit(signed, unit)
             elif record.kind == Kind.FEEDBACK and (report := read_report(record.body())):
                 update.add_report(signed, report)
+
+
+def _passed_through_catalogue(error: Exception) -> bool:
+    """SQLite does not say which of the node's databases an error is about."""
+    return any(
+        frame.f_globals["__name__"] == Catalogue.__module__ for frame, _ in walk_tb(error.__traceback__)
+    )
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None
 
 
 def _ancestry(heads: Iterable[bytes], links: dict[bytes, bytes]) -> frozenset[bytes]:

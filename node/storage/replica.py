@@ -1,6 +1,5 @@
 """This node's copy of the network's records. Every record, a peer's or its own, is stored through here."""
 
-import logging
 import random
 import sqlite3
 import time
@@ -20,11 +19,9 @@ from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
 from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
 from ...knowledge.unit import read_unit
-from ..errors import NotAllowed
+from ..errors import FedkeError, NotAllowed
 from .indexer import Indexer
 from .store import Store
-
-log = logging.getLogger(__name__)
 
 _WAITING_BYTES = 16 << 20  # Of records that overtook their author's join. Sync brings any beyond this again.
 
@@ -49,6 +46,8 @@ class Replica:
         self._waiting: dict[bytes, Record] = {}
         self._unpurged = True
         self._load(network)
+        # Joining and restoring write to the store directly, and a grant among those can validate a retract.
+        self._store([], self.membership, recheck=True)
         self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
 
     def _load(self, network: Record) -> None:
@@ -115,9 +114,12 @@ class Replica:
 
     def catch_up(self) -> None:
         """Indexes what is stored, and clears erased text out of the write-ahead logs."""
+        self.healing(self._index_and_purge)
+
+    def _index_and_purge(self) -> None:
         unpurged, self._unpurged = self._unpurged, False
         try:
-            self.healing(self.indexer.catch_up)
+            self.indexer.catch_up()
             unpurged = unpurged and not (
                 self.store.database.forget_history() and self.catalogue.forget_history()
             )
@@ -134,12 +136,11 @@ class Replica:
         catalogue = self.catalogue
         try:
             return work()
-        except sqlite3.DatabaseError as error:
-            if catalogue is self.catalogue:
-                if isinstance(error, sqlite3.OperationalError) or catalogue.is_intact():
-                    raise
-                log.warning("Rebuilding the index: %s", error)
-                self.indexer.discard()
+        except FedkeError:
+            raise
+        except Exception as error:  # A damaged row can fail in whatever reads it, not only in SQLite.
+            if not self.indexer.replaces(catalogue, error):
+                raise
         self.indexer.catch_up()
         return work()
 
@@ -159,11 +160,15 @@ class Replica:
         return kept, membership.with_records(kept)
 
     def _store(
-        self, arrived: list[Record], membership: Membership, alongside: Alongside | None = None
+        self,
+        arrived: list[Record],
+        membership: Membership,
+        alongside: Alongside | None = None,
+        recheck: bool = False,
     ) -> int:
         try:
             suspects = self._retractions.add(arrived)
-            if membership is not self.membership:
+            if recheck or membership is not self.membership:
                 suspects = set(self._retractions.targets())
             doomed = {
                 id_ for id_ in suspects | {r.id for r in arrived} if self._retractions.of(id_, membership)

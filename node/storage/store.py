@@ -23,6 +23,10 @@ class Store:
             self.database = Database(path, durable=True)
             migrate(self.database)
         except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.OperationalError):  # Moving a sound store aside would lose records.
+                raise FedkeError(
+                    f"Cannot open {path}: {error}. Check that its disk has space and can be written to."
+                ) from error
             raise FedkeError(
                 f"Cannot open {path}: {error}. If it is damaged, move it aside and start with --bootstrap: "
                 "the node keeps its identity, and fetches the records from its peers."
@@ -119,9 +123,8 @@ class Store:
         return {author for (author,) in self._rows(query, FORMAT, *Kind)}
 
     def peer_addresses(self) -> dict[bytes, list[str]]:
-        return {
-            key: json.loads(addresses) for key, addresses in self._rows("SELECT key, addresses FROM peers")
-        }
+        rows = self._rows("SELECT key, addresses FROM peers ORDER BY rowid")
+        return {key: json.loads(addresses) for key, addresses in rows}
 
     def remember_addresses(self, key: bytes, addresses: Sequence[str]) -> None:
         with self.database.write() as db:
