@@ -27,8 +27,11 @@ MAX_MESSAGE_BYTES = 64 * 1024
 MAX_RPC_BYTES = 1024 * 1024
 MAX_WAITING_BYTES = 4 * 1024 * 1024  # Of our own records. Sync moves a bigger backlog better.
 MAX_WAITING_MESSAGES = 64  # From one peer.
-MESSAGES_PER_SECOND = 200  # From one origin: twice what a node sends at most.
-RPCS_PER_SECOND = 2000  # From one peer, which forwards for others too.
+RECORDS_PER_SECOND = 200  # From one origin. More is a backlog, which sync moves for less.
+OWN_RECORDS_PER_SECOND = 150  # Lower, because messages can bunch up on their way.
+# From one peer, which forwards for others too. Faster ones wait.
+RPCS_PER_SECOND = 500
+BYTES_PER_SECOND = 1024 * 1024
 
 _BATCH_GAP_SECONDS = 0.01  # After a message, so that a lone record leaves at once and a burst is batched.
 _BUSY_QUEUE = 16  # The library drops in silence at 32.
@@ -44,6 +47,7 @@ class Broadcast:
         self._waiting: deque[bytes] = deque()
         self._waiting_bytes = 0
         self._send_now = Alarm()
+        self._own_rate = Rate(OWN_RECORDS_PER_SECOND)
         self._missed: dict[ID, Callable[[], None]] = {}
         self._origins: dict[bytes, Rate] = {}
         self._storing = trio.CapacityLimiter(2)  # Its own, so that news does not queue behind a catch-up.
@@ -52,7 +56,8 @@ class Broadcast:
         if not self._missed:
             return  # No peer is here, and one that connects will pull.
         for record in encoded:
-            if len(record) > MAX_BATCH_BYTES or self._waiting_bytes > MAX_WAITING_BYTES:
+            fits = len(record) <= MAX_BATCH_BYTES and self._waiting_bytes <= MAX_WAITING_BYTES
+            if not (fits and self._own_rate.allows()):
                 self._left_to_sync()
             else:
                 self._waiting.append(record)
@@ -123,13 +128,15 @@ class Broadcast:
     async def _read(self, connection: Connection, peer: ID, arrived: trio.MemorySendChannel[Message]) -> None:
         """Never waits for the replica: a writer whose reader pauses for 5 s fails."""
         stream = await connection.accept(MESHSUB)
-        rate = Rate(RPCS_PER_SECOND)
+        stream.hold_back()
+        rate, byte_rate = Rate(RPCS_PER_SECOND), Rate(BYTES_PER_SECOND)
         while True:
             await rate.wait()
             try:
                 length = await decode_uvarint_from_stream(stream)  # type: ignore[arg-type]
                 if length > MAX_RPC_BYTES:
                     raise PeerError("announced too long an RPC")
+                await byte_rate.wait(length)
                 rpc = RPC.FromString(await stream.read(length))
             except (DecodeError, ParseError) as error:
                 raise PeerError("sent a malformed RPC") from error
@@ -163,13 +170,14 @@ class Broadcast:
 
     async def _judge(self, forwarder: ID, message: Message) -> bool:
         """Stores a message's records once its signature has passed. Only a faultless one is forwarded."""
-        if not self._origins.setdefault(message.from_id, Rate(MESSAGES_PER_SECOND)).allows():
-            return False
         try:
             batch = unpack(message.data)
         except Malformed:
             return False
         if type(batch) is not list or len(batch) > MAX_BATCH_RECORDS or {*map(type, batch)} != {bytes}:
+            return False
+        if not self._origins.setdefault(message.from_id, Rate(RECORDS_PER_SECOND)).allows(len(batch)):
+            self._missed[forwarder]()
             return False
         ingested = await trio.to_thread.run_sync(self._replica.ingest, batch, limiter=self._storing)
         if ingested.strangers:

@@ -14,8 +14,11 @@ from .replica import Replica
 PAGE_RECORDS = 512
 PAGE_BYTES = 1024 * 1024  # The record that crosses this is the page's last.
 MAX_DECLINED = 65_536
-PATIENCE_SECONDS = 20.0  # With another peer's download, before asking this peer for the same records.
+# With another peer's download, before asking this peer for the same records. That link may have stalled.
+PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS_PER_RECORD = 0.02
 
+_STORE_RECORDS = 128  # At a time, since local writes wait meanwhile. Fewer would slow a catch-up.
 _READ_RECORDS = 32  # At a time, in case they are all large.
 
 
@@ -52,7 +55,7 @@ class Downloads:
         await self._transfer(self._claim([key for key in wanted if key < MEMBERSHIP_END], None))
         elsewhere: list[bytes] = []
         await self._transfer(self._claim([key for key in wanted if key >= MEMBERSHIP_END], elsewhere))
-        with trio.move_on_after(PATIENCE_SECONDS):
+        with trio.move_on_after(min(PATIENCE_SECONDS + PATIENCE_SECONDS_PER_RECORD * len(elsewhere), 20.0)):
             await self._inventory.wait_for_release(elsewhere)
         await self._transfer(self._claim(elsewhere, None))
 
@@ -105,5 +108,5 @@ class Downloads:
         raise PeerError("sent a malformed page")
 
     async def _store(self, records: Sequence[bytes]) -> None:
-        if records:
-            self.stored += (await self._inventory.store(records)).new
+        for start in range(0, len(records), _STORE_RECORDS):
+            self.stored += (await self._inventory.store(records[start : start + _STORE_RECORDS])).new

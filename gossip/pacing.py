@@ -28,11 +28,11 @@ class Rate:
         self._tokens = 2 * per_second
         self._counted_at = trio.current_time()
 
-    def allows(self) -> bool:
+    def allows(self, cost: float = 1) -> bool:
         self._refill()
-        if self._tokens < 1:
+        if self._tokens < cost:
             return False
-        self._tokens -= 1
+        self._tokens -= cost
         return True
 
     async def wait(self, cost: float = 1) -> None:

@@ -21,7 +21,8 @@ from .workarounds import MAX_READ_BYTES
 
 SYNC = "/fedke/sync/1"
 MAX_REQUEST_BYTES = 32 * 1024
-REQUESTS_PER_SECOND = 200  # Faster ones wait. A catch-up at 10,000 records a second makes 25.
+REQUESTS_PER_SECOND = 50  # Faster ones wait. A catch-up at 10,000 records a second makes 25.
+SERVING_SHARE = 0.2  # Of our time, for one peer. It takes far longer to store a page than we to read one.
 REPLY_SECONDS = 120.0  # A full page at 10 kB/s. Liveness finds a dead peer much sooner.
 MIN_GAP_SECONDS = 0.2  # Between passes, however often one is called for.
 PAYLOAD_RETRY_SECONDS = 60.0
@@ -171,14 +172,18 @@ class Sync:
 
     async def _serve(self) -> None:
         stream = await self._connection.accept(SYNC)
-        rate = Rate(REQUESTS_PER_SECOND)
+        rate, share = Rate(REQUESTS_PER_SECOND), Rate(SERVING_SHARE)
         while True:
             await rate.wait()
             request = await stream.receive(MAX_REQUEST_BYTES)
             if not self._inventory.replica.membership.is_member(self._connection.key):
                 raise PeerError("is no longer a member")
-            if (reply := await self._reply_to(request)) is not None:
+            began = trio.current_time()
+            reply = await self._reply_to(request)
+            spent = trio.current_time() - began
+            if reply is not None:
                 await stream.send(reply)
+            await share.wait(spent)
 
     async def _reply_to(self, request: Any) -> list[Any] | None:
         inventory = self._inventory

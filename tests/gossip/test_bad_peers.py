@@ -210,7 +210,7 @@ async def test_bad_records_in_a_page_are_not_stored(caplog):
 
 @in_trio
 async def test_a_members_flood_is_limited_and_others_are_still_heard(caplog, monkeypatch):
-    monkeypatch.setattr(broadcast, "MESSAGES_PER_SECOND", 5)
+    monkeypatch.setattr(broadcast, "RECORDS_PER_SECOND", 5)
     async with unharmed_pair(caplog) as (first, second):
         member = member_of(first)
         flood = [member.sign() for _ in range(1000)]

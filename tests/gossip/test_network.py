@@ -7,6 +7,7 @@ import trio
 from fedke.crypto.records import MAX_INTEGER, MAX_PAYLOAD_BYTES
 from fedke.gossip import broadcast, dialling, liveness, network, relay
 from fedke.gossip.addresses import parse
+from fedke.gossip.keyset import sort_key
 
 from .support import (
     NEVER,
@@ -51,6 +52,16 @@ async def test_what_gossip_cannot_carry_is_pulled_at_once(monkeypatch):
 
 
 @in_trio
+async def test_a_burst_past_the_gossip_rate_is_pulled_at_once():
+    async with cluster(NEVER) as nodes:
+        first, second = await nodes.pair()
+        await trio.sleep(0.5)
+        written = first.write(1000)
+        await until(lambda: second.has(written))
+        assert second.peers[first.key].records_pulled >= 1000 - 2 * broadcast.RECORDS_PER_SECOND
+
+
+@in_trio
 async def test_a_late_joiner_downloads_the_backlog_once_from_several_peers():
     async with cluster() as nodes:
         first, second = await nodes.pair()
@@ -61,6 +72,16 @@ async def test_a_late_joiner_downloads_the_backlog_once_from_several_peers():
         await nodes.start(late, knows=[first, second])
         await until(lambda: settled(first, second, late))
         assert len(backlog) <= late.replica.offered < len(backlog) + 20
+
+
+@in_trio
+async def test_a_record_that_is_stuck_on_a_stalled_link_is_fetched_from_another_peer():
+    async with cluster(NEVER) as nodes:
+        first, second = await nodes.pair()
+        [record] = first.write(publish=False)
+        second.network._inventory.claimed.add(sort_key(record.time, record.id, False))
+        assert await first.network.sync_now() == 1
+        assert second.has([record])
 
 
 @in_trio
