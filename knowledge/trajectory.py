@@ -40,6 +40,7 @@ class Trajectory:
     # before, attempt). Where the call can be recovered, the attempt has its `tool`, `arguments` and
     # `action`; otherwise (a reply that did not parse, say) it has only the error, in `observation`.
     unlisted: tuple[tuple[int, Step], ...] = ()
+    visited: tuple[str, ...] = ()  # Working directories that it entered after `folder`.
 
     @property
     def attempts(self) -> tuple[Step, ...]:

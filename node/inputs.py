@@ -70,9 +70,10 @@ def runs_as_json(source: Any, home: Home | None) -> Iterator[dict[str, Any]]:
 
 
 def foreign_binding(run: Trajectory, file: str, home: Home | None) -> Binding | None:
-    """By the folder in which the run was recorded, and by the one in which its log lies."""
+    """By the folders in which the run worked, and by the one in which its log lies."""
     lies_in = "" if file == STANDARD_INPUT else Path(file).absolute()
-    return bound_elsewhere(run.folder, home) or bound_elsewhere(lies_in, home)
+    found = (bound_elsewhere(folder, home) for folder in (run.folder, *run.visited, lies_in))
+    return next(filter(None, found), None)
 
 
 def files_of(name: str) -> list[str]:

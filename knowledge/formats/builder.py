@@ -23,6 +23,7 @@ class RunBuilder:
         self.outcome: Outcome = "unknown"
         self.run_id = ""
         self.folder = ""
+        self.visited: set[str] = set()
         self.instance = ""
         self.steps: list[Step] = []
         self.last_reply = ""  # Empty while the agent is still at work.
@@ -111,6 +112,7 @@ class RunBuilder:
             follow_ups=tuple(self._follow_ups),
             run_id=self.run_id or content_id(task, self.steps),
             folder=self.folder,
+            visited=tuple(sorted(self.visited - {"", self.folder})),
             instance=self.instance,
             unlisted=tuple(self._unlisted),
         )

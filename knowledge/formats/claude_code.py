@@ -68,6 +68,7 @@ def _add(session: Session, record: Record) -> Iterator[Trajectory]:
         message = record.child("message")
         if not add_results(session.run, message, unflagged=False):  # It flags every error.
             yield from session.prompt(_prompt(message), record.text("uuid"))
+    session.run.visited.add(record.text("cwd"))
 
 
 def _prompt(message: Record) -> str:

@@ -35,6 +35,7 @@ def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
             session.folder = item.text("cwd") or session.folder
         elif kind == "response_item" or item is record:  # The `event_msg` records only repeat these.
             yield from _add(session, item)
+            session.run.visited.add(session.folder)
     yield from session.finish()
 
 

@@ -14,6 +14,7 @@ def to_json(trajectory: Trajectory) -> dict[str, Any]:
     """The trajectory in fedke's own format. Reading that gives back an equal one."""
     optional = {name: getattr(trajectory, name) for name in _TEXT_FIELDS} | {
         "follow_ups": list(trajectory.follow_ups),
+        "visited": list(trajectory.visited),
         "unlisted": [{"before": index, **_step_json(step)} for index, step in trajectory.unlisted],
     }
     return {
@@ -49,6 +50,7 @@ def read(record: Record) -> Iterator[Trajectory]:
         steps=tuple(steps),
         outcome=cast(Outcome, outcome),
         follow_ups=tuple(record.texts("follow_ups")),
+        visited=tuple(record.texts("visited")),
         run_id=record.label("run_id") if record.has("run_id") else content_id(task, steps),
         unlisted=tuple((_position(step), read_step(step)) for step in record.children("unlisted")),
         **{name: record.text(name) for name in _TEXT_FIELDS},

@@ -144,7 +144,6 @@ def _leave_assistant(log: Path) -> None:
 class _Task(NamedTuple):
     run: "Trajectory"
     prompt_ids: set[str]
-    folders: set[str]
     turns: list[Json]
 
 
@@ -179,7 +178,7 @@ def _hand_over(transcript: Path, binding: Binding, notes: _Notes, ended: bool) -
 def _belongs(task: _Task, binding: Binding) -> bool:
     """It began under this very binding, whose check and review mode apply, and entered no other network."""
     began_here = not task.run.folder or binding_of(task.run.folder) == binding
-    return began_here and not any(bound_elsewhere(folder, binding.home) for folder in task.folders)
+    return began_here and not any(bound_elsewhere(folder, binding.home) for folder in task.run.visited)
 
 
 def _verdict(binding: Binding, transcript: Path, steps: list[int]) -> str | None:
@@ -214,13 +213,12 @@ def _tasks(transcript: Path, turns: list[Json]) -> list[_Task]:
     tasks: dict[str, _Task] = {}
     try:
         with transcript.open("rb") as stream:
-            tasks = {run.run_id: _Task(run, set(), set(), []) for run in read_stream(stream, str(transcript))}
+            tasks = {run.run_id: _Task(run, set(), []) for run in read_stream(stream, str(transcript))}
         with transcript.open("rb") as stream:
             task = next(iter(tasks.values()))
             for record in read_documents(stream, str(transcript)):
                 task = tasks.get(record.get("uuid"), task)  # A task's id is that of its opening record.
                 task.prompt_ids.add(record.get("promptId") or "")
-                task.folders.add(record.get("cwd") or "")
     except (FileNotFoundError, UnreadableRun) as error:  # As when no prompt has been written yet.
         os.write(2, f"{error}\n".encode(errors="replace"))
         return []

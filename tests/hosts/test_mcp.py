@@ -144,7 +144,6 @@ def test_nothing_of_one_project_reaches_the_other(shared):
     assert not holds(shared.teammate.home, "betamark")
 
 
-@pytest.mark.xfail(strict=True, reason="learn looks only at the folder in which a task began")
 def test_learn_skips_a_task_that_wandered_into_another_project(laptop):
     talk = Conversation(laptop, laptop.bind("alpha", "alpha"))
     talk.prompt("Compare the two shops")
