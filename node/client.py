@@ -174,6 +174,15 @@ class Client:
     def show(self, id: str) -> Any:
         return self.call("show", id=id)
 
+    def history(self, id: str) -> Any:
+        return self.call("history", id=id)
+
+    def outcomes(self, days: int = 90) -> Any:
+        return self.call("outcomes", days=days)
+
+    def ui(self) -> Any:
+        return self.call("ui")
+
     def topics(self, limit: int = 20) -> Any:
         return self.call("topics", limit=limit)
 
@@ -239,8 +248,9 @@ class Client:
         self.close()
         self.home.wait_until_free()
 
-    def list(self, limit: int | None = None, offset: int = 0) -> Any:
-        return self.call("list", limit=limit, offset=offset)
+    def list(self, limit: int | None = None, offset: int = 0, **filters: Any) -> Any:
+        """Filters: words, author, framework, rating, order and folded."""
+        return self.call("list", limit=limit, offset=offset, **filters)
 
 
 def _batches(items: Iterable[Json]) -> Iterator[JsonList]:

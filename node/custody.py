@@ -74,6 +74,8 @@ def leave_network(home: Home, wipe: bool) -> None:
             home.crash_log,
             home.last_start,
             home.certificate,
+            home.token,
+            home.dashboard,
             home.key,
         ):
             for file in home.folder.glob(f"{path.name}*"):  # With write-ahead logs and rotated copies.

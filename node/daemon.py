@@ -31,7 +31,7 @@ from .api.certificate import ensure_certificate
 from .api.server import listening_socket, serve
 from .config import Config, last_bound, load_config, remember_start
 from .errors import FedkeError
-from .home import Home, model_cache, write_json
+from .home import Home, model_cache, replacing, write_json
 from .joining import Say, Visit, found, load_identity, read_bootstrap
 from .logs import start_logging
 from .service.link import Peer, SharedApi
@@ -113,9 +113,9 @@ class _Daemon:
         loop = trio.lowlevel.current_trio_token()
         replica.announce = partial(loop.run_sync_soon, network.publish)
         shared = await run_sync(self._shared_api, host, self._shared) if self._shared else None
-        link = _Link(host, network, loop, self._stopping, shared)
+        token, url = await run_sync(self._token), f"http://127.0.0.1:{self._api.getsockname()[1]}"
+        link = _Link(host, network, loop, self._stopping, shared, f"{url}/#token={token}")
         with closing(await run_sync(Node, self._home, self._config, replica, embedder, link)) as node:
-            token, url = secrets.token_urlsafe(32), f"http://127.0.0.1:{self._api.getsockname()[1]}"
             async with trio.open_nursery() as background:
                 await background.start(self._stop_on_signal)
                 await background.start(network.run)
@@ -177,6 +177,14 @@ class _Daemon:
             self._bound = {a: f"{a[:-1]}{port}" for a in asked if a.endswith("/tcp/0")}
             yield host
 
+    def _token(self) -> str:
+        """It lasts across restarts, so that Prometheus can be given the file. Deleting that renews it."""
+        file = self._home.token
+        if not (file.exists() and re.fullmatch(rb"[\w-]{32,}", file.read_bytes().strip())):
+            with replacing(file) as output:
+                output.write(secrets.token_urlsafe(32).encode())
+        return file.read_text().strip()
+
     def _shared_socket(self) -> AbstractContextManager[socket.socket | None]:
         if not self._config.share_api:
             return nullcontext()
@@ -202,6 +210,7 @@ class _Link:
     loop: trio.lowlevel.TrioToken
     stopping: trio.Event
     shared: SharedApi | None
+    dashboard_url: str
 
     def addresses(self) -> Sequence[str]:
         return self.host.addresses
@@ -219,6 +228,9 @@ class _Link:
 
     def shared_api(self) -> SharedApi | None:
         return self.shared
+
+    def dashboard(self) -> str:
+        return self.dashboard_url
 
     def stop(self) -> None:
         self.loop.run_sync_soon(self.stopping.set)

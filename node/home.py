@@ -28,6 +28,8 @@ class Home:
         self.private_terms = self.folder / "private-terms.txt"
         self.last_start = self.folder / "last-start.json"
         self.api = self.folder / "api.json"
+        self.token = self.folder / "api.token"
+        self.dashboard = self.folder / "dashboard.html"
         self.log = self.folder / "node.log"
         self.crash_log = self.folder / "crash.log"
         self.lock = self.folder / "lock"

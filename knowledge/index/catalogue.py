@@ -126,7 +126,7 @@ class Catalogue:
         """The whole pool in loose groups, each led by its best unit."""
         grouped: set[bytes] = set()
         offset = 0
-        while page := self.pool(_PAGE, offset):
+        while page := self.browse(tables.Filter(), _PAGE, offset):
             offset += len(page)
             for leader in (entry for entry in page if entry.id not in grouped):
                 others = [id_ for id_ in self.related(leader.id, _TOPIC_SIZE) if id_ not in grouped]
@@ -167,9 +167,13 @@ class Catalogue:
     def is_intact(self) -> bool:
         return self._db.is_intact()
 
-    def pool(self, limit: int, offset: int = 0) -> list[Entry]:
-        """The representatives, best first."""
-        return self._entries("WHERE parent IS NULL ORDER BY score DESC, id LIMIT ? OFFSET ?", (limit, offset))
+    def browse(self, wanted: tables.Filter, limit: int, offset: int) -> list[Entry]:
+        with self._db.read() as db:
+            return tables.filtered(db, wanted, limit, offset)
+
+    def history(self, unit: bytes) -> list[Voice]:
+        with self._db.read() as db:
+            return tables.all_reports(db, unit)
 
     def variants(self, unit: bytes, limit: int) -> list[Entry]:
         return self._entries("WHERE parent = ? ORDER BY score DESC, id LIMIT ?", (unit, limit))

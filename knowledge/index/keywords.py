@@ -32,6 +32,11 @@ def keywords(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def all_of(words: list[str]) -> str:
+    """The FTS5 query for units that hold every one of these keywords."""
+    return " ".join(f'"{word}"' for word in words)
+
+
 def codes(text: str) -> set[str]:
     """The keywords that look like error codes, and so identify a unit on their own."""
     return {_singular(code.lower()) for code in _CODE.findall(text)}

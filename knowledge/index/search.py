@@ -11,7 +11,7 @@ from ..pool.utility import ONE
 from ..vectors import Floats
 from . import tables
 from .graph import Graph
-from .keywords import codes, keywords
+from .keywords import all_of, codes, keywords
 from .tables import Entry
 
 _MEANING_SHARE = 0.7  # Of relevance. The rest is the overlap of keywords.
@@ -107,8 +107,8 @@ def _by_keyword(db: sqlite3.Connection, query: Query, count: int) -> tuple[set[i
     """Candidates, and the query's rare words. Each probe stops early, so a common word costs no more."""
 
     def containing(words: list[str], limit: int) -> list[int]:
-        phrase = " ".join(f'"{word}"' for word in words)
-        rows = db.execute("SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?", (phrase, limit))
+        query = "SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?"
+        rows = db.execute(query, (all_of(words), limit))
         return [label for (label,) in rows]
 
     probed = query.words[:_PROBED_WORDS]

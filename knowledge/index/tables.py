@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..lesson import Lesson, unpack_lesson
 from ..pool.utility import Report
 from ..unit import Unit, Vectors
 from ..vectors import Floats, normalised, to_floats
+from .keywords import all_of, keywords
 
 VERSION = (
     1  # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
@@ -76,6 +77,39 @@ class Entry:
     lesson: Lesson
 
 
+class Filter(NamedTuple):
+    """By default, the pool: every representative, best first."""
+
+    words: str = ""
+    author: bytes | None = None
+    framework: str = ""
+    rating: Literal["helpful", "unrated", "harmful"] | None = None
+    newest_first: bool = False  # In order of arrival at this node.
+    folded: bool = False
+
+
+_RATINGS = {
+    "helpful": "score > 0 AND id IN (SELECT unit FROM reports)",
+    "unrated": "id NOT IN (SELECT unit FROM reports)",
+    "harmful": "score < 0",
+}
+
+
+def filtered(db: sqlite3.Connection, wanted: Filter, limit: int, offset: int) -> list[Entry]:
+    conditions = {
+        "label IN (SELECT rowid FROM keywords(?))": all_of(keywords(wanted.words)),
+        "author = ?": wanted.author,
+        "(SELECT json_extract(lesson, '$[3]') FROM contents WHERE label = units.label) = ?": wanted.framework,
+    }
+    given = {clause: value for clause, value in conditions.items() if value}
+    # The plus keeps SQLite from using the index by rank, and then sorting all of it.
+    clauses = [*given, "1" if wanted.folded else f"{'+' * wanted.newest_first}parent IS NULL"]
+    clauses += [_RATINGS[wanted.rating]] if wanted.rating else []
+    order = "label DESC" if wanted.newest_first else "score DESC, id"
+    page = f"SELECT label FROM units WHERE {' AND '.join(clauses)} ORDER BY {order} LIMIT ? OFFSET ?"
+    return entries(db, f"WHERE label IN ({page}) ORDER BY {order}", [*given.values(), limit, offset])
+
+
 def entries(db: sqlite3.Connection, clause: str, values: Sequence[Any] = ()) -> list[Entry]:
     """`clause` selects among the units, and is never a user's text."""
     rows = db.execute(
@@ -99,6 +133,17 @@ def voices(db: sqlite3.Connection, unit: bytes, author_seat: bytes | None) -> li
         (unit, author_seat),
     )
     return [Voice(seat, author, time, Report(unit, *report)) for _, seat, author, time, *report in rows]
+
+
+def all_reports(db: sqlite3.Connection, unit: bytes) -> list[Voice]:
+    """Each seat's reports in the order written, but for the author's own."""
+    rows = db.execute(
+        """SELECT seat, author, time, average, round, framework, task_kind, note FROM reports
+           WHERE unit = :unit AND seat IS NOT (SELECT seat FROM units WHERE id = :unit)
+           ORDER BY seat, recency""",
+        {"unit": unit},
+    )
+    return [Voice(seat, author, time, Report(unit, *report)) for seat, author, time, *report in rows]
 
 
 def load_unit(db: sqlite3.Connection, unit: bytes) -> Unit:

@@ -4,6 +4,7 @@ import json
 import logging
 import secrets
 import sqlite3
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
 from importlib.metadata import version
@@ -18,8 +19,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ..dashboard.routes import dashboard_routes
 from ..errors import FedkeError
 from ..service.node import Node, Verb
+from .metrics import Metrics
 from .verbs import Endpoint, openapi
 
 log = logging.getLogger(__name__)
@@ -28,27 +31,30 @@ MAX_BODY_BYTES = 64 << 20
 _THREADS_A_LANE = 8
 _SAFE_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
-Refusal = Callable[[Headers], Response | None]
+Refusal = Callable[[str, Headers], Response | None]
 
 
 def local_application(node: Node, token: str) -> Starlette:
     """The token keeps out other users of the machine; the Host and Origin checks keep out web pages."""
 
-    def refusal(headers: Headers) -> Response | None:
+    public = [*dashboard_routes(), Route("/health", _json({"ok": True}), methods=["GET"])]
+    public_paths = {route.path for route in public}
+
+    def refusal(path: str, headers: Headers) -> Response | None:
         host = headers.get("host", "")
         if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
             return _error(403, "The API answers only at 127.0.0.1 or localhost.")
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return _error(403, "The API does not answer other sites' pages.")
-        if not secrets.compare_digest(_token(headers).encode(), token.encode()):
-            return _error(401, "Send `Authorization: Bearer TOKEN`, with the token in the home's api.json.")
+        if path not in public_paths and not secrets.compare_digest(_token(headers).encode(), token.encode()):
+            return _error(401, "Send `Authorization: Bearer TOKEN`, with the token in the home's api.token.")
         return None
 
-    return _application(node, node.lanes, refusal)
+    return _application(node, node.lanes, refusal, public)
 
 
 def shared_application(node: Node) -> Starlette:
-    def refusal(headers: Headers) -> Response | None:
+    def refusal(_: str, headers: Headers) -> Response | None:
         if "origin" in headers or not node.sharing.accepts(_token(headers)):
             return _error(
                 401, "The node does not accept this access key. Ask for another: `fedke access NAME`."
@@ -60,7 +66,10 @@ def shared_application(node: Node) -> Starlette:
     )
 
 
-def _application(node: Node, lanes: Iterable[Iterable[Verb]], refusal: Refusal) -> Starlette:
+def _application(
+    node: Node, lanes: Iterable[Iterable[Verb]], refusal: Refusal, more: Iterable[Route] = ()
+) -> Starlette:
+    metrics = Metrics(node.status)
     endpoints: dict[Endpoint, trio.CapacityLimiter] = {}
     for lane in lanes:
         endpoints |= dict.fromkeys(map(Endpoint, lane), trio.CapacityLimiter(_THREADS_A_LANE))
@@ -69,16 +78,19 @@ def _application(node: Node, lanes: Iterable[Iterable[Verb]], refusal: Refusal) 
     async def describe(_: Request) -> Response:
         return _json(await trio.to_thread.run_sync(description))
 
+    async def measure(_: Request) -> Response:
+        return Response(await trio.to_thread.run_sync(metrics.text), media_type="text/plain; version=0.0.4")
+
     async def no_route(request: Request, error: Exception) -> Response:
         status = getattr(error, "status_code", 404)
         return _error(status, "No such call, or not one for an access key. POST to a path in /openapi.json.")
 
     routes = [
-        Route(f"/v1/{e.name}", _handler(node, e, limiter), methods=["POST"])
+        Route(f"/v1/{e.name}", _handler(node, e, limiter, metrics), methods=["POST"])
         for e, limiter in endpoints.items()
     ]
     return Starlette(
-        routes=[*routes, Route("/openapi.json", describe)],
+        routes=[*routes, Route("/openapi.json", describe), Route("/metrics", measure), *more],
         middleware=[Middleware(_Guard, refusal)],
         exception_handlers={404: no_route, 405: no_route},
     )
@@ -89,7 +101,7 @@ class _Guard:
         self._app, self._refusal = app, refusal
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        refusal = self._refusal(scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send)
 
 
@@ -98,7 +110,7 @@ def _token(headers: Headers) -> str:
 
 
 def _handler(
-    node: Node, endpoint: Endpoint, limiter: trio.CapacityLimiter
+    node: Node, endpoint: Endpoint, limiter: trio.CapacityLimiter, metrics: Metrics
 ) -> Callable[[Request], Awaitable[Response]]:
     async def handle(request: Request) -> Response:
         try:
@@ -107,7 +119,10 @@ def _handler(
             return _error(400, "The request was cut short.")
         if body is None:
             return _error(413, f"A request may hold {MAX_BODY_BYTES >> 20} MiB. Send it in parts.")
-        return await trio.to_thread.run_sync(_answer, node, endpoint, body, limiter=limiter)
+        start = time.perf_counter()
+        response = await trio.to_thread.run_sync(_answer, node, endpoint, body, limiter=limiter)
+        metrics.requests.labels(endpoint.name, response.status_code).observe(time.perf_counter() - start)
+        return response
 
     return handle
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from ..client import Client
-from .command import Arguments, Result, command, counted, option, program, tell
+from .command import Arguments, Result, command, counted, option, program, switch, tell
 from .printing import Json, headline, lesson, lessons, one_line, table
 
 _TEXT = option("text", nargs="+", metavar="TEXT", help="a task or an error; - reads standard input")
@@ -92,10 +92,17 @@ def flag(arguments: Arguments) -> Result:
 @command(
     option("--limit", type=int, metavar="N", help="at most this many (default: all)"),
     option("--offset", type=int, default=0, metavar="N", help="skip this many"),
+    option("--words", help="only units that hold all of these"),
+    option("--author", metavar="MEMBER", help="only this member's"),
+    option("--framework", metavar="NAME", help="only those learned in this framework"),
+    option("--rating", choices=["helpful", "unrated", "harmful"], help="only those rated so"),
+    option("--order", choices=["score", "newest"], help="best first, or newest first"),
+    switch("--folded", "also the units that are folded under another"),
 )
 def list_(arguments: Arguments) -> Result:
     """List the pool, best first."""
-    units = Client(arguments.home).list(arguments.limit, arguments.offset)
+    names = ("limit", "offset", "words", "author", "framework", "rating", "order", "folded")
+    units = Client(arguments.home).list(**{name: getattr(arguments, name) for name in names})
     return Result(
         units, map(headline, units) if units else [f"No units. `{program()} learn` and `add` publish some."]
     )

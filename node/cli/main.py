@@ -20,6 +20,7 @@ GROUPS = {
     "projects": ("init", "access"),
     "hosts": ("mcp", "hook", "connect"),
     "evaluation": ("evaluate",),
+    "viewing": ("ui", "completion"),
     "upkeep": ("sync", "doctor", "export", "import", "backup", "restore"),
 }
 

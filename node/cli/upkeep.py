@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from ...knowledge.guidance.markdown import markdown
 from ..client import Client
+from ..home import replacing
 from ..projects import home_of
 from .command import Arguments, Result, command, counted, option, program, switch
 from .printing import table
@@ -28,9 +30,18 @@ def doctor(arguments: Arguments) -> Result:
     return Result(checks, table(rows), ok=all(check["ok"] for check in checks))
 
 
-@command(option("file", metavar="FILE", help="to write"))
+@command(
+    option("file", metavar="FILE", help="to write"),
+    switch("--markdown", "write the pool's lessons for people and agents to read, and not the records"),
+    option("--limit", type=int, metavar="N", help="with --markdown: only the best N"),
+)
 def export(arguments: Arguments) -> Result:
     """Write every signed record to a file, as a backup or to carry by hand."""
+    if arguments.markdown:
+        units = [unit for unit in Client(arguments.home).list(arguments.limit) if unit["score"] >= 0]
+        with replacing(Path(arguments.file)) as file:
+            file.writelines(f"{line}\n".encode() for line in markdown(units))
+        return Result({"units": len(units)}, [f"Wrote {counted(len(units), 'lesson')} to {arguments.file}."])
     answer = Client(arguments.home).export(arguments.file)
     return Result(answer, [f"Wrote {counted(answer['records'], 'record')} to {arguments.file}."])
 

@@ -1,20 +1,23 @@
-"""Verbs that show the pool: list, show and topics."""
+"""Verbs that show the pool: list, show, history and topics."""
 
-from itertools import islice
-from typing import Annotated
+import heapq
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Annotated, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...knowledge.experience import LocalPreferences
-from ...knowledge.pool.utility import ONE, rate, weights
+from ...knowledge.index.tables import Filter
+from ...knowledge.pool.utility import ONE, Report, rate, weights
 from ..storage.replica import Replica
 from .audit import Audit
 from .feedback import Feedback
-from .views import UnitId, UnitView, find_unit, node_id, timestamp, unit_view
+from .views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
 
 Count = Annotated[int, Field(ge=0, le=2**31)]
-_SHOWN_VARIANTS, _SHOWN_RELATED = 20, 5
+_SHOWN_VARIANTS, _SHOWN_RELATED, _MOMENTS = 20, 5, 200
 
 
 class VoiceView(TypedDict):
@@ -40,6 +43,11 @@ class Evidence(UnitView):
     own: OwnExperience | None
     cluster: list[UnitView]  # Its representative, and what is folded under that.
     related: list[UnitView]
+
+
+class Moment(TypedDict):
+    time: str
+    utility: float
 
 
 class Topic(TypedDict):
@@ -93,9 +101,36 @@ class Browsing:
             for leader, *others in topics
         ]
 
+    def history(self, id: UnitId) -> list[Moment]:
+        """A unit's utility after each report, by the reporters' own clocks."""
+        entry, settings = find_unit(self._replica, id), self._replica.settings
+        by_seat = groupby(self._replica.catalogue.history(entry.id), attrgetter("seat"))
+        voices = list(heapq.merge(*(list(own) for _, own in by_seat), key=attrgetter("time")))
+        latest: dict[bytes, Report] = {}
+        moments: list[Moment] = []
+        for to_go, voice in zip(reversed(range(len(voices))), voices, strict=True):
+            latest[voice.seat] = voice.report
+            if to_go % (1 + len(voices) // _MOMENTS) == 0:
+                utility = rate(list(latest.values()), entry.lesson.verified, settings).utility
+                moments.append({"time": timestamp(voice.time), "utility": utility / ONE})
+        return moments
+
     # Last, because below this line `list` would no longer name the type.
-    def list(self, limit: Count | None = None, offset: Count = 0) -> list[UnitView]:
+    def list(
+        self,
+        limit: Count | None = None,
+        offset: Count = 0,
+        words: Annotated[str, Field(max_length=200, description="Only units that hold all of these.")] = "",
+        author: str = "",
+        framework: str = "",
+        rating: Literal["helpful", "unrated", "harmful"] | None = None,
+        order: Literal["score", "newest"] = "score",
+        folded: Annotated[bool, Field(description="Also the units that are folded under another.")] = False,
+    ) -> list[UnitView]:
         """The pool: the representatives, best first."""
+        key = find_member(self._replica, author).key if author else None
+        wanted = Filter(words, key, framework, rating, order == "newest", folded)
         return [
-            unit_view(entry) for entry in self._replica.catalogue.pool(-1 if limit is None else limit, offset)
+            unit_view(e)
+            for e in self._replica.catalogue.browse(wanted, -1 if limit is None else limit, offset)
         ]

@@ -1,4 +1,4 @@
-"""Verbs that say how a unit did: feedback and flag."""
+"""Verbs that say how a unit did: feedback, flag and outcomes."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -30,6 +30,13 @@ class Reported(TypedDict):
     delta: float | None
     baseline: float | None
     repeated: bool  # The receipt had been reported on, so nothing changed.
+
+
+class Day(TypedDict):
+    day: str
+    guided: bool
+    runs: int
+    mean: float
 
 
 class Feedback:
@@ -80,6 +87,17 @@ class Feedback:
         with self._lock:
             self._report([entry], Receipt(None, "", ()), Experience.flagged, note=reason)
         return {"id": entry.id.hex()}
+
+    def outcomes(self, days: Annotated[int, Field(ge=1, le=3650)] = 90) -> list[Day]:
+        """This node's mean outcome on each day, with guidance and without."""
+        query = """SELECT date(time / 1000, 'unixepoch'), guided, count(*), avg(outcome) FROM outcomes
+                   WHERE guided IN (0, 1) AND time > ? GROUP BY 1, 2"""
+        with self._database.read() as db:
+            rows = db.execute(query, (now() - days * 86_400_000,)).fetchall()
+        return [
+            {"day": day, "guided": bool(guided), "runs": runs, "mean": mean}
+            for day, guided, runs, mean in rows
+        ]
 
     def note_unguided(
         self, run_id: str, task: bytes | None, outcome: Literal["success", "failure"] | float

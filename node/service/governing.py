@@ -39,7 +39,8 @@ class MemberView(TypedDict):
     units: int
     you: bool
     connected: bool
-    in_sync: bool
+    in_sync: bool  # It holds the same records, and so has the same digest.
+    records_pulled: int  # From it, since it connected.
 
 
 class Revoked(TypedDict):
@@ -80,7 +81,7 @@ class Governing:
     def members(self) -> list[MemberView]:
         """Every key that ever joined, oldest first."""
         membership, counts = self._replica.membership, self._replica.catalogue.units_by_author()
-        in_sync = {peer.key: peer.in_sync for peer in self._link.peers()}
+        peers = {peer.key: peer for peer in self._link.peers()}
         views: list[MemberView] = [
             {
                 "id": node_id(key),
@@ -91,8 +92,9 @@ class Governing:
                 "joined": timestamp((member.join or membership.network).time),
                 "units": counts.get(key, 0),
                 "you": key == self._key,
-                "connected": key in in_sync,
-                "in_sync": in_sync.get(key, False),
+                "connected": key in peers,
+                "in_sync": key in peers and peers[key].in_sync,
+                "records_pulled": peers[key].records_pulled if key in peers else 0,
             }
             for key, member in membership.members.items()
         ]

@@ -61,13 +61,15 @@ class Node:
         merging = Merging(replica, publisher, model)
         governing = Governing(home, replica, link)
         operating = Operating(replica, embedder, publisher, audit, link, queue, Inbox(home.inbox))
+        self.status = operating.status
         self.sharing = sharing = Sharing(replica.store.database, link)
 
         # Each lane has threads of its own, so that a bulk write or a slow model never holds up a query.
         self.lanes: tuple[tuple[Verb, ...], ...] = (
-            (serving.query, browsing.show, operating.status, operating.stop),
+            (serving.query, browsing.show, operating.status, operating.ui, operating.stop),
             (serving.guide,),
-            (browsing.list, browsing.topics, reviewing.pending, governing.members, operating.records),
+            (browsing.list, browsing.history, browsing.topics, reviewing.pending, feedback.outcomes,
+             governing.members, operating.records),
             (feedback.feedback, feedback.flag, governing.invite, governing.admin, governing.revoke,
              governing.settings, revising.retract, sharing.access),
             (learning.add, learning.learn, learning.report, learning.retry, reviewing.approve,

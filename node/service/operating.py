@@ -138,6 +138,10 @@ class Operating:
         ]
         return [*checks, self._check_peers(), *(_check("warning", False, text) for text in self._warnings())]
 
+    def ui(self) -> dict[str, str]:
+        """The dashboard's address. It holds the token."""
+        return {"url": self._link.dashboard()}
+
     def stop(self) -> dict[str, bool]:
         """Stops the node once the requests under way are answered."""
         self._link.stop()

@@ -93,9 +93,10 @@ class Publisher:
                 ((text, now(), run, pack_lesson(lesson)) for text, lesson in lessons.items()),
             )
 
-    def pending(self) -> list[Pending]:
+    def pending(self, limit: int = -1) -> list[Pending]:
         with self._database.read() as db:
-            rows = db.execute("SELECT fingerprint, time, run, lesson FROM pending ORDER BY rowid").fetchall()
+            query = "SELECT fingerprint, time, run, lesson FROM pending ORDER BY rowid LIMIT ?"
+            rows = db.execute(query, (limit,)).fetchall()
         return [Pending(id_, time, run, unpack_lesson(packed)) for id_, time, run, packed in rows]
 
     def count_pending(self) -> int:

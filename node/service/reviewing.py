@@ -1,5 +1,9 @@
 """Verbs for the lessons that wait to be signed: pending, approve and reject."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from ..errors import FedkeError, NotFound
 from ..reports import LessonView, lesson_view
 from .learning import Added, LessonJson, added, amended
@@ -16,7 +20,7 @@ class Reviewing:
     def __init__(self, publisher: Publisher) -> None:
         self._publisher = publisher
 
-    def pending(self) -> list[PendingView]:
+    def pending(self, limit: Annotated[int | None, Field(ge=0, le=2**31)] = None) -> list[PendingView]:
         """The lessons that wait for approval, oldest first."""
         return [
             {
@@ -24,7 +28,7 @@ class Reviewing:
                 "run_id": item.run,
                 "created": timestamp(item.time),
             }
-            for item in self._publisher.pending()
+            for item in self._publisher.pending(-1 if limit is None else limit)
         ]
 
     def approve(self, ids: list[str], lesson: LessonJson = None) -> Added:

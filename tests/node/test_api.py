@@ -2,10 +2,14 @@
 
 import http.client
 import json
+import re
 import socket
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
+from markdown_it import MarkdownIt
+from prometheus_client.parser import text_string_to_metric_families
 
 from fedke.node.access import parse_access
 from fedke.node.client import Client, FedkeError, NodeNotRunning, Unavailable
@@ -133,3 +137,32 @@ def test_a_client_outlives_a_restart_and_runs_handed_over_meanwhile_are_learned(
         eventually(lambda: not list((node.home / "inbox").glob("*.json")))
         state = client.status()
         assert state["units"] >= 1 and "refused: 1" in state["warnings"][0]
+
+
+def test_health_needs_no_token_and_metrics_do(node):
+    assert request(node, "/health", method="GET", Authorization=None) == (200, {"ok": True})
+    assert request(node, "/metrics", method="GET", Authorization=None)[0] == 401
+    node.client.query("anything")
+    url, token = (
+        json.loads((node.home / "api.json").read_text())["url"],
+        (node.home / "api.token").read_text(),
+    )
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", "/metrics", headers={"Authorization": f"Bearer {token}"})
+        families = text_string_to_metric_families(connection.getresponse().read().decode())
+    values = {
+        (sample.name, sample.labels.get("verb")): sample.value for f in families for sample in f.samples
+    }
+    assert values["fedke_units", None] == node.client.status()["units"]
+    assert values["fedke_request_seconds_count", "query"] >= 1
+
+
+def test_the_pool_exports_as_markdown_in_which_text_stays_text(node, tmp_path):
+    task = "<script>x</script> [a](b) ![c](d) @secrets.md ``` \\`<i>`"
+    node.client.add(
+        {"task": task, "workflow": ["Run `a <b> | c`\n# Heading", "- 1. *d*"], "corrections": ["> e"]}
+    )
+    node.json("export", tmp_path / "pool.md", "--markdown")
+    page = MarkdownIt().render((tmp_path / "pool.md").read_text())
+    assert "<code>a &lt;b&gt; | c</code> # Heading" in page and "<li>- 1. *d*</li>" in page
+    assert set(re.findall(r"<(\w+)", page)) <= {"h1", "h2", "p", "ol", "ul", "li", "code"}
