@@ -28,7 +28,7 @@ class Family:
         self._redundant = redundant
         self._rows: dict[bytes, int] = {}
         self._ranks: list[tuple[int, bytes]] = []
-        self._parents = np.empty(0, np.intp)
+        self._parents = np.empty(0, np.int32)
         self._outlines: Outlines = np.empty(0, np.uint64)
         self._waiting: set[int] = set()
         units = list(settled)
@@ -90,14 +90,16 @@ class Family:
     def _outranked(self, row: int) -> list[int]:
         """Settled units that a new representative might now be the first to make redundant."""
         ranks, parents = self._ranks, self._parents
-        near = self._near(row, parents >= _REPRESENTATIVE)
+        settled = parents >= _REPRESENTATIVE
+        settled[row] = False
+        near = self._near(row, settled)
         # A folded unit moves only if the newcomer precedes its parent too.
         return [
             other for other in near if ranks[other if parents[other] < 0 else parents[other]] > ranks[row]
         ]
 
     def _near(self, row: int, among: np.ndarray) -> list[int]:
-        near: list[int] = might_be_redundant(self._outlines[row], self._outlines, among.nonzero()[0]).tolist()
+        near: list[int] = might_be_redundant(self._outlines[:, :, row], self._outlines, among).tolist()
         return near
 
     def _children(self, row: int) -> list[int]:
@@ -107,12 +109,12 @@ class Family:
     def _append(self, unit: bytes, score: int, outline: Outlines) -> int:
         row = len(self._ranks)
         if row == len(self._parents):
-            more = max(row, 1)
-            self._parents = np.concatenate([self._parents, np.full(more, _REMOVED, np.intp)])
-            spare = np.zeros((more, *outline.shape), np.uint64)
-            self._outlines = np.concatenate([self._outlines, spare]) if row else spare
+            more = row // 4 + 1
+            self._parents = np.concatenate([self._parents, np.full(more, _REMOVED, np.int32)])
+            spare = np.zeros((*outline.shape, more), np.uint64)
+            self._outlines = np.concatenate([self._outlines, spare], axis=2) if row else spare
         self._rows[unit] = row
         self._ranks.append((-score, unit))
         self._parents[row] = _UNSETTLED
-        self._outlines[row] = outline
+        self._outlines[:, :, row] = outline
         return row

@@ -23,6 +23,7 @@ from .wording import Difference, Wording, difference, read_prose, read_step
 _ALLOWED = {Difference.ADDITION: 255, Difference.SUBSTITUTION: 125}
 # One word moves a long line's vector less, so past this many terms the allowance shrinks, and then ends.
 _SHORT_LINE, _LONG_LINE = 8, 24
+_MOST_UNEXPLAINED = 4  # Terms that only one of the two lines has.
 
 Outlines = NDArray[np.uint64]
 
@@ -59,7 +60,11 @@ def _lines_agree(a: Wording, b: Wording, signs_a: bytes, signs_b: bytes) -> bool
         return kind is Difference.NONE
     length = max(len(a.terms), len(b.terms), _SHORT_LINE)
     distance, allowed = 1000 * differing_bits(signs_a, signs_b), _ALLOWED[kind] * 8 * len(signs_a)
-    return length <= _LONG_LINE and distance**2 * length <= allowed**2 * _SHORT_LINE
+    return (
+        length <= _LONG_LINE
+        and len(a.content ^ b.content) <= _MOST_UNEXPLAINED
+        and distance**2 * length <= allowed**2 * _SHORT_LINE
+    )
 
 
 def outline(unit: Profile) -> Outlines:
@@ -71,18 +76,21 @@ def outline(unit: Profile) -> Outlines:
     return np.frombuffer(b"".join(rows), np.uint64).reshape(len(unit.signs), -1)
 
 
-def might_be_redundant(one: Outlines, family: Outlines, among: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Narrows `among`, which indexes the first axis of `family`, at some nanoseconds a unit.
+def might_be_redundant(one: Outlines, family: Outlines, eligible: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Which outlines, along the last axis of `family`, are worth testing. About a nanosecond each.
 
     It drops only units that `redundant` would refuse, so it changes the speed and never the pool.
     """
+    among = ((np.bitwise_count(family[0, 0] ^ one[0, 0]) <= _MOST_UNEXPLAINED) & eligible).nonzero()[0]
+    for line in range(1, len(one)):
+        if len(among):
+            among = among[np.bitwise_count(family[line, 0, among] ^ one[line, 0]) <= _MOST_UNEXPLAINED]
+    if not len(among):
+        return among
+    theirs, ours = family[:, :, among], one[:, :, None]
+    shared = theirs[:, 0] & ours[:, 0]
+    contained = (shared == ours[:, 0]) | (shared == theirs[:, 0])
+    distance = np.bitwise_count(theirs[:, 1:] ^ ours[:, 1:]).sum(axis=1, dtype=np.uint16)
     allowed_bits = _ALLOWED[Difference.SUBSTITUTION] * 64 * (one.shape[1] - 1) // 1000
-    for line, ours in enumerate(one):
-        if not len(among):
-            break
-        theirs = family[among, line]
-        shared = theirs[:, 0] & ours[0]
-        contained = (shared == ours[0]) | (shared == theirs[:, 0])
-        distance = np.bitwise_count(theirs[:, 1:] ^ ours[1:]).sum(axis=1, dtype=np.uint16)
-        among = among[contained | (distance <= allowed_bits)]
-    return among
+    near: NDArray[np.intp] = among[(contained | (distance <= allowed_bits)).all(axis=0)]
+    return near

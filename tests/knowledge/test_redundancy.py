@@ -46,7 +46,9 @@ def test_the_quick_screen_never_drops_a_redundant_pair(embedder):
     seen = profiles(embedder, [lesson for pair in (*SAME, *DIFFERENT) for lesson in pair])
     dropped = 0
     for a, b in itertools.permutations(seen, 2):
-        if a.family == b.family and not len(might_be_redundant(outline(a), outline(b)[None], np.array([0]))):
+        if a.family == b.family and not len(
+            might_be_redundant(outline(a), outline(b)[..., None], np.array([True]))
+        ):
             assert not redundant(a, b, Settings(similarity=0))
             dropped += 1
     assert dropped > 100
