@@ -73,7 +73,16 @@ def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
 
 
 def edits_of(actions: list[Action]) -> list[Edit]:
-    return [edit for action in actions if not action.failure for edit in action.edits]
+    """The edits that were made, less those to files that git then put back."""
+    edits: list[Edit] = []
+    for action in actions:
+        if action.failure:
+            continue
+        edits += action.edits
+        if action.command and action.command.restores_files:
+            files = set(map(file_name, action.command.operands[1:]))
+            edits = [edit for edit in edits if not files & {".", file_name(edit.path)}]
+    return edits
 
 
 def _actions_in(step: Step) -> Iterator[Action]:

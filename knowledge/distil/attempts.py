@@ -9,7 +9,7 @@ from .actions import Action, Kind, edits_of
 from .edits import Edit, changes, net_changes
 from .errors import Failure
 from .shell import Command
-from .words import overlap, words_in
+from .words import overlap, words_added, words_in
 
 # After this many actions too much has changed to say what helped. It also keeps long runs linear.
 _MAX_GAP = 60
@@ -66,6 +66,8 @@ def past_detours(actions: list[Action]) -> Iterator[Struggle]:
             detours.add(at)
             swept.update(signature for edit in culprits if edit.sweeping)
             detour = starting_at.get(at, Struggle(failure, (at,), None))
+            standing = edits_of(actions[previous + 1 : detour.passed or at])
+            culprits = [edit for edit in culprits if edit in standing]
             repairs = edits_of(actions[at + 1 : detour.passed or at])
             is_sound = is_sound and detour.passed is not None and _is_repaired(culprits, repairs)
             struggle = replace(struggle, passed=detour.passed, detours=struggle.detours + detour.failed)
@@ -91,7 +93,7 @@ def _brought_in(failure: Failure, edit: Edit) -> bool:
         return True
     if edit.sweeping and failure.is_broken_code:  # It may have hit the start of a longer name.
         return any(name.startswith(word) for name in failure.names for word in words_in(edit.new))
-    return bool(edit.old and failure.names & (words_in(edit.new) - words_in(edit.old)))
+    return bool(edit.old and failure.names & words_added(edit.old, edit.new))
 
 
 def _is_repaired(culprits: list[Edit], repairs: list[Edit]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..redaction import redact
 from .shell import Command, unquote
-from .words import code, words_in
+from .words import code, words_added, words_in
 
 _PATH_KEYS = ("file_path", "path", "filename", "file", "target_file")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "old_text")
@@ -53,6 +53,14 @@ class Change:
     new: str
     line: str  # The changed lines in full, before and after.
     file: str = ""
+
+    @property
+    def added(self) -> set[str]:
+        return words_added(self.old, self.new)
+
+    @property
+    def removed(self) -> set[str]:
+        return words_added(self.new, self.old)
 
     @property
     def is_import(self) -> bool:
@@ -164,7 +172,7 @@ def abandoned(edits: list[Edit]) -> Iterator[Change]:
     """Changes whose new text a later edit took out again."""
     kept = " ".join(change.line for change in net_changes(edits))
     for change in (change for edit in edits for change in changes(edit)):
-        if not words_in(change.new) - words_in(change.old) <= words_in(kept):
+        if not change.added <= words_in(kept):
             yield change
 
 

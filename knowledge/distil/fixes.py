@@ -132,17 +132,17 @@ def _only_named(command: Command, failure: Failure) -> Command:
 def _most_relevant(candidates: list[Change], failure: Failure) -> list[Change]:
     """Changes to a name in the error or, failing that, to a line that holds one; and the import they need."""
     names = failure.names
-    direct = [change for change in candidates if names & (words_in(change.old) ^ words_in(change.new))]
+    direct = [change for change in candidates if names & (change.added | change.removed)]
     qualified = [change for change in candidates if names & words_in(f"{change.old} {change.new}")]
     nearby = [change for change in candidates if names & words_in(change.line)]
     relevant = (direct or qualified or nearby) if failure.quoted else direct
     relevant = list({str(change): change for change in relevant}.values())[:_MAX_CHANGES]
-    brought = {word for change in relevant for word in words_in(change.new) - words_in(change.old)}
+    brought = {word for change in relevant for word in change.added}
     needed = [
         change
         for change in candidates
         if change.is_import and change not in relevant
-        if (brought - {"import", "from"}) & (words_in(change.new) - words_in(change.old))
+        if (brought - {"import", "from"}) & change.added
     ]
     return needed[:1] + relevant
 

@@ -31,8 +31,7 @@ class Project:
 
     def is_lesson(self, change: Change, failure: Failure) -> bool:
         """False for the repair of the project's own bug, which helps no one else and may be the answer."""
-        old, new = words_in(change.old), words_in(change.new)
-        added = new - old - _KEYWORDS
+        added = change.added - _KEYWORDS
         own = {name.lower() for name in self._defined}
         called = words_in(" ".join(re.findall(r"(\w+)\(\)", failure.signature)))
         if failure.raised_by == "project" and not change.is_in_settings:
@@ -43,7 +42,7 @@ class Project:
             return True
         # An agent reads a project's own interface before it repairs a use of it, and this one it never saw.
         names = failure.names if failure.raised_by == "dependency" else failure.quoted
-        swaps_named = names & ((old - new) | (added - _BASIC_TYPES))
+        swaps_named = names & (change.removed | (added - _BASIC_TYPES))
         adapts = swaps_named or change.is_import or failure.is_retired
         return bool(adapts) and not failure.is_about_data and not added & own
 

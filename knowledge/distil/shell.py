@@ -108,13 +108,16 @@ class Command:
         return not self.core or self.program in _CHANGERS or not _CHANGING_VERBS.isdisjoint(verbs)
 
     @cached_property
+    def restores_files(self) -> bool:
+        verb, *rest = self.operands or [""]
+        names_files = any(re.search(r"\.[A-Za-z]{1,5}$|^\.$", word) for word in rest)
+        return self.program == "git" and (verb == "restore" or (verb == "checkout" and names_files))
+
+    @cached_property
     def is_housekeeping(self) -> bool:
         """Keeping a copy of a file, or putting it back after a dead end."""
-        if any(word.endswith((".bak", ".backup", ".orig", ".old")) for word in self.operands):
-            return True
-        verb, *rest = self.operands or [""]
-        restores_file = verb == "checkout" and any(re.search(r"\.[A-Za-z]{1,5}$|^\.$", word) for word in rest)
-        return self.program == "git" and (verb in ("restore", "stash") or restores_file)
+        copies = any(word.endswith((".bak", ".backup", ".orig", ".old")) for word in self.operands)
+        return copies or self.restores_files or self.core[:2] == ["git", "stash"]
 
 
 def commands(text: str) -> Iterator[Command]:

@@ -20,6 +20,11 @@ def words_in(text: str) -> set[str]:
     return set(_WORD.findall(text.lower()))
 
 
+def words_added(old: str, new: str) -> set[str]:
+    """In lower case, as from `words_in`, though a word whose case changed counts as added."""
+    return {word.lower() for word in set(_WORD.findall(new)) - set(_WORD.findall(old))}
+
+
 def parts_of(name: str) -> list[str]:
     """`TodoWrite` and `todo_write` both give todo, write."""
     return [part.lower() for part in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

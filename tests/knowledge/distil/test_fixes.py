@@ -279,6 +279,20 @@ def test_an_edit_that_breaks_the_code_is_no_fix():
     assert "`boolean` did not work" in lesson.corrections
 
 
+@pytest.mark.parametrize(
+    "repair", [[edit("np.Bool8", "bool")], [ok("git checkout ."), edit("np.bool8", "bool")]]
+)
+def test_a_wrong_edit_is_written_over_or_put_back(repair):
+    (lesson,) = learn(
+        bad("python a.py", traceback(NO_ALIAS)),
+        edit("np.bool8", "np.Bool8"),
+        bad("python a.py", traceback(NO_ALIAS.replace("bool8", "Bool8"))),
+        *repair,
+        ok("python a.py"),
+    )
+    assert (lesson.task, lesson.workflow) == (NO_ALIAS, ("Replace `np.bool8` with `bool`",))
+
+
 def test_a_flag_that_brings_its_own_error_is_no_fix():
     (lesson,) = learn(
         bad("cc a.c", "a.c:(.text+0x5): undefined reference to `crc32'"),
