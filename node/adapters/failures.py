@@ -4,7 +4,8 @@ import re
 
 _ERROR_LINE = re.compile(
     r"(?:E +)?[\w.$]*(?:Error|Exception)(?: \[\w+\])?: \S"
-    r"|(?:\S+ ){0,2}(?i:error|fatal|panic|ERR!)(?: ?\[\w+\]| TS\d+)?[: ]\s*(?<=[:!] )\S"
+    r"|(?:\S+: )?(?i:(?:fatal )?error|fatal|panic)(?: ?\[\w+\]| TS\d+)?: +\S"
+    r"|Error \w+ing\b[^:]*: \S|npm (?:error|ERR!) "
     r"|\S+: .*(?:not found|No such file or directory|Permission denied|Connection refused|No module named)"
     r"|.*: undefined reference to "
 )

@@ -14,5 +14,6 @@ def offline_settings(folder):
         "OTEL_SDK_DISABLED": "true",
         "MSWEA_SILENT_STARTUP": "1",
         "MSWEA_COST_TRACKING": "ignore_errors",
+        "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "1",
         "OPENHANDS_SUPPRESS_BANNER": "1",
     }

@@ -1,0 +1,1 @@
+"""Programs that use the adapters as a user would. Each runs in its framework's environment."""

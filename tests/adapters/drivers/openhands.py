@@ -1,0 +1,44 @@
+import asyncio
+from contextlib import closing
+
+from openhands.sdk import LLM, Agent, Tool
+from openhands.sdk.security.confirmation_policy import AlwaysConfirm
+from openhands.tools.terminal import TerminalTool
+
+from fedke.node.adapters.openhands import GuidedConversation
+
+
+def _conversation(job, **options):
+    llm = LLM(model="openai/scripted", base_url=job.url, api_key="scripted", num_retries=0)
+    agent = Agent(llm=llm, tools=[Tool(name=TerminalTool.name, params={"terminal_type": "subprocess"})])
+    return closing(GuidedConversation(agent, job.folder, guide=job.guide, visualizer=None, **options))
+
+
+def plain(job):
+    with _conversation(job) as conversation:
+        for task in job.tasks:
+            conversation.send_message(task)
+            conversation.run()
+
+
+def asynchronous(job):
+    with _conversation(job) as conversation:
+        conversation.send_message(job.tasks[0])
+        asyncio.run(conversation.arun())
+
+
+def confirming(job):
+    with _conversation(job) as conversation:
+        conversation.set_confirmation_policy(AlwaysConfirm())
+        conversation.send_message(job.tasks[0])
+        while conversation.state.execution_status != "finished":
+            conversation.run()
+
+
+def resumed(job):
+    saved = {"persistence_dir": f"{job.folder}/../conversations"}
+    for task in job.tasks:
+        with _conversation(job, **saved) as conversation:
+            saved["conversation_id"] = conversation.id
+            conversation.send_message(task)
+            conversation.run()
