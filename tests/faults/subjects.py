@@ -5,6 +5,7 @@ import signal
 
 from fedke.crypto.identity import Identity
 from fedke.node.api.verbs import Endpoint
+from fedke.node.joining import write_identity
 from tests.offline import Offline
 
 
@@ -20,6 +21,7 @@ def crash(node):
 class InProcess:
     def __init__(self, folder, embedder):
         self.node = Offline(folder, embedder, Identity.generate())
+        write_identity(self.node.home, self.node.identity)
         self.home, self.start, self.stop = self.node.home, self.node.reopen, self.node.close
 
     def call(self, verb, **arguments):

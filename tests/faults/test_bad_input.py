@@ -1,0 +1,78 @@
+"""Bad input is refused, or kept and ignored. `scripts/trial-fuzz` runs the same at full size."""
+
+import re
+import tracemalloc
+
+import pytest
+
+from fedke.crypto.records import Kind
+from fedke.node.client import FedkeError
+from tests.faults import parsers
+from tests.faults.bad_caller import Caller
+from tests.faults.bad_files import parse_badly
+from tests.faults.bad_member import send_bad_records
+from tests.faults.subjects import InProcess
+from tests.history import close_replica, founder, open_replica
+from tests.nodes import Cluster
+
+
+@pytest.mark.parametrize("name", parsers.NAMES)
+def test_a_parser_raises_only_its_own_error(tmp_path, name):
+    parse_badly(parsers.Parsers(tmp_path), name, examples=60, seed=0)
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory, embedder):
+    """It starts on a store full of members' bad records."""
+    with Cluster(tmp_path_factory.mktemp("bad-input")) as cluster:
+        node = cluster.home()
+        subject = InProcess(node.home, embedder)
+        node.counts = send_bad_records(subject, embedder, examples=80, seed=0)
+        subject.stop()
+        yield node.start()
+
+
+def test_a_node_works_on_whatever_its_members_signed(node):
+    assert node.counts["new"] > node.counts["invalid"] > 0
+    assert "Fix a failing build" in node.run("list").stdout
+
+
+def test_no_verb_answers_bad_arguments_with_a_fault_of_its_own(node):
+    caller = Caller(node)
+    for path in caller.paths:
+        caller.call_badly(path, examples=12, seed=0)
+    # Those with half a surrogate pair are the next test's.
+    assert [request for request in caller.faults if not re.search(rb"\\ud800|\\udfff", request)] == []
+    assert min(caller.statuses[200], caller.statuses[400]) > len(caller.paths)
+
+
+@pytest.mark.xfail(strict=True, reason="A lone surrogate in a text argument reaches SQLite, and gives a 500.")
+def test_half_a_surrogate_pair_is_the_callers_fault(node):
+    with pytest.raises(FedkeError) as refusal:
+        node.client.call("report", run_id="\ud800", outcome="success")
+    assert refusal.value.status < 500
+
+
+def test_broken_http_is_refused(node):
+    caller = Caller(node)
+    caller.speak_badly(examples=60, seed=0)
+    assert caller.faults == []
+    assert caller.statuses[400]
+    assert node.client.status()["id"] == node.id
+
+
+@pytest.mark.xfail(
+    strict=True, reason="Membership holds every membership record that a member signs in memory."
+)
+def test_void_membership_records_are_not_held_in_memory(tmp_path, embedder):
+    first = founder(embedder.card)
+    member, replica = first.invite(), open_replica(tmp_path, first.history[0])
+    for _ in range(20):
+        member.write(Kind.REVOKE, {"padding": bytes(200_000)})
+    encoded = [record.encode() for record in first.history]
+    tracemalloc.start()
+    replica.ingest(encoded)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    close_replica(replica)
+    assert held < 1_000_000
