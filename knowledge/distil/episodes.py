@@ -13,6 +13,7 @@ from .words import FUNCTION_WORDS, shorten, words_in
 _MAX_CYCLE = 16
 _MIN_REPEATS = 3
 _MAX_DISTINCT_DEEDS = 200
+_WATCHES = re.compile(r"(?:wait\d*|look|examine|inspect)\b")
 _LISTED = re.compile(r"\(([\w -]+(?:, [\w -]+)+)\)")
 
 
@@ -25,7 +26,7 @@ def episode_lesson(run: Trajectory) -> Lesson | None:
         return None
     names = _Names(task, distinct)
     handled: set[str] = set()
-    lines = _fold_cycles([line for stage in stages for line in _lines(stage, names, handled)])
+    lines = _with_last_wait([line for stage in stages for line in _lines(stage, names, handled)])
     return Lesson(names.task, tuple(lines), verified=True) if len(lines) > 1 else None
 
 
@@ -151,9 +152,26 @@ def _lines(stage: list[Move], names: _Names, handled: set[str]) -> list[str]:
     return [line(move) for move in stage]
 
 
-def _fold_cycles(lines: list[str]) -> list[str]:
+def _with_last_wait(lines: list[str]) -> list[str]:
+    """An episode that ends while waiting or watching ended because its goal came. How soon was chance."""
+    start, size = len(lines), 0
+    for period in range(1, min(_MAX_CYCLE, len(lines) - 1) + 1):
+        first = len(lines) - period
+        while first and lines[first - 1] == lines[first - 1 + period]:
+            first -= 1
+        # A single last look may be the goal itself. A single last wait cannot be.
+        came_round = len(lines) - first > period or (period == 1 and lines[-1].startswith("wait"))
+        if came_round and first < start and any(map(_WATCHES.match, lines[first : first + period])):
+            start, size = first, period
+    if not (start and size):
+        return _fold_cycles(lines)
+    cycle = "; ".join(_fold_cycles(lines[start : start + size], longest=1))
+    return [*_fold_cycles(lines[:start]), f"repeat until the task is done: {cycle}"]
+
+
+def _fold_cycles(lines: list[str], longest: int = _MAX_CYCLE) -> list[str]:
     """Writes a run of lines that repeats only once, shortest cycles first."""
-    for size in range(1, _MAX_CYCLE + 1):
+    for size in range(1, longest + 1):
         folded, index = [], 0
         while index < len(lines):
             cycle, times = lines[index : index + size], 1

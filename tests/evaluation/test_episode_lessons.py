@@ -32,3 +32,15 @@ def test_no_later_step_hints_at_the_answer():
         "take <choice>",
     )
     assert "fern" not in str(workflow(task, "point at fern", "take pot 2", "drop pot 2 containing fern"))
+
+
+def test_a_last_wait_has_no_count():
+    def brew(*ending):
+        return workflow("Get it going", "go to cellar", "light stove", *ending)[2:]
+
+    tending = ("stir vat", "wait", "wait", "wait")
+    expected = ("repeat until the task is done: stir vat; wait (3 times)",)
+    assert brew(*tending * 2) == brew(*tending * 5, "stir vat") == expected
+    assert brew("wait") == ("repeat until the task is done: wait",)
+    assert brew("examine vat") == ("examine vat",)
+    assert brew(*["stir vat"] * 3) == ("stir vat (3 times)",)
