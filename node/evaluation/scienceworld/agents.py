@@ -27,7 +27,7 @@ class ScriptedAgent:
     """The bold one follows the first lesson that fits, and guesses where a step offers alternatives.
 
     The careful one compares the lessons, follows the closest, and skips a step rather than guess.
-    With no lesson to follow, either walks through the house.
+    With no step to take, either walks through the house.
     """
 
     simulator: Simulator
@@ -43,9 +43,10 @@ class ScriptedAgent:
         episode = Episode(partial(self.simulator.after, task), STEP_BUDGET)
         with suppress(Over):
             if reading:
-                _Follower(episode, self._decided(reading.steps, task)).follow()
-            else:
+                _Follower(episode, text, self._decided(reading.steps, task), self.bold).follow()
+            if not episode.begun:
                 episode.explore()
+            episode.do("wait1")  # The last action may take a moment to have its effect.
         score = episode.state.score
         return Attempt(
             episode.run(text),
@@ -80,8 +81,8 @@ def _either(before: list[str], after: list[str], first: bool) -> str:
 class _Follower:
     """Takes a lesson's steps in order, making do with what is there."""
 
-    def __init__(self, episode: Episode, steps: Sequence[str]) -> None:
-        self._episode, self._steps = episode, steps
+    def __init__(self, episode: Episode, task: str, steps: Sequence[str], bold: bool) -> None:
+        self._episode, self._task, self._steps, self._bold = episode, task, steps, bold
         self._stand_ins: dict[str, str] = {}
         self._sought: set[tuple[str, str]] = set()
         self._hopeless: set[str] = set()
@@ -109,6 +110,8 @@ class _Follower:
             plain = plain.replace(thing, name := _QUALIFIER.sub("", thing))
             if self._seek(name):
                 tried.clear()
+        if verb == "focus on" and not self._bold:  # It cannot be undone, so a looser name is a guess.
+            plain = rest
         orders = dict.fromkeys(f"{verb} {self._grounded(words)}" for words in (rest, plain))
         return any(self._episode.do(order) for order in orders if order not in tried)
 
@@ -130,9 +133,10 @@ class _Follower:
     def _grounded(self, step: str) -> str:
         """A `black wire` or a `pot 4` that is not here gives way to one that is, and is otherwise unused."""
         view = self._episode.view
+        needed = f"{view}\n{self._task}"  # Nothing stands in for what the task itself names.
         for first, second in pairwise(step.split()):
             name = f"{first} {second}"
-            if name in self._stand_ins or mentions(view, name) or {first, second} & _NO_NAME:
+            if name in self._stand_ins or mentions(needed, name) or {first, second} & _NO_NAME:
                 continue
             numbered = second == "<n>" or second.isdigit()
             alike = rf"\b{re.escape(first)} \d+" if numbered else rf"\b[a-z]+ {re.escape(second)}\b"

@@ -29,6 +29,10 @@ class Episode:
         return found[1] if (found := _HERE.search(self.state.room)) else ""
 
     @property
+    def begun(self) -> bool:
+        return bool(self._steps)
+
+    @property
     def view(self) -> str:
         return f"{self.state.room}\n{self.state.inventory}".lower()
 

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 _HEADING = re.compile(r"Lesson \d+ \([^)]*\): (.*)")
 _STEP = re.compile(r"  \d+\. (.*)")
 _TOKEN = re.compile(r"<\w+>|-?\d+\.\d+|[\w-]+|[.,()]")
+_PATIENCE = 15  # Repeats, where a lesson gives no count.
 _SLOT = re.compile(r"<\w+>")
 
 
@@ -37,8 +38,9 @@ def swapped(step: str, swaps: dict[str, str]) -> str:
 
 
 def _written_out(step: str) -> list[str]:
-    if cycle := re.fullmatch(r"repeat (\d{1,3}) times: (.*)", step):
-        return [each for part in cycle[2].split("; ") for each in _written_out(part)] * int(cycle[1])
+    if cycle := re.fullmatch(r"repeat (?:(\d{1,3}) times|until the task is done): (.*)", step):
+        once = [each for part in cycle[2].split("; ") for each in _written_out(part)]
+        return once * int(cycle[1] or _PATIENCE)
     if repeated := re.fullmatch(r"(.*) \((\d{1,3}) times\)", step):
         return [repeated[1]] * int(repeated[2])
     return [step]

@@ -33,8 +33,7 @@ class Simulator:
 
     def close(self) -> None:
         self._journal.close()
-        if self._environment:
-            self._environment.close()
+        self._environment = None  # It closes itself as it goes, and fails if it has been closed before.
 
     def tasks(self, split: Split) -> dict[str, list[str]]:
         def ask() -> dict[str, dict[str, list[str]]]:
