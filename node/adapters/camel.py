@@ -12,7 +12,9 @@ from camel.agents import chat_agent  # type: ignore[import-not-found]
 from .session import Guide, Session, contained
 from .wrapping import Method, around
 
-_WORKER_TASK = re.compile(r"the content of the task that you need to do:\n=+\n(.*?)\n={30}\n", re.DOTALL)
+_WORKER_TASK = re.compile(
+    r"the content of the task that you need to do(?: is)?:\n+=+\n(.*?)\n={30}\n", re.DOTALL
+)
 # What CAMEL puts before a tool's exception. It quotes the arguments, which belong in no lesson.
 _RAISED = re.compile(
     r"(?:Tool execution failed: |Error executing (?:async )?tool '[^']*': )+"
