@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..redaction import redact
 from ..trajectory import Step, Trajectory
-from .words import PREPOSITIONS, vocabulary
+from .words import FUNCTION_WORDS, PREPOSITIONS, vocabulary
 
 _ORDER = re.compile(r"[A-Za-z0-9][\w,'()/-]*(?: [\w(][\w,'()/-]*){0,24}")
 _REFUSED = re.compile(
@@ -16,6 +16,11 @@ _REFUSED = re.compile(
 )
 _NO_SHELL_COMMAND = re.compile(
     r"(?:go|walk|look|pick) (?:to|at|up|around|north|south|east|west)\b|take |examine "
+)
+_OPENING_PLACE = re.compile(
+    r"\b(?:you are in|you're in|you have entered|(?:room|place|location) is called) (?:the|an?) "
+    r"([a-z]+(?: [a-z]+){0,2})[.,]",
+    re.IGNORECASE,
 )
 TRAVELS = vocabulary("go goto walk enter teleport")
 _EXPLORES = TRAVELS | vocabulary("open close look examine inspect search")
@@ -59,7 +64,14 @@ def is_episode(run: Trajectory) -> bool:
 
 
 def stages_of(run: Trajectory) -> list[list[Move]]:
-    return _stages(_without_routes([move for step in run.steps if (move := _parse(step))]))
+    moves = [move for step in run.steps if (move := _parse(step))]
+    return _stages(_without_routes(moves and [*_arrival(run.initial_observation), *moves]))
+
+
+def _arrival(opening: str) -> list[Move]:
+    """An episode that began in the right place never went there, but its reader will have to."""
+    place = found[1].lower() if (found := _OPENING_PLACE.search(opening)) else ""
+    return [Move("go", (("to", place),), "")] if place and FUNCTION_WORDS.isdisjoint(place.split()) else []
 
 
 def _parse(step: Step) -> Move | None:

@@ -2,8 +2,9 @@ from fedke.knowledge.trajectory import Step
 from tests.knowledge.distil.runs import learn
 
 
-def workflow(task, *actions):
-    (lesson,) = learn(*(Step(action=a, observation="Done.") for a in actions), task=task, outcome="success")
+def workflow(task, *actions, opening=""):
+    steps = (Step(action=action, observation="Done.") for action in actions)
+    (lesson,) = learn(*steps, task=task, outcome="success", initial_observation=opening)
     return lesson.workflow
 
 
@@ -11,7 +12,15 @@ def test_a_journey_keeps_only_its_end_wherever_it_began():
     work = ("pick up lantern", "light lantern")
     far = ("open gate to yard", "go to yard", "go to barn", "go to yard", "open hatch to loft", "go to loft")
     assert workflow("Get some light", *far, *work) == ("go to loft", *work)
-    assert workflow("Get some light", "go to loft", *work) == ("go to loft", *work)
+    assert workflow("Get some light", "go to loft", *work, opening="You are in a yard.") == (
+        "go to loft",
+        *work,
+    )
+    assert workflow("Get some light", *work, opening="You are in the loft. It is dark.") == (
+        "go to loft",
+        *work,
+    )
+    assert workflow("Get some light", *work, opening="You are in a state of dread.") == work
 
 
 def test_what_was_opened_or_done_on_the_way_stays():
