@@ -127,7 +127,7 @@ class _Follower:
         self._sought.add((thing, episode.here))
         episode.open_everything()
         if not any(mentions(episode.view, word) for word in self._grounded(thing).split()):
-            episode.look_for(thing)
+            episode.look_for(thing, thing.rpartition(" ")[0] or thing)  # Its last word may name a part.
         return True
 
     def _grounded(self, step: str) -> str:

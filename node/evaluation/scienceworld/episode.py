@@ -61,13 +61,11 @@ class Episode:
     def go_to(self, room: str) -> bool:
         return self._walk(lambda name: name == room)
 
-    def look_for(self, thing: str) -> bool:
+    def look_for(self, *names: str) -> None:
         """Ends where the thing is, or else where it began."""
         start = self.here
-        found = self._walk(lambda name: mentions(self._rooms.get(name, ""), thing))
-        if not found:
+        if not self._walk(lambda room: any(mentions(self._rooms.get(room, ""), name) for name in names)):
             self.go_to(start)
-        return found
 
     def explore(self) -> None:
         self._walk(lambda _: False)

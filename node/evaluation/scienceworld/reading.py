@@ -8,6 +8,7 @@ _HEADING = re.compile(r"Lesson \d+ \([^)]*\): (.*)")
 _STEP = re.compile(r"  \d+\. (.*)")
 _TOKEN = re.compile(r"<\w+>|-?\d+\.\d+|[\w-]+|[.,()]")
 _PATIENCE = 15  # Repeats, where a lesson gives no count.
+_LONGEST_NAME = 4  # In words.
 _SLOT = re.compile(r"<\w+>")
 
 
@@ -60,6 +61,7 @@ def _align(theirs: list[str], ours: list[str]) -> tuple[float, dict[str, str]]:
             pairs = zip(old, new, strict=True) if len(old) == len(new) else [(" ".join(old), " ".join(new))]
             for before, after in pairs:
                 swaps.setdefault(before, after)
-        if change != "equal" and not (new and len(old) == 1 and _SLOT.fullmatch(old[0])):
+        fills_slot = len(old) == 1 and _SLOT.fullmatch(old[0]) and 0 < len(new) <= _LONGEST_NAME
+        if change != "equal" and not fills_slot:
             misfits += len(old) + len(new)
     return 1 - misfits / (len(theirs) + len(ours)), swaps
