@@ -70,7 +70,7 @@ def remember(connection: sqlite3.Connection, situation: Situation) -> dict[str, 
 def similar(connection: sqlite3.Connection, upcoming: Turn, count: int) -> list[Transition]:
     """The latest transitions of the actions that have the highest Jaccard overlap of words, best first.
 
-    The search is exact unless every word and pair of words that two actions share is in many newer actions.
+    It can miss an action that differs by several words, when many newer ones share its words and pairs.
     """
     named = words(upcoming.action)
     same = _action_id(connection, upcoming)
@@ -129,9 +129,12 @@ def _context(situation: Situation) -> dict[str, int]:
 
 
 def _terms(named: list[str]) -> set[int]:
-    """Words and adjacent pairs. A pair finds the right action among many that share each of its words."""
-    first = named[:_MAX_WORDS]
-    return {checksum(term) for term in (*first, *map(" ".join, pairwise(first)))}
+    """Words, adjacent pairs, and the set less each word, which finds any action that differs by one."""
+    first, whole = named[:_MAX_WORDS], set(named)
+    terms = [*first, *map(" ".join, pairwise(first))]
+    if len(whole) <= _MAX_WORDS:
+        terms += (" ".join(sorted(whole - {word})) for word in ("", *whole))
+    return {checksum(term) for term in terms}
 
 
 def _key(text: str) -> int:
