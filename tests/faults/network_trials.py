@@ -30,7 +30,8 @@ def states(machines):
 
 
 def agree(machines, units):
-    return [count for _, count in states(machines)] == [units]
+    """Stops at the first that lags, because asking costs the nodes time."""
+    return all(each.call("status")["units"] == units for each in machines) and len(states(machines)) == 1
 
 
 def meshed(machines):
