@@ -35,7 +35,8 @@ def call_fix(struggle: Struggle, passed: int, actions: list[Action]) -> Lesson |
         return None
     changed_at_once = set(_changed(before, after))
     changed = [name for name in _changed(before, success) if name in changed_at_once]
-    if not _has_same_aim(before, success):
+    swapped = _swapped_function(before.arguments, success.arguments, struggle.failure.signature)
+    if not (swapped or _has_same_aim(before, success)):
         return None
     between = [action for action in actions[struggle.failed[-1] + 1 : passed] if not action.failure]
     new_values = {value for name in changed for _, value in leaves(success.arguments.get(name))}
@@ -46,7 +47,7 @@ def call_fix(struggle: Struggle, passed: int, actions: list[Action]) -> Lesson |
         if not changed or any(value in action.output for value in new_values if len(value) > 3)
     ]
     helpers = list(dict.fromkeys(helpers))[-2:]
-    how = " and ".join(_difference(name, before, success) for name in changed[:3])
+    how = " and ".join(_difference(name, before, success, struggle.failure.signature) for name in changed[:3])
     only_looked_elsewhere = before.kind is Kind.LOOK and "a different" in how
     if only_looked_elsewhere or not (changed or helpers):
         return None
@@ -127,7 +128,7 @@ def _shape(value: str) -> str:
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d", "0", value[:100]))
 
 
-def _difference(name: str, before: Action, after: Action) -> str:
+def _difference(name: str, before: Action, after: Action, error: str) -> str:
     old: Any = before.arguments.get(name)
     new: Any = after.arguments.get(name)
     if old is None or new is None:
@@ -140,4 +141,13 @@ def _difference(name: str, before: Action, after: Action) -> str:
     if isinstance(new, str) and re.fullmatch(r"[\d:/. +TZ-]{5,30}", new) and _shape(old) != _shape(new):
         form = re.sub(r"\d", "N", new).replace("NNNN-NN-NN", "YYYY-MM-DD")
         return f"with {code(name)} in the form {code(form)}"
+    if swap := _swapped_function(old, new, error):
+        return f"with {swap} in {code(name)}"
     return f"with a different {code(name)}"
+
+
+def _swapped_function(old: object, new: object, error: str) -> str:
+    """In a query or an expression, a function's name belongs to the language, and is no one's data."""
+    was, now = (set(re.findall(r"\b(\w{2,40})\(", str(text))) for text in (old, new))
+    gone, come = (was - now) & set(re.findall(r"\w+", error)), now - was
+    return f"{code(*come)} in place of {code(*gone)}" if len(gone) == len(come) == 1 else ""

@@ -48,12 +48,18 @@ _CONTINUED = (
     (re.compile(r"cannot find symbol\n(?:.*\n){0,2}?.{0,20}symbol: +(.*)"), r"cannot find symbol: \1"),
     (re.compile(r"CMake Error (?:at|in) .{1,500}:\n +(.*)(?:\n +(.*))?"), r"CMake Error: \1 \2"),
     (re.compile(r"panicked at \S+:\n(.*)"), r"panicked: \1"),
+    # smolagents prints the whole object, which is the user's data.
+    (
+        re.compile(r"(?s)Error: Object .{0,2000}? has no attribute (\w+)"),
+        r"Error: Object has no attribute '\1'",
+    ),
 )
 # How a tool's reply starts when it is a refusal.
 _REFUSAL = re.compile(
     r"(?:(?:an )?error\b(?! [a-z]+ing\b(?![^\n]*:))|invalid |failed to |unable to |cannot "
     r"|could not |traceback "
     r"|your proposed edit has introduced|no replacement was performed|[^\n]{0,40}\[errno \d+\]"
+    rf"|(?-i:{_EXCEPTION}): \S"
     r"|\{\s*[\"']error[\"']: *(?!null|none|false|\"\"|\[\]))",
     re.IGNORECASE,
 )

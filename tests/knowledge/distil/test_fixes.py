@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fedke.knowledge.distil import distil, signature_in
 from fedke.knowledge.lesson import check_limits
-from fedke.knowledge.trajectory import Step
+from fedke.knowledge.trajectory import Step, Trajectory
 
 from .runs import bad, call, edit, learn, ok, sh, text_of, traceback, write
 
@@ -390,3 +391,17 @@ STEP = st.builds(
 def test_any_run_gives_valid_lessons(steps, task):
     for lesson in learn(*steps, task=task, outcome="success"):
         check_limits(lesson)
+
+
+def test_a_tool_that_answers_with_an_exception_teaches_the_function_that_works():
+    def ask(expression, reply):
+        return Step("run_sql", {"query": f"SELECT {expression} FROM payroll"}, observation=reply)
+
+    steps = (ask("now()", "sqlite3.OperationalError: no such function: now"), ask("datetime()", "[[1]]"))
+    [lesson] = distil(Trajectory("fedke", "Report the time", steps))
+    assert lesson.workflow == ("Call `run_sql` again with `datetime` in place of `now` in `query`",)
+
+
+def test_an_object_printed_in_an_error_is_no_part_of_its_signature():
+    printed = "InterpreterError: Object   salary  name\n0  9000  Ada has no attribute append"
+    assert signature_in(printed) == "InterpreterError: Object has no attribute 'append'"
