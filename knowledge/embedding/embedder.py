@@ -26,7 +26,7 @@ class Embedder:
     """Safe to call from several threads at once."""
 
     def __init__(self, source: str, runtime: Runtime) -> None:
-        self._runtime = runtime
+        self.runtime = runtime
         folder = Path(source)
         probes = b"".join(map(quantised, runtime.encode(PROBES)))
         on_hub = not folder.is_absolute()
@@ -42,7 +42,7 @@ class Embedder:
         """None where the model cannot read the text: it puts any two texts of such a script side by side."""
         if not text.isascii() and self._is_foreign(text):
             return None
-        vector: Floats = self._runtime.encode([text])[0]
+        vector: Floats = self.runtime.encode([text])[0]
         return vector
 
     def embed_lessons(self, lessons: Sequence[Lesson]) -> list[Vectors]:
@@ -50,7 +50,7 @@ class Embedder:
         texts = list(dict.fromkeys(text for lesson in lessons for text in (lesson.task, *lesson.lines)))
         if not texts:
             return []
-        vectors = self._runtime.encode(texts)
+        vectors = self.runtime.encode(texts)
         row_of = {text: row for row, text in enumerate(texts)}
         embedded = []
         for lesson in lessons:
@@ -66,7 +66,7 @@ class Embedder:
 
     def _is_foreign(self, text: str) -> bool:
         """A model spells out, letter by letter, a script that it was not trained on."""
-        pieces = self._runtime.pieces(text)
+        pieces = self.runtime.pieces(text)
         letters = sum(char.isalpha() for piece in pieces for char in piece)
         spelt_out = sum(len(piece) == 1 and piece.isalpha() and not piece.isascii() for piece in pieces)
         return letters == 0 or spelt_out > 0.6 * letters

@@ -11,9 +11,8 @@ from ..unit import Unit, Vectors
 from ..vectors import Floats, normalised, to_floats
 from .keywords import all_of, keywords
 
-VERSION = (
-    1  # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-)
+# Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
+VERSION = 1
 
 SCHEMA = (
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID",

@@ -1,0 +1,89 @@
+"""Each feature through each interface that users call, on one running node."""
+
+import http.client
+import json
+import subprocess
+import sys
+from importlib.resources import files
+
+from .measure import FEDKE, seconds, spread, timed
+
+_PROCESSES = 31
+
+
+def through_client(node, queries, spare):
+    client = node.client
+    receipts = [client.query(text)["receipt"] for text in queries[:50]]
+    ids = [unit["id"] for unit in client.list(50)]
+    runs = [json.loads(file.read_text()) for file in files("fedke.node.demo").joinpath("runs").iterdir()]
+    added = []
+    return {
+        "guide": timed(client.guide, queries[50:250]),
+        "feedback": timed(lambda receipt: client.feedback(receipt, "success"), receipts),
+        "add one": timed(lambda lesson: added.extend(client.add(lesson)["ids"]), spare),
+        "retract one": timed(client.retract, added[:6]),
+        "learn a run": timed(lambda run: client.learn(run, dry_run=True), runs * 10),
+        "show": timed(client.show, ids),
+        "list a page": timed(lambda offset: client.list(25, offset), range(0, 500, 25)),
+        "list by framework": timed(lambda _: client.list(25, framework="none"), range(6)),
+        "status after a write": spread(
+            [client.add(s | {"corrections": ["Again"]}) and seconds(client.status) for s in spare[:6]]
+        ),
+    }
+
+
+def through_http(node, queries):
+    api = json.loads((node.home / "api.json").read_text())
+    connection = http.client.HTTPConnection(api["url"].removeprefix("http://"))
+
+    def query(text):
+        connection.request(
+            "POST",
+            "/v1/query",
+            json.dumps({"text": text}).encode(),
+            {"Authorization": f"Bearer {api['token']}"},
+        )
+        json.load(connection.getresponse())
+
+    return {"query, HTTP": timed(query, queries)}
+
+
+def through_mcp(node, queries):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([FEDKE, "mcp", "--home", node.home], **pipes) as server:
+
+        def send(method, **fields):
+            print(json.dumps({"jsonrpc": "2.0", "method": method, **fields}), file=server.stdin, flush=True)
+            if "id" in fields:
+                assert not json.loads(server.stdout.readline())["result"].get("isError")
+
+        hello = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "1"},
+        }
+        send("initialize", id=0, params=hello)
+        send("notifications/initialized")
+        calls = [{"name": "get_guidance", "arguments": {"text": text}} for text in queries]
+        return {"guide, MCP": timed(lambda call: send("tools/call", id=1, params=call), calls)}
+
+
+def through_processes(node, queries):
+    project = node.home.with_name("project")
+    project.mkdir(exist_ok=True)
+    node.command("init", "default", cwd=project)
+
+    def hook(text):
+        event = {
+            "hook_event_name": "UserPromptSubmit",
+            "cwd": str(project),
+            "session_id": str(hash(text)),
+            "prompt": text,
+        }
+        node.command("hook", input=json.dumps(event | {"transcript_path": str(project / "none")}).encode())
+
+    return {
+        "python -c pass": timed(lambda _: subprocess.run([sys.executable, "-c", "pass"]), range(_PROCESSES)),
+        "query, CLI": timed(lambda text: node.command("query", "--", text), queries[:_PROCESSES]),
+        "guide, hook": timed(hook, queries[-_PROCESSES:]),
+    }
