@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain, cycle
 from typing import Any, Protocol
 
 from .plain import plain
@@ -38,11 +39,12 @@ class LanguageModel(Protocol):
         prompt: str,
         *,
         max_tokens: int,
+        examples: Sequence[tuple[str, str]] = (),
         schema: Mapping[str, Any] | None = None,
         with_confidence: bool = False,
         timeout: float | None = None,
     ) -> Reply:
-        """`schema` is a hint: the caller must still validate. Raises LanguageModelError."""
+        """`examples` are earlier turns. `schema` is a hint: validate the reply. Raises LanguageModelError."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,7 @@ class LiteLLM:
         prompt: str,
         *,
         max_tokens: int,
+        examples: Sequence[tuple[str, str]] = (),
         schema: Mapping[str, Any] | None = None,
         with_confidence: bool = False,
         timeout: float | None = None,
@@ -69,6 +72,7 @@ class LiteLLM:
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "schema": schema},
             }
+        turns = zip(cycle(("user", "assistant")), (*chain.from_iterable(examples), prompt))
         send = partial(
             _litellm().completion,
             model=self.model,
@@ -76,7 +80,7 @@ class LiteLLM:
             api_key=self._stand_in_key(),
             messages=[
                 {"role": "system", "content": instructions},
-                {"role": "user", "content": self.scrub(plain(prompt))},
+                *({"role": role, "content": self.scrub(plain(text))} for role, text in turns),
             ],
             max_tokens=max_tokens,
             temperature=0,

@@ -4,7 +4,6 @@ from .evaluation import MODES, evaluate, read_episodes
 from .foresight import Foresight, ForesightError, RuleReport, Statistics
 from .gate import DEFAULT_PRECISION
 from .history import History
-from .loop import run_episode
 from .sharing import read_rule
 from .world import Prediction
 
@@ -20,5 +19,4 @@ __all__ = [
     "evaluate",
     "read_episodes",
     "read_rule",
-    "run_episode",
 ]

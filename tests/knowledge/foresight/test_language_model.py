@@ -17,10 +17,10 @@ class Scripted:
         self.predict, self.rules, self.facts, self.confidence = predict, rules, facts, confidence
         self.prompts, self.mismatches = [], []
 
-    def complete(self, instructions, prompt, *, schema=None, **_):
+    def complete(self, instructions, prompt, *, schema=None, examples=(), **_):
         if not schema:
-            self.prompts.append(prompt)
-            action = json.loads(prompt.splitlines()[-2].removeprefix("Action: "))
+            self.prompts.append("\n".join([*map("\n".join, examples), prompt]))
+            action = json.loads(prompt.splitlines()[-1].removeprefix("Action: "))
             return Reply(self.predict(action), confidence=self.confidence)
         if "rules" in schema["properties"]:
             self.mismatches.append(json.loads(prompt))
@@ -58,7 +58,9 @@ def test_the_whole_cycle_through_a_real_client(new_node, monkeypatch):
         node.predict("e", START, "open second vault")
     assert (first.observation, first.source, first.shown) == ("It opens.", "llm", False)
     assert first.confidence == pytest.approx(0.6)
-    extraction, prompt = (request["messages"][1]["content"] for request in server.requests[2:])
+    extraction, prompt = (
+        "".join(m["content"] for m in request["messages"][1:]) for request in server.requests[2:]
+    )
     assert json.loads(extraction)[0]["missed"] == [["vault", "is", "locked"]]
     assert "Vaults stay locked." in prompt and "It is locked." in prompt
 
@@ -101,7 +103,7 @@ def test_each_kind_of_action_goes_to_the_predictor_with_the_better_record(new_no
         squared = step(node, f"square {number}", str(number**2))
         greeted = step(node, f"greet {number}", f"Hello, {number}.")
     assert (squared.source, greeted.source, greeted.shown) == ("llm", "rules", True)
-    assert sum(prompt.splitlines()[-2].startswith('Action: "greet') for prompt in llm.prompts) < 12
+    assert sum(prompt.splitlines()[-1].startswith('Action: "greet') for prompt in llm.prompts) < 12
     if confidence is None:
         assert squared.shown
 

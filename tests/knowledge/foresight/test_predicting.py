@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fedke.knowledge.foresight import ForesightError, History, Prediction, run_episode
+from fedke.knowledge.foresight import ForesightError, History, Prediction
 from fedke.knowledge.foresight.gate import Gate
 from fedke.knowledge.foresight.templates import Tokenised, fill, induce, match
 
@@ -110,22 +110,3 @@ def test_odd_text_is_learned_without_error(node, text):
 def test_a_precision_out_of_range_is_refused(node, precision):
     with pytest.raises(ForesightError, match="Precision"):
         node.predict("e", START, "look", precision=precision)
-
-
-def test_the_loop_shows_confident_predictions_and_predicts_the_second_choice():
-    calls = []
-
-    def predict(history, action):
-        calls.append(f"predict {action}")
-        return Prediction("Locked.", 1, shown=action == "push")
-
-    history = run_episode(
-        START,
-        policy=lambda history, foreseen: "pull" if foreseen == {"push": "Locked."} else "push",
-        execute=lambda action: ("Open.", True),
-        predict=predict,
-        observe=lambda history, action, observation: calls.append(f"observe {action} {len(history.steps)}"),
-        max_steps=9,
-    )
-    assert calls == ["predict push", "predict pull", "observe pull 0"]
-    assert history.steps == (("pull", "Open."),)
