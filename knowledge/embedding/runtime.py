@@ -38,7 +38,12 @@ class Compiled:
         options.intra_op_num_threads = 1
         self._workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         self._session = onnxruntime.InferenceSession(
-            str(folder / GRAPH_FILE), options, providers=["CPUExecutionProvider"]
+            str(folder / GRAPH_FILE),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=[
+                "SkipLayerNormFusion"
+            ],  # On a CPU, it is slower than the two steps it fuses.
         )
 
     def encode(self, texts: Sequence[str]) -> Floats:

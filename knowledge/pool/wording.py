@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
+from typing import NamedTuple
 
 from . import vocabulary
 
@@ -21,7 +22,6 @@ _SHELL = re.compile(rb"""(?:^| )(?:--?[A-Za-z]|[|"'$]|&&)""")
 _NEGATION = b"not"
 
 
-@lru_cache(maxsize=65_536)
 def _stem(word: bytes) -> bytes:
     return _DOUBLED.sub(rb"\1", _SUFFIX.sub(b"", _SUFFIX.sub(b"", word)))
 
@@ -31,7 +31,7 @@ def _lines(text: str) -> list[list[bytes]]:
 
 
 _FILLER = frozenset(vocabulary.FILLER.encode().split())
-_LINKS = frozenset(vocabulary.LINKS.encode().split())
+_EMPTY_WORDS = _FILLER | frozenset(vocabulary.LINKS.encode().split())
 _NEGATIONS = frozenset(vocabulary.NEGATIONS.encode().split())
 _PREFIXES = tuple(vocabulary.REVERSING_PREFIXES.encode().split())
 _MEANING = {
@@ -42,12 +42,14 @@ _MEANING = {
 
 
 def _meaning(word: bytes) -> bytes:
-    return word if word in _LINKS or word in _FILLER else _MEANING.get((_stem(word),), _stem(word))
+    return word if word in _EMPTY_WORDS else _MEANING.get((_stem(word),), _stem(word))
 
 
-_CONTRASTS = frozenset(
-    (_meaning(a), _meaning(b)) for group in _lines(vocabulary.CONTRASTS) for a in group for b in group
-)
+_CONTRAST_GROUPS = [frozenset(map(_meaning, group)) for group in _lines(vocabulary.CONTRASTS)]
+_CONTRASTS = {
+    term: {other for group in _CONTRAST_GROUPS if term in group for other in group}
+    for term in frozenset().union(*_CONTRAST_GROUPS)
+}
 
 
 class Difference(Enum):
@@ -62,17 +64,14 @@ class Wording:
     literals: tuple[bytes, ...]  # Numbers, flags, paths, code and negations, in order.
     terms: tuple[bytes, ...]  # Every word's meaning and every literal, in order.
     names: frozenset[bytes]  # The terms that were capitalised, as Python and CSV are.
-
-    @property
-    def content(self) -> frozenset[bytes]:
-        return frozenset(self.terms) - _FILLER - _LINKS
+    content: frozenset[bytes]  # The terms that are neither filler nor links.
 
 
 def read_step(text: str) -> Wording:
     """A step that looks like a command is one literal: `podman ps` is no rewording of `docker ps`."""
     line = text.encode()
     if not line[:1].isupper() and (_SHELL.search(line) or not _ARTICLE.search(line)):
-        return Wording((line,), (), frozenset())
+        return Wording((line,), (), frozenset(), frozenset())
     return read_prose(text)
 
 
@@ -82,27 +81,40 @@ def read_prose(text: str) -> Wording:
     names: set[bytes] = set()
     previous = b""  # The stem of the word before, which may begin a phrase such as "pick up".
     starts_sentence = True
-    for raw in _TOKEN.findall(text.encode().replace("’".encode(), b"'")):
-        token = raw.lstrip(b"([").rstrip(b".,:;!?)]") or raw
-        if not _WORD.fullmatch(token):
-            literals.append(token.strip(b"`"))
-            terms.append(literals[-1])
+    for token in map(_read_token, _TOKEN.findall(text.encode().replace("’".encode(), b"'"))):
+        if token.literal is not None:
+            literals.append(token.literal)
+            terms.append(token.literal)
             previous = b""
-        elif (lower := token.lower()) in _NEGATIONS or lower.endswith(b"n't"):
-            literals.append(_NEGATION)
-            terms.append(_NEGATION)
-            previous = b""
-        else:
-            for word in lower.removesuffix(b"'s").split(b"-"):
-                if phrase := _MEANING.get((previous, _stem(word))):
-                    terms[-1] = phrase
-                else:
-                    terms.append(_meaning(word))
-                previous = _stem(word)
-            if token != lower and not (starts_sentence and token.istitle()) and token != b"I":
-                names.add(terms[-1])
-        starts_sentence = raw.endswith((b".", b":", b"!", b"?"))
-    return Wording(tuple(literals), tuple(terms), frozenset(names))
+        for stem, meaning in token.words:
+            if phrase := _MEANING.get((previous, stem)):
+                terms[-1] = phrase
+            else:
+                terms.append(meaning)
+            previous = stem
+        if token.has_capitals and not (starts_sentence and token.is_title):
+            names.add(terms[-1])
+        starts_sentence = token.ends_sentence
+    return Wording(tuple(literals), tuple(terms), frozenset(names), frozenset(terms) - _EMPTY_WORDS)
+
+
+class _Token(NamedTuple):
+    literal: bytes | None
+    words: tuple[tuple[bytes, bytes], ...]  # The stem and meaning of each, as a hyphen may join several.
+    has_capitals: bool
+    is_title: bool
+    ends_sentence: bool
+
+
+@lru_cache(maxsize=16_384)
+def _read_token(raw: bytes) -> _Token:
+    token, ends = raw.lstrip(b"([").rstrip(b".,:;!?)]") or raw, raw.endswith((b".", b":", b"!", b"?"))
+    if not _WORD.fullmatch(token):
+        return _Token(token.strip(b"`"), (), False, False, ends)
+    if (lower := token.lower()) in _NEGATIONS or lower.endswith(b"n't"):
+        return _Token(_NEGATION, (), False, False, ends)
+    words = tuple((_stem(word), _meaning(word)) for word in lower.removesuffix(b"'s").split(b"-"))
+    return _Token(None, words, token not in (lower, b"I"), token.istitle(), ends)
 
 
 def difference(a: Wording, b: Wording) -> Difference:
@@ -122,8 +134,8 @@ def difference(a: Wording, b: Wording) -> Difference:
 
 
 def _contrast(these: set[bytes], those: set[bytes]) -> bool:
-    return any(x in these and y in those for x, y in _CONTRASTS) or any(
-        prefix + term in those for term in these - _FILLER - _LINKS for prefix in _PREFIXES
+    return any(not those.isdisjoint(_CONTRASTS.get(term, ())) for term in these) or any(
+        prefix + term in those for term in these - _EMPTY_WORDS for prefix in _PREFIXES
     )
 
 

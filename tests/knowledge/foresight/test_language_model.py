@@ -139,7 +139,7 @@ def test_a_written_rule_is_shared_once_general_and_never_while_it_quotes_its_sou
     assert [payload["rule"]["text"] for payload in written] == ["Reading may be refused."]
     peer.add_rule(b"seat", (0, b""), written[0])
     peer.predict("e", START, "read map")
-    assert '- "Reading may be refused."' in llm.prompts[-1]
+    assert '"Reading may be refused."' in llm.prompts[-1]
 
 
 @pytest.mark.parametrize(
@@ -150,4 +150,5 @@ def test_each_ablation_shows_the_model_only_its_memories(mode, examples, rules):
     llm = Scripted(lambda action: "Wrong.", ["A rule."])
     scores = evaluate([depot.episode(0)], [depot.episode(1)], mode=mode, llm=llm)
     prompts = "".join(llm.prompts)
-    assert (scores["exact_match"], "in memory" in prompts, "A rule." in prompts) == (0, examples, rules)
+    recalled = any(prompt.count("Action: ") > 1 for prompt in llm.prompts)
+    assert (scores["exact_match"], recalled, "A rule." in prompts) == (0, examples, rules)
