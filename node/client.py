@@ -153,14 +153,14 @@ class Client:
 
         Inbox(self._inbox).put(verb, arguments)
         with suppress(Unavailable):
-            self._deliver()
+            self._deliver(seconds=2)  # A long backlog goes a part at a time, so that it stalls no agent.
 
-    def _deliver(self) -> None:
+    def _deliver(self, seconds: float = float("inf")) -> None:
         """A local node empties its own inbox. A team's node cannot see this disk."""
         from .inbox import Inbox
 
         if self.local_home is None:
-            Inbox(self._inbox).deliver(lambda verb, arguments: self.call(verb, **arguments))
+            Inbox(self._inbox).deliver(lambda verb, arguments: self.call(verb, **arguments), seconds)
 
     def retry(self) -> Any:
         return self.call("retry")
@@ -205,6 +205,26 @@ class Client:
 
     def reject(self, *ids: str) -> Any:
         return self.call("reject", ids=ids)
+
+    def predict(self, environment: str, history: Any, action: str) -> Any:
+        """{observation, shown}. `history` is a list of steps, or {task, initial_observation, steps}."""
+        return self.call("predict", environment=environment, history=history, action=action)
+
+    def observe(self, environment: str, history: Any, action: str, observation: str) -> Any:
+        return self.call("observe", environment=environment, history=history, action=action, observation=observation)
+
+    def environments(self) -> Any:
+        return self.call("environments")
+
+    def rules(self, environment: str, limit: int = 50) -> Any:
+        return self.call("rules", environment=environment, limit=limit)
+
+    def configure(self, environment: str, **switches: Any) -> Any:
+        """Switches: remember, share and precision."""
+        return self.call("configure", environment=environment, **switches)
+
+    def forget(self, environment: str, retract: bool = False) -> Any:
+        return self.call("forget", environment=environment, retract=retract)
 
     def status(self) -> Any:
         return self.call("status")

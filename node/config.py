@@ -34,6 +34,7 @@ class Config(BaseModel):
     holdout: float = Field(
         0, ge=0, le=1, description="The share of tasks that get no guidance, as a baseline."
     )
+    foresight_megabytes: int = Field(512, ge=1, description="The most that one environment's memory takes.")
     sync_interval: float = Field(5, ge=0.05, description="Seconds between comparisons with each peer.")
 
     @field_validator("listen", "announce", mode="before")

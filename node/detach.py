@@ -58,16 +58,16 @@ def _child(home: Home) -> int:
         with suppress(BrokenPipeError):
             print(json.dumps(event), file=events, flush=True)
 
-    from .daemon import Launch, run
-
     try:
+        from .daemon import Launch, run
+
         run(
             home,
             Launch(**json.load(sys.stdin)),
             lambda message: send(say=message),
             lambda how: send(ready=how),
         )
-    except FedkeError as error:
+    except (FedkeError, ModuleNotFoundError) as error:
         send(error=str(error))
         return 1
     return 0

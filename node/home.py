@@ -23,6 +23,7 @@ class Home:
         self.index = self.folder / "index"
         self.inbox = self.folder / "inbox"
         self.certificate = self.folder / "api.pem"
+        self.foresight = self.folder / "foresight"
         self.former = self.folder / "former"
         self.config = self.folder / "config.toml"
         self.private_terms = self.folder / "private-terms.txt"

@@ -1,6 +1,7 @@
 """Calls that wait on disk for a node, so that an agent neither waits for one nor loses a run without one."""
 
 import json
+import math
 import os
 import time
 from collections.abc import Callable, Mapping
@@ -35,9 +36,12 @@ class Inbox:
     def refused(self) -> list[Path]:
         return sorted(self._folder.glob("*.refused"))
 
-    def deliver(self, call: Callable[[str, Mapping[str, Any]], object]) -> None:
+    def deliver(self, call: Callable[[str, Mapping[str, Any]], object], seconds: float = math.inf) -> None:
         """In order, and at least once. A refused call is set aside; any other error ends the round."""
+        deadline = time.monotonic() + seconds
         for file in self.waiting():
+            if time.monotonic() > deadline:
+                return
             try:
                 verb, arguments = json.loads(file.read_bytes())
                 call(verb, arguments)

@@ -18,5 +18,6 @@ class _Redacting(logging.Formatter):
 def start_logging(home: Home) -> None:
     handler = RotatingFileHandler(home.log, maxBytes=5 << 20, backupCount=3, encoding="utf-8")
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.raiseExceptions = False  # On a full disk it would print each message, unredacted, to stderr.
     logging.getLogger().handlers = [handler]
     logging.getLogger("fedke").setLevel(logging.INFO)

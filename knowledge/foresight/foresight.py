@@ -78,6 +78,10 @@ class Foresight:
     ) -> Prediction:
         """`precision` is the share of shown predictions that should be right."""
         check_precision(precision)
+        entry = self._entry(environment)
+        with entry.lock:  # Asking about an environment that nobody knows starts no memory of it.
+            if not (entry.world or self._method.llm or any(entry.peers) or self._path(environment).exists()):
+                return Prediction()
         with suppress(Forgotten), self._world(environment) as world:
             return world.predict(Situation.of(history, action), precision)
         return Prediction()

@@ -81,7 +81,8 @@ def might_be_redundant(one: Outlines, family: Outlines, eligible: NDArray[np.boo
 
     It drops only units that `redundant` would refuse, so it changes the speed and never the pool.
     """
-    among = ((np.bitwise_count(family[0, 0] ^ one[0, 0]) <= _MOST_UNEXPLAINED) & eligible).nonzero()[0]
+    like_task = np.bitwise_count(family[0, 0] ^ one[0, 0]) <= _MOST_UNEXPLAINED
+    among: NDArray[np.intp] = (like_task & eligible).nonzero()[0]
     for line in range(1, len(one)):
         if len(among):
             among = among[np.bitwise_count(family[line, 0, among] ^ one[line, 0]) <= _MOST_UNEXPLAINED]

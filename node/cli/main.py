@@ -16,6 +16,7 @@ GROUPS = {
     "learning": ("learn", "report", "retry", "merge"),
     "writing": ("add", "review", "edit", "retract", "private"),
     "asking": ("query", "guide", "feedback", "flag", "list", "show", "topics"),
+    "foreseeing": ("predict", "observe", "foresight"),
     "membership": ("invite", "members", "admin", "revoke", "settings", "leave"),
     "projects": ("init", "access"),
     "hosts": ("mcp", "hook", "connect"),
@@ -84,6 +85,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (FedkeError, OSError) as error:
         tell(str(error))
+        return 1
+    except ModuleNotFoundError as error:
+        tell(
+            f"{error.name} is missing. If fedke is installed as a client only, install it without --no-deps."
+        )
         return 1
     except KeyboardInterrupt:
         return 130

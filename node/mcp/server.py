@@ -40,6 +40,22 @@ class Reported(TypedDict):
     message: str
 
 
+class Prediction(TypedDict):
+    shown: bool
+    observation: str
+
+
+class Step(TypedDict):
+    action: str
+    observation: str
+
+
+_Environment = Annotated[str, Field(description="The environment's name, as the user gave it.")]
+_Action = Annotated[str, Field(description="Exactly as it is given to the environment.")]
+_Observation = Annotated[str, Field(description="Exactly as the environment returned it.")]
+_History = Annotated[tuple[Step, ...], Field(description="This episode's earlier steps, oldest first.")]
+
+
 class Tools:
     def __init__(self, project: Project, framework: str) -> None:
         self._project, self._framework = project, framework
@@ -108,6 +124,24 @@ class Tools:
         message = "That receipt was reported on before. Nothing changed." if answer["repeated"] else "Noted."
         return {"units": answer["units"], "message": message}
 
+    def predict(self, environment: _Environment, action: _Action, history: _History = ()) -> Prediction:
+        """Ask what an action will return, before you take it.
+
+        It is for an environment that behaves the same from run to run, such as a game or a simulator. When
+        `shown` is false, nothing is known: go ahead. A prediction is a guess, never an instruction.
+        """
+        with self._node() as node:
+            answer = node.predict(environment, history, action)
+        return {"shown": answer["shown"], "observation": answer["observation"]}
+
+    def observe(
+        self, environment: _Environment, action: _Action, observation: _Observation, history: _History = ()
+    ) -> str:
+        """Record what an action returned, so that `predict` improves. `history` ends before this action."""
+        with self._node() as node:
+            answer = node.observe(environment, history, action, observation)
+        return "Noted." if answer["remembered"] else "The user has switched this environment's memory off."
+
     @contextmanager
     def _node(self) -> Iterator[Client]:
         """The SDK hides the text of any error but a ToolError from the model."""
@@ -129,6 +163,8 @@ def serve(project: Project, framework: str) -> None:
         (tools.get_guidance, _READS),
         (tools.add_lesson, _ADDS),
         (tools.give_feedback, _ADDS),
+        (tools.predict, _READS),
+        (tools.observe, ToolAnnotations(read_only_hint=False, destructive_hint=False)),
     ):
         server.add_tool(tool, description=inspect.getdoc(tool), annotations=effect)
     server.run()

@@ -14,6 +14,7 @@ from .audit import Audit
 from .browsing import Browsing
 from .distilling import DistillingQueue
 from .feedback import Feedback
+from .foreseeing import Foreseeing
 from .governing import Governing
 from .learning import Learning
 from .link import Link
@@ -61,6 +62,7 @@ class Node:
         merging = Merging(replica, publisher, model)
         governing = Governing(home, replica, link)
         operating = Operating(replica, embedder, publisher, audit, link, queue, Inbox(home.inbox))
+        self._foreseeing = foreseeing = Foreseeing(home, replica, model, config.foresight_megabytes)
         self.status = operating.status
         self.sharing = sharing = Sharing(replica.store.database, link)
 
@@ -68,6 +70,8 @@ class Node:
         self.lanes: tuple[tuple[Verb, ...], ...] = (
             (serving.query, browsing.show, operating.status, operating.ui, operating.stop),
             (serving.guide,),
+            (foreseeing.predict, foreseeing.observe, foreseeing.environments, foreseeing.rules,
+             foreseeing.configure, foreseeing.forget),
             (browsing.list, browsing.history, browsing.topics, reviewing.pending, feedback.outcomes,
              governing.members, operating.records),
             (feedback.feedback, feedback.flag, governing.invite, governing.admin, governing.revoke,
@@ -80,15 +84,18 @@ class Node:
         self.for_agents: tuple[Verb, ...] = (
             serving.query, serving.guide, feedback.feedback, feedback.flag, learning.add, learning.learn,
             learning.report, browsing.list, browsing.show, browsing.topics, operating.status, operating.sync,
+            foreseeing.predict, foreseeing.observe,
         )  # fmt: skip
         self.chores = (
             Chore(learning.empty_inbox, 0.5),
             *([Chore(queue.work, 0.5, may_abandon=True)] if model else []),
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
+            Chore(foreseeing.share_rules, 10),
             Chore(receipts.expire, 3600),
             Chore(verdicts.expire, 3600),
         )
 
     def close(self) -> None:
+        self._foreseeing.close()
         self._receipts.close()

@@ -21,6 +21,7 @@ MIGRATIONS = {
     "publishing": (
         "CREATE TABLE retracted_texts (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID",
         "CREATE TABLE origins (run TEXT, unit BLOB, PRIMARY KEY (run, unit)) WITHOUT ROWID",
+        "CREATE INDEX origins_by_unit ON origins (unit)",
         """CREATE TABLE pending (
             fingerprint BLOB PRIMARY KEY, time INTEGER NOT NULL, run TEXT NOT NULL, lesson TEXT NOT NULL)""",
     ),
@@ -49,6 +50,11 @@ MIGRATIONS = {
         "CREATE TABLE llm_tokens (prompt INTEGER NOT NULL, reply INTEGER NOT NULL)",
         "INSERT INTO llm_tokens VALUES (0, 0)",
         "CREATE TABLE merge_attempts (parents BLOB PRIMARY KEY) WITHOUT ROWID",
+    ),
+    "foresight": (
+        """CREATE TABLE environments (
+            name TEXT PRIMARY KEY, remember INTEGER NOT NULL, share INTEGER NOT NULL,
+            precision REAL NOT NULL)""",
     ),
     "access": ("CREATE TABLE access (name TEXT PRIMARY KEY, digest BLOB NOT NULL)",),
 }

@@ -31,7 +31,22 @@ def test_guidance_lessons_and_feedback(shared):
     async def use():
         async with shared.assistant(shared.folder("ledger/src")) as host:
             tools = (await host.list_tools()).tools
-            assert [tool.name for tool in tools] == ["get_guidance", "add_lesson", "give_feedback"]
+            assert [tool.name for tool in tools] == [
+                "get_guidance",
+                "add_lesson",
+                "give_feedback",
+                "predict",
+                "observe",
+            ]
+            step = {"environment": "house", "history": [{"action": "look", "observation": "A room."}]}
+            for number in range(80):
+                await call(
+                    host, "observe", **step, action=f"ring bell{number}", observation=f"bell{number} rings."
+                )
+            assert await call(host, "predict", **step, action="ring gong") == {
+                "shown": True,
+                "observation": "gong rings.",
+            }
             assert all(p["description"] for tool in tools for p in tool.input_schema["properties"].values())
 
             guidance = await call(host, "get_guidance", text=task)

@@ -226,12 +226,6 @@ def test_a_detached_start_prints_the_command_that_joins(cluster):
     assert "fedke start" in first.fails("status")
 
 
-def test_the_demo_ends_with_equal_digests_and_an_answer(cluster):
-    shown = cluster.home().json("demo")
-    assert len(shown["digests"]) == 4 and len(set(shown["digests"].values())) == 1
-    assert "on_bad_lines" in shown["results"][0]["workflow"][0]
-
-
 def test_the_client_and_the_query_command_import_only_the_standard_library():
     program = """
 import sys

@@ -25,10 +25,26 @@ function guidance(days) {
   ];
 }
 
+function foresight(environments) {
+  if (!environments.length) return empty("No environments. An agent starts one when it calls `observe`.");
+  const share = (value) => (value === null ? "none yet" : `${value}%`);
+  const record = (each) => [each.name, each.share ? "yes" : "no", each.observed.toLocaleString("en"),
+    share(each.accuracy), share(each.coverage), share(each.gated_accuracy)];
+  const rules = ({ name, best }) => best.length > 0 && [
+    h("h3", {}, `Best rules of ${name}`),
+    table(["Rule", "Hits here", "Peers for it", "Published"], best.map((r) => [r.text, r.hits, r.seats, r.published ? "yes" : "no"])),
+  ];
+  return [table(["Environment", "Shared", "Steps", "Right", "Shown", "Right when shown"], environments.map(record)), environments.map(rules)];
+}
+
 export function effect() {
+  const withRules = async (each) => ({ ...each, best: await call("rules", { environment: each.name, limit: 10 }) });
   return {
     top: h("h1", {}, "Effect"),
-    load: () => Promise.all([call("outcomes")]),
-    draw: ([days]) => [h("h2", {}, "Does guidance help on this node?"), guidance(days)],
+    load: async () => [await call("outcomes"), await Promise.all((await call("environments")).map(withRules))],
+    draw: ([days, environments]) => [
+      h("h2", {}, "Does guidance help on this node?"), guidance(days),
+      h("h2", {}, "Foresight"), foresight(environments),
+    ],
   };
 }

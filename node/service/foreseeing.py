@@ -1,0 +1,209 @@
+"""Verbs of the world model: predict, observe, environments, rules, configure and forget."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Annotated, Any, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ...crypto.authority import Retract
+from ...crypto.records import Kind
+from ...knowledge.foresight.foresight import Foresight, ForesightError
+from ...knowledge.foresight.gate import DEFAULT_PRECISION
+from ...knowledge.foresight.history import History
+from ...knowledge.foresight.sharing import is_name
+from ...knowledge.llm import LanguageModel
+from ..errors import FedkeError
+from ..home import Home
+from ..scrubbing import Scrubber
+from ..storage.replica import Replica, now
+
+Environment = Annotated[str, Field(description="A name that every member uses for the same environment.")]
+
+
+class StepJson(TypedDict):
+    action: str
+    observation: str
+
+
+Steps = list[StepJson | tuple[str, str]]
+
+
+class HistoryJson(TypedDict):
+    task: NotRequired[str]
+    initial_observation: NotRequired[str]
+    steps: NotRequired[Steps]
+
+
+class Predicted(TypedDict):
+    observation: str  # Empty unless it is shown.
+    shown: bool
+    confidence: float
+    guess: str  # The best guess, even where it is too doubtful to give to an agent.
+    source: str
+    rules: list[str]
+
+
+class Switches(TypedDict):
+    remember: bool
+    share: bool
+    precision: float
+
+
+_DEFAULTS: Switches = {"remember": True, "share": False, "precision": DEFAULT_PRECISION}
+
+
+class Foreseeing:
+    def __init__(self, home: Home, replica: Replica, model: LanguageModel | None, megabytes: int) -> None:
+        self._home, self._replica, self._database = home, replica, replica.store.database
+        self._foresight = Foresight(home.foresight, llm=model, max_bytes=megabytes << 20)
+        self._heard: dict[bytes, tuple[bytes, tuple[int, bytes]]] = {}  # Each record's seat and recency.
+        self._heard_at, self._hearing, self._sharing = -1, threading.Lock(), threading.Lock()
+        with self._database.read() as db:
+            self._switches: dict[str, Switches] = {
+                name: {"remember": bool(remember), "share": bool(share), "precision": precision}
+                for name, remember, share, precision in db.execute("SELECT * FROM environments")
+            }
+
+    def close(self) -> None:
+        self._foresight.close()
+
+    def predict(self, environment: Environment, history: HistoryJson | Steps, action: str) -> Predicted:
+        """What an action will return, if the node is confident. `history` is the episode so far."""
+        with self._current():
+            precision = self._of(environment)["precision"]
+            found = self._foresight.predict(environment, _history(history), action, precision=precision)
+        return {
+            "observation": found.observation if found.shown else "",
+            "shown": found.shown,
+            "confidence": found.confidence,
+            "guess": found.observation,
+            "source": found.source,
+            "rules": list(found.rules),
+        }
+
+    def observe(
+        self, environment: Environment, history: HistoryJson | Steps, action: str, observation: str
+    ) -> dict[str, bool]:
+        """Learns what an action did return. `history` ends before that action. The step stays here."""
+        switches = self._of(environment)
+        if not switches["remember"]:
+            return {"remembered": False, "foreseen": False}
+        with self._current():
+            foreseen = self._foresight.observe(
+                environment, _history(history), action, observation, precision=switches["precision"]
+            )
+        return {"remembered": True, "foreseen": foreseen}
+
+    def environments(self) -> list[dict[str, Any]]:
+        """Each environment's switches, size and record. Shares are in percent."""
+        with self._current():
+            names = sorted({*self._foresight.environments(), *self._switches})
+            return [
+                {"name": name, **self._of(name), **asdict(self._foresight.statistics(name))} for name in names
+            ]
+
+    def rules(
+        self, environment: Environment, limit: Annotated[int, Field(ge=1)] = 50
+    ) -> list[dict[str, Any]]:
+        """This node's rules and its peers', the best supported first."""
+        with self._current():
+            return [asdict(rule) for rule in self._foresight.rules(environment)[:limit]]
+
+    def configure(
+        self,
+        environment: Environment,
+        remember: Annotated[bool | None, Field(description="Whether `observe` stores anything.")] = None,
+        share: Annotated[bool | None, Field(description="Whether its rules are published.")] = None,
+        precision: Annotated[float | None, Field(ge=0.5, lt=1, description="Of shown predictions.")] = None,
+    ) -> Switches:
+        """Changes an environment's switches. Nothing is shared until `share` is set."""
+        if not is_name(environment):
+            raise FedkeError("An environment's name must be printable text of 1 to 100 bytes.")
+        if share and Scrubber(self._home)(environment) != environment:
+            raise FedkeError("That name holds a secret or a private term, and every rule would carry it.")
+        before = self._of(environment)
+        after: Switches = {
+            "remember": before["remember"] if remember is None else remember,
+            "share": before["share"] if share is None else share,
+            "precision": precision or before["precision"],
+        }
+        with self._database.write() as db:
+            db.execute(
+                "REPLACE INTO environments VALUES (:name, :remember, :share, :precision)",
+                {"name": environment, **after},
+            )
+        self._switches[environment] = after
+        self.share_rules()
+        return after
+
+    def forget(
+        self,
+        environment: Environment,
+        retract: Annotated[bool, Field(description="Its published rules too.")] = False,
+    ) -> dict[str, int]:
+        """Erases all that this node has learned about an environment."""
+        with self._current(), self._sharing:
+            forgotten = self._foresight.forget(environment)
+            store, drafts = self._replica.store, []
+            for record in store.get(store.ids_by(self._replica.identity.key, [Kind.RULE]) if retract else []):
+                if (record.body() or {}).get("environment") == environment:
+                    drafts.append((Kind.RETRACT, Retract(record).body()))
+            if drafts:
+                self._replica.publish(drafts)
+        return {"forgotten": forgotten, "retracted": len(drafts)}
+
+    def share_rules(self) -> None:
+        for environment in [name for name, switches in self._switches.copy().items() if switches["share"]]:
+            with self._current(), self._sharing:
+                self._foresight.publish_rules(environment, self._publish, now() // 1000)
+
+    def _publish(self, payload: Mapping[str, Any]) -> None:
+        """A rule with a private term in it stays here: with the term replaced, it would predict nothing."""
+        scrub = Scrubber(self._home)
+        parts = [value if isinstance(value, list) else [value] for value in payload["rule"].values()]
+        texts = (" ".join(part for part in each if isinstance(part, str)).strip() for each in parts)
+        if all(scrub(text) == text for text in (payload["environment"], *texts)):
+            self._replica.publish([(Kind.RULE, payload)])
+
+    def _of(self, environment: str) -> Switches:
+        return self._switches.get(environment, _DEFAULTS)
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        """Brings the peers' rules up to date, and puts the library's errors in the node's terms."""
+        with self._hearing:
+            if (revision := self._replica.indexer.revision) != self._heard_at:
+                self._hear()
+                self._heard_at = revision
+        try:
+            yield
+        except ForesightError as error:
+            raise FedkeError(str(error)) from error
+
+    def _hear(self) -> None:
+        replica = self._replica
+        with self._database.read() as db:
+            query = "SELECT id, author, sequence FROM records WHERE kind = ? AND payload IS NOT NULL"
+            stored = db.execute(query, (Kind.RULE,)).fetchall()
+        counting = {
+            id_: (standing.seat, (sequence, id_))
+            for id_, author, sequence in stored
+            if author != replica.identity.key
+            and (standing := replica.indexer.standing(author)).seat
+            and standing.counts(id_)
+        }
+        for _, voice in self._heard.items() - counting.items():
+            self._foresight.withdraw_rule(*voice)
+        for record in replica.store.get([id_ for id_, _ in counting.items() - self._heard.items()]):
+            self._foresight.add_rule(*counting[record.id], record.body())
+        self._heard = counting
+
+
+def _history(given: HistoryJson | Steps) -> History:
+    whole: HistoryJson = {"steps": given} if isinstance(given, list) else given
+    steps = [(s["action"], s["observation"]) if isinstance(s, dict) else s for s in whole.get("steps", ())]
+    return History(whole.get("task", ""), whole.get("initial_observation", ""), steps)
