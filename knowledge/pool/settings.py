@@ -9,6 +9,8 @@ RULE_VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The sweep in docs/evaluation.md found no values that do better than these, and none that do worse."""
+
     similarity: int = 750  # δ: the least cosine, of tasks and of lessons, between redundant units.
     rate: int = 300  # η: the weight of the newest report in a running average.
     utility_weight: int = 800  # λ1
