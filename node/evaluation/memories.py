@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...knowledge.lesson import Lesson
 from ..client import Client
+from ..scratch import converge, start_node
 from .interfaces import Attempt, Served
-from .nodes import converge, start_node
 from .plan import Trial
 
 
