@@ -76,7 +76,7 @@ Renew the TLS certificate | Obtain a new certificate | Install the certificate o
 
 Answer a question about a table in a document | Locate the table | Read the relevant row | Report the value with its unit
 Answer a question on a table within a document | Find the table | Read the row that is relevant | State the value with its unit
-""")
+""")  # noqa: E501
 
 _LONG = " | ".join(
     f"{verb} the {thing}"
@@ -205,4 +205,4 @@ Clean up a folder | Delete the files that are older than a year
 
 Schedule a report | Send the report every day
 Schedule a report | Send the report every week
-""")
+""")  # noqa: E501
