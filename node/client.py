@@ -211,7 +211,9 @@ class Client:
         return self.call("predict", environment=environment, history=history, action=action)
 
     def observe(self, environment: str, history: Any, action: str, observation: str) -> Any:
-        return self.call("observe", environment=environment, history=history, action=action, observation=observation)
+        return self.call(
+            "observe", environment=environment, history=history, action=action, observation=observation
+        )
 
     def environments(self) -> Any:
         return self.call("environments")

@@ -48,21 +48,24 @@ def profile(unit: Unit) -> Profile:
 def redundant(a: Profile, b: Profile, settings: Settings) -> bool:
     return (
         a.family == b.family
-        and all(map(_lines_agree, a.wordings, b.wordings, a.signs, b.signs))
+        and all(_lines_agree(a, b, line) for line in range(len(a.wordings)))
         and cosine_at_least(a.vectors.task, b.vectors.task, settings.similarity)
         and cosine_at_least(a.vectors.lesson, b.vectors.lesson, settings.similarity)
     )
 
 
-def _lines_agree(a: Wording, b: Wording, signs_a: bytes, signs_b: bytes) -> bool:
-    kind = difference(a, b)
-    if kind not in _ALLOWED:
+def _lines_agree(a: Profile, b: Profile, line: int) -> bool:
+    ours, theirs = a.wordings[line], b.wordings[line]
+    kind = difference(ours, theirs)
+    # Vectors put "a hard reset" beside "a soft reset", so only a task may swap words with no synonym.
+    if kind not in _ALLOWED or (kind is Difference.SUBSTITUTION and line > 0):
         return kind is Difference.NONE
-    length = max(len(a.terms), len(b.terms), _SHORT_LINE)
-    distance, allowed = 1000 * differing_bits(signs_a, signs_b), _ALLOWED[kind] * 8 * len(signs_a)
+    length = max(len(ours.terms), len(theirs.terms), _SHORT_LINE)
+    distance = 1000 * differing_bits(a.signs[line], b.signs[line])
+    allowed = _ALLOWED[kind] * 8 * len(a.signs[line])
     return (
         length <= _LONG_LINE
-        and len(a.content ^ b.content) <= _MOST_UNEXPLAINED
+        and len(ours.content ^ theirs.content) <= _MOST_UNEXPLAINED
         and distance**2 * length <= allowed**2 * _SHORT_LINE
     )
 

@@ -23,7 +23,7 @@ NEGATIONS = "not no never without avoid cannot nor neither none except unless do
 # One meaning a line. A hyphen joins the words of a phrase.
 SYNONYMS = """
 find locate identify discover spot pinpoint determine search look-for look-up lookup search-for seek find-out
-get fetch retrieve obtain collect gather request grab take pick-up acquire
+get fetch retrieve obtain collect gather request grab take capture pick-up acquire
 check verify confirm validate ensure make-sure double-check
 inspect examine review look-at view read study
 show display print list output enumerate
@@ -105,7 +105,34 @@ largest biggest
 whole full entire
 expiry expiration
 old stale outdated obsolete
-latest newest
+latest newest most-recent
+long lengthy
+recover restore
+retain preserve maintain
+optimize optimise speed-up accelerate
+summarize summarise sum-up
+initialize initialise init
+normalize normalise standardize standardise
+monitor watch observe
+try attempt
+repeat iterate loop
+rename relabel
+move relocate
+clean wash rinse
+invite invitation
+website site web-page webpage
+email e-mail mail
+row entry
+price cost
+relevant pertinent applicable
+necessary essential
+unused unneeded unnecessary
+temporary temp
+previous prior earlier preceding
+current present
+multiple several many
+exact precise
+proper appropriate suitable
 slow sluggish
 fast quick
 alternative other another different

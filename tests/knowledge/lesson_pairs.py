@@ -76,6 +76,36 @@ Renew the TLS certificate | Obtain a new certificate | Install the certificate o
 
 Answer a question about a table in a document | Locate the table | Read the relevant row | Report the value with its unit
 Answer a question on a table within a document | Find the table | Read the row that is relevant | State the value with its unit
+
+Scrape a table from a web page | Download the page | Parse the HTML | Extract the table rows | Save them as CSV
+Scrape a table from a website | Fetch the page | Parse its HTML | Extract the rows of the table | Store them as CSV
+
+Refund a customer's order | Look up the order | Check that it is eligible | Issue the refund | Tell the customer
+Refund an order for a customer | Find the order | Verify that it is eligible | Issue the refund | Notify the customer
+
+Find which commit broke a test | Start a bisect session | Mark a good commit and a bad commit | Run the test at each step
+Identify the commit that broke a test | Begin a bisect session | Mark a good and a bad commit | Run the test on every step
+
+Add a column to a large table | Add the column as nullable | Backfill it in batches | Add the constraint
+Add a column to a big table | Create the column as nullable | Backfill the column in batches | Create the constraint
+
+Reduce the size of a Docker image | Use a slim base image | Remove the build tools ! Do not copy the whole repository
+Shrink a Docker image | Use a slim base image | Delete the build tools ! Don't copy the entire repo
+
+Translate a document and keep its layout | Extract the text blocks | Translate each block | Put the blocks back
+Translate a document while preserving its layout | Extract the blocks of text | Translate every block | Put the blocks back
+
+Investigate high CPU usage | List the busiest processes | Profile the top process | Fix the hot function
+Diagnose high CPU usage | Show the busiest processes | Profile the top process | Optimise the hot function
+
+Schedule a meeting with several people | Get everyone's availability | Pick a common slot | Send the invitation
+Arrange a meeting with several people | Collect everyone's availability | Choose a common slot | Send the invite
+
+Recover a deleted branch | Find its last commit in the reflog | Create a branch at that commit
+Restore a deleted branch | Locate its last commit in the reflog | Make a new branch at that commit
+
+Validate a JSON file against a schema | Load the schema | Load the file | Report every violation
+Check a JSON file against a schema | Load the schema | Read the file | List all violations
 """)  # noqa: E501
 
 _LONG = " | ".join(
@@ -205,4 +235,52 @@ Clean up a folder | Delete the files that are older than a year
 
 Schedule a report | Send the report every day
 Schedule a report | Send the report every week
-""")  # noqa: E501
+
+Handle a failing deploy | Roll back to the previous release
+Handle a failing deploy | Roll forward to the next release
+
+Fix a permission error | Make the file readable
+Fix a permission error | Make the file writable
+
+Clean a data set | Drop the rows with missing values
+Clean a data set | Drop the columns with missing values
+
+Fix a slow page | Load the script before the stylesheet
+Fix a slow page | Load the stylesheet before the script
+
+Store a timestamp | Convert the time to UTC
+Store a timestamp | Convert the time from UTC
+
+Join two tables | Use an inner join on the key
+Join two tables | Use an outer join on the key
+
+Fix a rounding error | Round the result up
+Fix a rounding error | Round the result down
+
+Secure a bucket | Grant access to the team
+Secure a bucket | Revoke access from the team
+
+Tune a worker pool | Double the number of workers
+Tune a worker pool | Halve the number of workers
+
+Match a name | Use a case-sensitive comparison
+Match a name | Use a case-insensitive comparison
+
+Edit a shell profile | Append the folder to the search path
+Edit a shell profile | Prepend the folder to the search path
+
+Copy an object | Make a deep copy of the settings
+Copy an object | Make a shallow copy of the settings
+
+Scale a service | Scale the service horizontally
+Scale a service | Scale the service vertically
+
+Fix a failing test | Update the test
+Fix a failing test | Update the code
+
+Prepare a report | Include the archived projects in the report
+Prepare a report | Exclude the archived projects from the report
+
+Reset a branch | Do a soft reset to the previous commit
+Reset a branch | Do a hard reset to the previous commit
+""")

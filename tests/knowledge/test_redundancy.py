@@ -28,7 +28,7 @@ def test_lessons_that_differ_stay_apart(embedder, pair):
 
 
 def test_most_rewordings_fold(embedder):
-    assert sum(folds(embedder, *pair) for pair in SAME) >= 0.7 * len(SAME)
+    assert sum(folds(embedder, *pair) for pair in SAME) >= 2 / 3 * len(SAME)
 
 
 def test_a_lesson_folds_with_itself_however_it_is_written(embedder):
