@@ -8,6 +8,9 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, create_model
 
 from ..errors import FedkeError
 
+# Any limit on length makes pydantic refuse half a surrogate pair, which no UTF-8 store can hold.
+_STRICT = ConfigDict(extra="forbid", str_max_length=2**31)
+
 
 class Endpoint:
     def __init__(self, verb: Callable[..., Any]) -> None:
@@ -18,9 +21,7 @@ class Endpoint:
             name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
             for name, parameter in inspect.signature(verb).parameters.items()
         }
-        self.request = create_model(
-            f"{self.name.title()}Request", __config__=ConfigDict(extra="forbid"), **fields
-        )
+        self.request = create_model(f"{self.name.title()}Request", __config__=_STRICT, **fields)
         self.response = hints["return"]
         self._verb = verb
 

@@ -88,7 +88,7 @@ def test_an_admin_removed_while_it_acts_leaves_every_peer_with_one_result(team):
     author.pull(admin, newcomer)
     assert tasks(author) == {"From a void seat"}
 
-    author.pull(team.founder)
+    author.replica.ingest(team.founder.encoded()[-1:])  # The removal.
     assert author.replica.missing_payloads(9) == [bytes.fromhex(unit)]
     team.share()
     assert all(tasks(node) == {"Tidy up"} and not node.replica.missing_payloads(9) for node in team.nodes)
