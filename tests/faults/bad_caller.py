@@ -92,8 +92,13 @@ class Caller:
             return st.sampled_from(choices)
         bounds = st.sampled_from([field.get(name, 1) for name in ("minimum", "maximum")])
         match field.get("type"):
+            case "array" if "prefixItems" in field:
+                return st.tuples(*(self._values(item, real) for item in field["prefixItems"])).map(list)
             case "array":
-                return st.lists(self._values(field["items"], real), max_size=3)
+                return st.lists(self._values(field.get("items", {}), real), max_size=3)
+            case "object" if "properties" in field:
+                parts = field["properties"].items()
+                return st.fixed_dictionaries({name: self._values(part, []) for name, part in parts})
             case "integer" | "number":
                 return bounds | junk.json_numbers
             case "boolean":

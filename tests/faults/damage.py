@@ -52,8 +52,8 @@ CASES = [
         for when, names in FILES.items()
         for name in names
         for harm in (delete, empty, halve, scramble, scramble_a_block)
-        # SQLite maps this file into memory, so the system ends a process under which it shrinks.
-        if not (when == "running" and name.endswith("-shm") and harm in (empty, halve))
+        # SQLite maps this file into memory, so a change to it is a change to the running process.
+        if not (when == "running" and name.endswith("-shm") and harm is not delete)
     ),
 ]
 

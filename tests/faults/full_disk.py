@@ -1,11 +1,13 @@
 """Runs a real node out of disk space, and then gives the space back."""
 
+import os
 import random
 import resource
 import shutil
 import subprocess
 from collections import Counter
 from contextlib import contextmanager, suppress
+from threading import Thread
 
 import psutil
 
@@ -43,11 +45,19 @@ def node_and_disk(folder, may_mount=True):
     mounted = may_mount and subprocess.run(mount, capture_output=True).returncode == 0
     node = Process(folder / "home")
     try:
-        yield node.start(), _SmallDisk(folder) if mounted else _FileLimit()
+        # With no room for its log, the node complains on standard error, and would block on a full pipe.
+        Thread(target=_drain, args=[os.dup(node.start().child.stderr.fileno())], daemon=True).start()
+        yield node, _SmallDisk(folder) if mounted else _FileLimit()
     finally:
         node.stop()
         if mounted:
             subprocess.run(["umount", folder], check=True)
+
+
+def _drain(descriptor):
+    while os.read(descriptor, 1 << 16):
+        pass
+    os.close(descriptor)
 
 
 def run_out_of_space(node, disk, times, seed):

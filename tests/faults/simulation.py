@@ -21,7 +21,7 @@ from fedke.crypto.tickets import parse_ticket
 from fedke.gossip.door import Door
 from fedke.gossip.errors import PeerError, Refused
 from fedke.gossip.inventory import Inventory
-from fedke.gossip.sync import Sync
+from fedke.gossip.sync import PAYLOAD_RETRY_SECONDS, Sync
 from fedke.node.errors import FedkeError
 from fedke.node.storage.replica import now
 from tests.faults.acts import ACTS
@@ -203,7 +203,8 @@ class _World:
         last = None
         for _ in range(20):
             self._weather.sent.clear()
-            await trio.sleep(QUIET_SECONDS)
+            seeking = last and any(p.is_up and p.node.replica.missing_payloads(1) for p in self.peers)
+            await trio.sleep(QUIET_SECONDS + (PAYLOAD_RETRY_SECONDS if seeking else 0))
             self._drop_links()
             state = [peer.is_up and peer.node.replica.indexer.revision for peer in self.peers]
             syncs = [sync for peer in self.peers for sync in peer.syncs.values()]
@@ -235,7 +236,7 @@ class _World:
         return expected
 
     def _check_payloads(self, held, replica):
-        """Returns the payloads that a retract erased on every member before it turned out void."""
+        """Returns the ids of the payloads that should count, and that no member holds."""
         membership, valid, void = replica.membership, set(), set()
         for record in held:
             if retract := read_retract(record):
@@ -244,9 +245,12 @@ class _World:
                 (valid if stands else void).add(retract.target.id)
         bare = {record.id for record in held if record.payload is None}
         assert valid & {record.id for record in held} <= bare, "a retracted payload is still held"
-        assert bare <= valid | void, "a payload that nobody retracted was lost"
+        # A peer may pass on the bare header of what it retracted, and be revoked before the retract follows.
+        unheard = {retract.target.id for r in self._written.values() if (retract := read_retract(r))}
+        unheard &= {record.id for record in held if not membership.is_member(record.author)}
+        assert bare <= valid | void | unheard, "a payload was lost"
         self.seen["void retracts whose payload is back"] += len(void - valid - bare)
-        self.seen["void retracts whose payload is gone"] += len(bare - valid)
+        self.seen["void retracts whose payload is gone"] += len((bare - valid) & void)
         return bare - valid
 
 

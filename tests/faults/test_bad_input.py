@@ -1,12 +1,12 @@
 """Bad input is refused, or kept and ignored. `scripts/trial-fuzz` runs the same at full size."""
 
-import re
 import tracemalloc
 
+import psutil
 import pytest
 
 from fedke.crypto.records import Kind
-from fedke.node.client import FedkeError
+from fedke.node.client import Client, FedkeError
 from tests.faults import parsers
 from tests.faults.bad_caller import Caller
 from tests.faults.bad_files import parse_badly
@@ -41,16 +41,23 @@ def test_no_verb_answers_bad_arguments_with_a_fault_of_its_own(node):
     caller = Caller(node)
     for path in caller.paths:
         caller.call_badly(path, examples=12, seed=0)
-    # Those with half a surrogate pair are the next test's.
-    assert [request for request in caller.faults if not re.search(rb"\\ud800|\\udfff", request)] == []
+    assert caller.faults == []
     assert min(caller.statuses[200], caller.statuses[400]) > len(caller.paths)
 
 
-@pytest.mark.xfail(strict=True, reason="A lone surrogate in a text argument reaches SQLite, and gives a 500.")
 def test_half_a_surrogate_pair_is_the_callers_fault(node):
     with pytest.raises(FedkeError) as refusal:
         node.client.call("report", run_id="\ud800", outcome="success")
     assert refusal.value.status < 500
+
+
+@pytest.mark.xfail(strict=True, reason="Hypercorn holds a closed connection until its keep-alive time ends.")
+def test_a_connection_that_its_client_closed_is_released(node):
+    process = psutil.Process(node.child.pid)
+    for _ in range(30):
+        with Client(node.home) as client:
+            client.status()
+    assert sum(each.status == psutil.CONN_CLOSE_WAIT for each in process.net_connections()) < 15
 
 
 def test_broken_http_is_refused(node):
