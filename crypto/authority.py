@@ -8,7 +8,7 @@ from typing import Any
 from .identity import SIGNATURE_BYTES
 from .records import ID_BYTES, MEMBERSHIP_KINDS, InvalidRecord, Kind, Record, from_parts
 
-MAX_IDS = 4096  # In one grant or revoke. Several records add up.
+MAX_IDS = 48  # In one grant or revoke. Several records add up.
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from .records import MEMBERSHIP_KINDS, Kind, Record
 from .seats import invite_named_by, join_named_by, proves_seat, read_invite
 
 _JUDGED_KINDS = MEMBERSHIP_KINDS - {Kind.NETWORK, Kind.RETRACT}
+_MAX_PAYLOAD_BYTES = 2048  # These records stay in memory, and any member can sign one.
 
 
 class Refusal(StrEnum):
@@ -133,7 +134,9 @@ class Membership:
         return None
 
     def _is_judged(self, record: Record) -> bool:
-        return record.kind in _JUDGED_KINDS and record.network == self.id and record.payload is not None
+        if record.kind not in _JUDGED_KINDS or record.network != self.id or record.payload is None:
+            return False
+        return record.author == self.founder or len(record.payload) <= _MAX_PAYLOAD_BYTES
 
     def _name_admins(self, by_founder: list[Record]) -> None:
         for record in by_founder:

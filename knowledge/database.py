@@ -73,3 +73,8 @@ class Database:
 def marks(count: int) -> str:
     """The placeholders for `IN (...)`."""
     return ",".join("?" * count)
+
+
+def is_disk_trouble(error: sqlite3.Error) -> bool:
+    """Whether the disk failed, as a full one does, rather than the file's contents."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)

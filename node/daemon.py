@@ -6,6 +6,7 @@ import re
 import secrets
 import signal
 import socket
+import sqlite3
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, closing, nullcontext
@@ -67,10 +68,14 @@ def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> N
                 trio.run(_Daemon(home, config, launch, say).run, ready)
             finally:
                 home.api.unlink(missing_ok=True)
-    except* (FedkeError, NetworkError, ModelError, InvalidTicket, OSError) as group:
+    except* (FedkeError, NetworkError, ModelError, InvalidTicket, OSError, sqlite3.OperationalError) as group:
         error: BaseException = group
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if isinstance(error, sqlite3.OperationalError):
+            raise FedkeError(
+                f"Cannot write to {home.folder}: {error}. Free some space, and start again."
+            ) from group
         raise FedkeError(str(error)) from group
 
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ..database import Database
+from ..database import Database, is_disk_trouble
 from ..pool.settings import RULE_VERSION, Settings
 from ..vectors import Floats
 from . import search, tables
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _PAGE = 1024
 _TOPIC_SIZE = 30
+_SPARE_SLOTS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,8 @@ class Catalogue:
         try:
             self._open()
         except sqlite3.DatabaseError as error:
+            if is_disk_trouble(error):
+                raise
             log.warning("Rebuilding the index: %s", error)
             shutil.rmtree(folder)
             self._open()
@@ -91,7 +94,7 @@ class Catalogue:
             _write_notes(db, {**notes, "settings": repr(settings)})
         self._updater = updater
         self._updates += 1
-        self._extend_graph()
+        self._extended(self._graph)
         self._purge()
         # Saving takes time in proportion to the graph, so it waits until a share of it is new.
         if len(self._graph) - self._saved_size > max(4096, self._saved_size // 2):
@@ -219,23 +222,28 @@ class Catalogue:
         except RuntimeError:  # On a full disk, hnswlib saves a short file without saying so.
             self._graph = Graph(self._dimensions)
         self._saved_size = len(self._graph)
-        self._extend_graph()
+        self._extended(self._graph)
 
-    def _extend_graph(self) -> None:
+    def _extended(self, graph: Graph) -> Graph:
         query = "SELECT label, vectors FROM contents WHERE label > ? ORDER BY label"
         with self._db.read() as db:
-            rows = db.execute(query, (self._graph.last_label,))
+            rows = db.execute(query, (graph.last_label,))
             while page := rows.fetchmany(_PAGE):
                 labels, stored = zip(*page, strict=True)
-                self._graph.add(labels, tables.search_vectors(stored, self._dimensions)[1])
+                graph.add(labels, tables.search_vectors(stored, self._dimensions)[1])
+        return graph
 
     def _purge(self) -> None:
         """Leaves no trace of removed units, whose text may have been retracted."""
         with self._db.read() as db:
             labels = [label for (label,) in db.execute("SELECT label FROM removed")]
+            (live,) = db.execute("SELECT count(*) FROM units").fetchone() if labels else (0,)
         if labels:
             for label in labels:
                 self._graph.remove(label)
+            # hnswlib keeps a slot for everything that it ever held.
+            if len(self._graph) > 2 * live + _SPARE_SLOTS:
+                self._graph = self._extended(Graph(self._dimensions))
             self._save_graph()
             with self._db.write() as db:
                 db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")

@@ -8,9 +8,29 @@ from typing import Any
 
 import hypercorn.config
 import hypercorn.trio
+import hypercorn.trio.run
 import trio
+from hypercorn.trio.tcp_server import TCPServer
 
 from ..errors import FedkeError
+
+
+class _Connection(TCPServer):
+    """Hypercorn holds a connection that its client has closed until the keep-alive time is up."""
+
+    _hung_up = False
+
+    async def _read_data(self) -> None:
+        await super()._read_data()
+        self._hung_up = True
+        await self.idle_task.stop()
+
+    async def _idle_timeout(self) -> None:
+        if not self._hung_up:  # A request that was still under way starts the wait again.
+            await super()._idle_timeout()
+
+
+hypercorn.trio.run.TCPServer = _Connection  # type: ignore[attr-defined]
 
 
 def listening_socket(host: str, port: int, flag: str) -> socket.socket:

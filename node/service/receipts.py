@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from ...knowledge.database import Database
+from ...knowledge.database import Database, is_disk_trouble
 from ..errors import NotFound
 from ..storage.replica import now
 
@@ -33,6 +33,8 @@ class Receipts:
         try:
             self._open(path)
         except sqlite3.DatabaseError as error:
+            if is_disk_trouble(error):
+                raise
             log.warning("Starting the receipts afresh: %s", error)
             path.unlink()
             self._open(path)

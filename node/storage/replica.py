@@ -51,9 +51,8 @@ class Replica:
         self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
 
     def _load(self, network: Record) -> None:
-        governing = list(self.store.of_kinds(MEMBERSHIP_KINDS))
-        self.membership = Membership(network, governing)
-        self._retractions = Retractions(governing)
+        self.membership = Membership(network, self.store.of_kinds(MEMBERSHIP_KINDS - {Kind.RETRACT}))
+        self._retractions = Retractions(self.store.of_kinds([Kind.RETRACT]))
         self._missing = {id_ for id_ in self.store.without_payload() if not self.retraction_of(id_)}
 
     def close(self) -> None:
@@ -198,6 +197,8 @@ class Replica:
             if unit := read_unit(record.body(), self.card.dimensions):
                 text = (unit.lesson.fingerprint,)
                 db.execute("DELETE FROM if_successful WHERE fingerprint = ?", text)
+                of_its_runs = "run IN (SELECT run FROM origins WHERE unit = ?)"
+                db.execute(f"DELETE FROM if_successful WHERE {of_its_runs}", (record.id,))
                 if record.author == self.identity.key:
                     db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", text)
 

@@ -51,7 +51,6 @@ def test_half_a_surrogate_pair_is_the_callers_fault(node):
     assert refusal.value.status < 500
 
 
-@pytest.mark.xfail(strict=True, reason="Hypercorn holds a closed connection until its keep-alive time ends.")
 def test_a_connection_that_its_client_closed_is_released(node):
     process = psutil.Process(node.child.pid)
     for _ in range(30):
@@ -68,9 +67,6 @@ def test_broken_http_is_refused(node):
     assert node.client.status()["id"] == node.id
 
 
-@pytest.mark.xfail(
-    strict=True, reason="Membership holds every membership record that a member signs in memory."
-)
 def test_void_membership_records_are_not_held_in_memory(tmp_path, embedder):
     first = founder(embedder.card)
     member, replica = first.invite(), open_replica(tmp_path, first.history[0])

@@ -214,3 +214,14 @@ def test_an_author_who_forges_vectors_is_no_longer_served_and_the_pool_is_untouc
     assert [unit["id"] for unit in team.founder.query("Fix a failing build")["results"]] == [real]
     [warning] = team.founder.status()["warnings"]
     assert forger.id in warning and team.share() == digest
+
+
+def test_the_graph_gives_back_the_slots_of_retracted_units(team):
+    node, kept = team.founder, team.founder.teach("Bake bread", "Knead it")
+    node.retract(node.add([{"task": f"Passing task {n}", "workflow": ["Wait"]} for n in range(300)])["ids"])
+    assert (node.home.index / "graph.hnsw").stat().st_size < 10_000
+    later = node.teach("Free disk space", "Delete old builds")
+    assert [node.query(text)["results"][0]["id"] for text in ("baking bread", "the disk is full")] == [
+        kept,
+        later,
+    ]
