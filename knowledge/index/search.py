@@ -68,7 +68,8 @@ def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local
     while True:
         nearest = graph.nearest(query.vector, breadth) if query.vector is not None else []
         labels.update(label for label, _ in nearest)
-        for candidate in _judge(db, query, rare, labels - judged, floor):
+        fresh = _outside(db, labels - judged, best) if judged else labels
+        for candidate in _judge(db, query, rare, fresh, floor):
             best[candidate.cluster] = max(candidate, best.get(candidate.cluster, candidate))
         judged |= labels
         # Near-copies of one lesson can fill the neighbourhood, and hide the other clusters behind them.
@@ -124,6 +125,15 @@ def _by_keyword(db: sqlite3.Connection, query: Query, count: int) -> tuple[set[i
         if telling or word in rare:
             labels.update(found)
     return labels, rare
+
+
+def _outside(db: sqlite3.Connection, labels: Collection[int], clusters: Collection[bytes]) -> list[int]:
+    rows = db.execute(
+        f"""SELECT label FROM units
+            WHERE label IN ({marks(len(labels))}) AND ifnull(parent, id) NOT IN ({marks(len(clusters))})""",
+        [*labels, *clusters],
+    )
+    return [label for (label,) in rows]
 
 
 def _judge(
