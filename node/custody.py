@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ..crypto.identity import Identity
-from ..crypto.records import MEMBERSHIP_KINDS, Kind, verify
+from ..crypto.records import verify
 from .errors import FedkeError
 from .home import Home, replacing
 from .joining import load_identity, retire, write_identity
@@ -20,7 +20,7 @@ def write_backup(home: Home, path: Path) -> None:
     """It only reads the store, so the node may be running."""
     _require_network(home)
     with closing(Store(home.store)) as store:
-        records = store.of_kinds(MEMBERSHIP_KINDS - {Kind.RETRACT})
+        records = store.membership_records()
         backup = {
             "format": _FORMAT,
             "key": load_identity(home).secret.hex(),

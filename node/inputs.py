@@ -12,7 +12,7 @@ from typing import Any
 from ..knowledge.formats import UnreadableRun, find_runs, read_path, read_stream, to_json
 from ..knowledge.formats.documents import numbered_documents
 from ..knowledge.formats.record import Fault
-from ..knowledge.lesson import InvalidLesson, read_lesson
+from ..knowledge.lesson import InvalidLesson, Lesson, read_lesson
 from ..knowledge.trajectory import Trajectory
 from .errors import FedkeError
 from .home import Home
@@ -27,13 +27,17 @@ def checked_lessons(source: Any) -> list[dict[str, Any]]:
     else:
         values = [source] if isinstance(source, Mapping) else source
         placed = [(f"Lesson {number}", value) for number, value in enumerate(values, 1)]
-    lessons = []
-    for where, value in placed:
-        try:
-            lessons.append(read_lesson(dict(value) if isinstance(value, Mapping) else value).to_json())
-        except InvalidLesson as error:
-            raise FedkeError(f"{where}: {error}. Nothing was published.") from error
-    return lessons
+    return [
+        parse_lesson(dict(value) if isinstance(value, Mapping) else value, where).to_json()
+        for where, value in placed
+    ]
+
+
+def parse_lesson(value: Any, name: str) -> Lesson:
+    try:
+        return read_lesson(value)
+    except InvalidLesson as error:
+        raise FedkeError(f"{name}: {error}. Nothing was published.") from error
 
 
 def _lessons_in(name: str) -> Iterator[tuple[str, Any]]:

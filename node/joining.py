@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..crypto.identity import Identity
 from ..crypto.membership import Membership, Refusal
-from ..crypto.records import MEMBERSHIP_KINDS, Kind, Record, sign
+from ..crypto.records import Kind, Record, sign
 from ..crypto.seats import guest_join_body, join_body
 from ..crypto.tickets import Ticket, parse_ticket
 from ..gossip.door import Welcome, knock
@@ -56,7 +56,7 @@ def read_bootstrap(text: str | None) -> Ticket | list[str] | None:
 
 def stored_membership(store: Store) -> Membership | None:
     network = store.network()
-    return Membership(network, store.of_kinds(MEMBERSHIP_KINDS - {Kind.RETRACT})) if network else None
+    return Membership(network, store.membership_records()) if network else None
 
 
 def found(store: Store, identity: Identity, card: ModelCard, is_open: bool) -> Record:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 from threading import RLock
 from typing import Annotated, Any, Literal
 
@@ -11,13 +12,14 @@ from typing_extensions import TypedDict
 from ...knowledge.distil import distil
 from ...knowledge.formats import UnreadableRun
 from ...knowledge.formats.reader import read_values
-from ...knowledge.lesson import InvalidLesson, Lesson, read_lesson
+from ...knowledge.lesson import Lesson
 from ...knowledge.plain import plain
 from ...knowledge.pool.utility import ONE
 from ...knowledge.trajectory import Trajectory
 from ..errors import FedkeError
 from ..home import Home
 from ..inbox import Inbox
+from ..inputs import parse_lesson
 from ..reports import LessonView, RunView, lesson_view, preview, run_view
 from ..scrubbing import Scrubber
 from ..storage.replica import Replica
@@ -85,16 +87,17 @@ class Learning:
             if dry_run:
                 views.append(preview(run, scrub))
                 continue
+            built_in = cache(partial(distil, run))  # With a language model, it may never be needed.
             if self._queue.model_name:
                 views.append(run_view(run, [], scrub, queued=self._queue.put(run, review, scrub)))
             else:
-                results = self._publisher.publish(distil(run), run.run_id, hold=review or None)
+                results = self._publisher.publish(built_in(), run.run_id, hold=review or None)
                 views.append(run_view(run, [self._view(result) for result in results], scrub))
             if verdict == "unknown":
                 # Where one lesson of a run was taken back, its workflow would only say it again.
                 unwanted = any(unit["state"] == "withheld" for unit in views[-1]["units"])
                 self._verdicts.expect(
-                    run, [] if unwanted else _earned_by_success(run, scrub), receipts, review
+                    run, [] if unwanted else _earned_by_success(run, built_in(), scrub), receipts, review
                 )
             else:
                 self._verdicts.take(run, receipts, verdict, baseline)
@@ -129,17 +132,9 @@ class Learning:
         )
 
 
-def _earned_by_success(run: Trajectory, scrub: Scrubber) -> list[Lesson]:
-    return [
-        lesson.map_text(scrub) for lesson in set(distil(replace(run, outcome="success"))) - set(distil(run))
-    ]
-
-
-def parse_lesson(value: Any, name: str) -> Lesson:
-    try:
-        return read_lesson(value)
-    except InvalidLesson as error:
-        raise FedkeError(f"{name}: {error}. Nothing was published.") from error
+def _earned_by_success(run: Trajectory, already: list[Lesson], scrub: Scrubber) -> list[Lesson]:
+    earned = set(distil(replace(run, outcome="success"))) - set(already)
+    return [lesson.map_text(scrub) for lesson in earned]
 
 
 def amended(lesson: Lesson, changes: Any) -> Lesson:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ...crypto import records as signed
 from ...crypto.identity import Identity
 from ...crypto.membership import Membership
-from ...crypto.records import MEMBERSHIP_KINDS, InvalidRecord, Kind, Record
+from ...crypto.records import InvalidRecord, Kind, Record
 from ...crypto.retractions import Retraction, Retractions
 from ...crypto.seats import vouch_body
 from ...gossip.replica import Ingested, Stored
@@ -51,7 +51,7 @@ class Replica:
         self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
 
     def _load(self, network: Record) -> None:
-        self.membership = Membership(network, self.store.of_kinds(MEMBERSHIP_KINDS - {Kind.RETRACT}))
+        self.membership = Membership(network, self.store.membership_records())
         self._retractions = Retractions(self.store.of_kinds([Kind.RETRACT]))
         self._missing = {id_ for id_ in self.store.without_payload() if not self.retraction_of(id_)}
 

@@ -78,6 +78,10 @@ class Store:
             query = f"SELECT {_PARTS} FROM records WHERE kind IN ({marks(len(kinds))})"
             yield from (from_parts(*row) for row in db.execute(query, list(kinds)))
 
+    def membership_records(self) -> Iterator[Record]:
+        """Those that say who belongs. Retracts travel with them, but there may be very many."""
+        return self.of_kinds(MEMBERSHIP_KINDS - {Kind.RETRACT})
+
     def everything(self) -> Iterator[list[bytes]]:
         """Pages of encoded records, in an order in which a replica keeps each as it comes."""
         position = 0
