@@ -7,20 +7,18 @@ from ..lesson import MAX_TASK_CHARS, Lesson
 from ..redaction import redact
 from ..trajectory import Trajectory
 from .actions import without_guidance
-from .moves import NUMBERED, TRAVELS, Move, find, noun, shows, stages_of
+from .moves import MIN_REPEATS, NUMBERED, TRAVELS, WATCHES, Move, find, noun, shows, stages_of
 from .words import FUNCTION_WORDS, shorten, words_in
 
 _MAX_CYCLE = 16
-_MIN_REPEATS = 3
 _MAX_DISTINCT_DEEDS = 200
-_WATCHES = re.compile(r"(?:wait\d*|look|examine|inspect)\b")
 _LISTED = re.compile(r"\(([\w -]+(?:, [\w -]+)+)\)")
 
 
 def episode_lesson(run: Trajectory) -> Lesson | None:
     task = " ".join(redact(without_guidance(run.task)).split())
     task = shorten(re.sub(r"^your task is(?: to)?:? ", "", task, flags=re.IGNORECASE), MAX_TASK_CHARS // 2)
-    stages = stages_of(run)
+    stages = stages_of(run, task)
     distinct = list({(move.verb, move.objects): move for stage in stages for move in stage}.values())
     if not task or len(distinct) > _MAX_DISTINCT_DEEDS:
         return None
@@ -49,11 +47,11 @@ class _Names:
             # When the task orders a move but leaves its object to be worked out, that object is the answer.
             if self._is_ordered(move) and not words_in(move.things[0]) & words_in(task):
                 self._add(move.things[0].lower(), "choice")
-        self.task = re.sub(r"(?<![\w.])-?\d+\.\d+", "<number>", self._fill(task)).rstrip(".")
+        self.task = re.sub(r"(?<![\w.])-?\d+\.\d+", "<number>", self.fill(task)).rstrip(".")
 
     def show(self, thing: str, move: Move) -> str:
         plain = noun(thing)
-        filled = self._short_names.get(plain.lower(), self._fill(plain))
+        filled = self._short_names.get(plain.lower(), self.fill(plain))
         if answer := re.search(r"<choice\w*>", filled):  # The rest of its name would hint at it.
             return answer[0]
         if thing in move.instruments and not any(slot in filled for slot in self._rivals):
@@ -103,12 +101,11 @@ class _Names:
             if phrase == thing:
                 self._short_names[thing] = self._slots[longer]
             return
-        words = [word for word in phrase.split() if len(word) > 1]
-        name = words[-1] if len(words) > 1 and role != "room" else role
-        alike = re.findall(rf"\bif (?:[^.]|\.\d)*\bthe (\w+ {re.escape(name)})\.", self._task.lower())
+        kind = phrase.split()[-1]
+        alike = re.findall(rf"\bif (?:[^.]|\.\d)*\bthe (\w+ {re.escape(kind)})\.", self._task.lower())
         if phrase in alike:
-            self._add_rivals(list(dict.fromkeys(alike)), name)
-        self._add(phrase, name)
+            self._add_rivals(list(dict.fromkeys(alike)), kind)
+        self._add(phrase, role)  # Its own noun would not suit the next task's thing.
 
     def _is_ordered(self, move: Move) -> bool:
         preposition = move.objects[0][0] if move.objects else ""
@@ -124,7 +121,7 @@ class _Names:
         slots = [self._slots[phrase] for phrase in phrases]
         self._rivals.update(dict.fromkeys(slots, slots))
 
-    def _fill(self, text: str) -> str:
+    def fill(self, text: str) -> str:
         longest_first = sorted(self._slots, key=len, reverse=True)
         phrases = ["(?-i:A)|a$" if phrase == "a" else re.escape(phrase) for phrase in longest_first]
         pattern = rf"(?<![\w<-])(?:{'|'.join(phrases) or '(?!)'})(?![\w>-])"
@@ -145,7 +142,8 @@ def _lines(stage: list[Move], names: _Names, handled: set[str]) -> list[str]:
         words = [move.verb]
         for preposition, thing in move.objects:
             words += [preposition, "<place>" if thing in sources[:1] else names.show(thing, move)]
-        return " ".join(filter(None, words))
+        until = f', until you see "{names.fill(move.until)}"' if move.until else ""
+        return " ".join(filter(None, words)) + until
 
     if sources:
         return [f"find the <place> that has {names.show(sought, deed)}", line(deed)]
@@ -161,7 +159,7 @@ def _with_last_wait(lines: list[str]) -> list[str]:
             first -= 1
         # A single last look may be the goal itself. A single last wait cannot be.
         came_round = len(lines) - first > period or (period == 1 and lines[-1].startswith("wait"))
-        if came_round and first < start and any(map(_WATCHES.match, lines[first : first + period])):
+        if came_round and first < start and any(map(WATCHES.match, lines[first : first + period])):
             start, size = first, period
     if not (start and size):
         return _fold_cycles(lines)
@@ -177,7 +175,7 @@ def _fold_cycles(lines: list[str], longest: int = _MAX_CYCLE) -> list[str]:
             cycle, times = lines[index : index + size], 1
             while lines[index + times * size : index + (times + 1) * size] == cycle:
                 times += 1
-            if times < _MIN_REPEATS:
+            if times < MIN_REPEATS:
                 folded.append(lines[index])
                 index += 1
                 continue

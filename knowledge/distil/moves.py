@@ -1,7 +1,7 @@
 """Reads the short orders that an agent gives in a text environment, and keeps those that mattered."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ..redaction import redact
@@ -11,7 +11,7 @@ from .words import FUNCTION_WORDS, PREPOSITIONS, vocabulary
 _ORDER = re.compile(r"[A-Za-z0-9][\w,'()/-]*(?: [\w(][\w,'()/-]*){0,24}")
 _REFUSED = re.compile(
     r"nothing happens|no known|(?:you )?(?:can't|cannot|can not)\b|i don't|invalid|unknown (?:action|command)"
-    r"|that's not|.{0,60}\b(?:and can't|is not possible)",
+    r"|that's not|.{0,60}\b(?:and can't|is not possible|is already \w+\.$)",
     re.IGNORECASE,
 )
 _NO_SHELL_COMMAND = re.compile(
@@ -27,7 +27,10 @@ _EXPLORES = TRAVELS | vocabulary("open close look examine inspect search")
 _IDLES = vocabulary("look inventory help think task")
 _PARTICLES = vocabulary("up down around off")
 NUMBERED = re.compile(r"(.*\S) (\d+)")
+WATCHES = re.compile(r"(?:wait\d*|look|examine|inspect)\b")
+MIN_REPEATS = 3
 _MAX_SEARCH = 200
+_MAX_SIGN_WORDS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class Move:
     verb: str  # With its particle, as in `pick up`.
     objects: tuple[tuple[str, str], ...]  # Each with the preposition before it, if any.
     seen: str
+    until: str = ""  # If it was repeated until something showed, the words for that.
 
     @property
     def things(self) -> list[str]:
@@ -63,8 +67,9 @@ def is_episode(run: Trajectory) -> bool:
     return len(orders) > 0.8 * len(run.steps) and any(map(_NO_SHELL_COMMAND.match, orders))
 
 
-def stages_of(run: Trajectory) -> list[list[Move]]:
+def stages_of(run: Trajectory, task: str) -> list[list[Move]]:
     moves = [move for step in run.steps if (move := _parse(step))]
+    moves = _without_polling(_as_the_task_names_them(moves, task))
     return _stages(_without_routes(moves and [*_arrival(run.initial_observation), *moves]))
 
 
@@ -93,6 +98,48 @@ def _parse(step: Step) -> Move | None:
     if not objects and verb.split()[0] in _IDLES:
         return None
     return Move(verb, tuple(objects), step.observation)
+
+
+def _as_the_task_names_them(moves: list[Move], task: str) -> list[Move]:
+    """`taste liquid in vat` may be answered with `You taste the cider`. Then it was the task's cider."""
+    names: dict[tuple[tuple[str, str], ...], str] = {}
+    for move in moves:
+        words = " ".join([move.verb, move.objects[0][0]]).strip() if move.objects else ""
+        echo = re.fullmatch(rf"You {re.escape(words)} the ([a-z -]+)\.", move.seen.strip())
+        if echo and len(move.objects) > 1 and find(echo[1], task) and not find(move.things[0], echo[1]):
+            names[(("", move.things[0]), *move.objects[1:])] = echo[1]
+
+    def renamed(move: Move) -> Move:
+        for at, (preposition, thing) in enumerate(move.objects):
+            if name := names.get((("", thing), *move.objects[at + 1 :])):
+                return replace(move, objects=(*move.objects[:at], (preposition, name)))
+        return move
+
+    return list(map(renamed, moves))
+
+
+def _without_polling(moves: list[Move]) -> list[Move]:
+    """How long a thing took to change is what this episode measured, and no part of the method."""
+    kept: list[Move] = []
+    for _, group in groupby(moves, lambda move: (move.verb, move.objects)):
+        *earlier, last = looks = list(group)
+        polled = len(looks) >= MIN_REPEATS and WATCHES.match(last.verb)
+        sign = _news(last.seen, " ".join(look.seen for look in earlier)) if polled else ""
+        kept += [replace(last, until=sign)] if sign else looks
+    return kept
+
+
+def _news(seen: str, before: str) -> str:
+    """The stretch of an observation that is new, if it is a few words and holds no reading."""
+    words, known = re.findall(r"\w+", redact(seen).lower()), set(re.findall(r"\w+", before.lower()))
+    new = [at for at, word in enumerate(words) if word not in known]
+    stretch = words[new[0] : new[-1] + 1] if new else []
+    sign = " ".join(stretch)
+    return (
+        sign
+        if len(stretch) <= _MAX_SIGN_WORDS and all(map(str.isalpha, stretch)) and find(sign, seen)
+        else ""
+    )
 
 
 def _without_routes(moves: list[Move]) -> list[Move]:

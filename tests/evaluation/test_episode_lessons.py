@@ -53,3 +53,39 @@ def test_a_last_wait_has_no_count():
     assert brew("wait") == ("repeat until the task is done: wait",)
     assert brew("examine vat") == ("examine vat",)
     assert brew(*["stir vat"] * 3) == ("stir vat (3 times)",)
+
+
+def lesson_of(task, *turns):
+    (lesson,) = learn(*(Step(action=a, observation=seen) for a, seen in turns), task=task, outcome="success")
+    return lesson
+
+
+def test_watching_ends_with_what_was_waited_for_and_not_with_a_count():
+    def watch(*sights):
+        looks = [("look at kettle", sight) for sight in sights]
+        return lesson_of("Make tea", ("go to galley", "Done."), *looks, ("pour kettle", "Done.")).workflow[1]
+
+    warming = [f"The kettle is {degrees} degrees." for degrees in range(20, 90, 10)]
+    expected = 'look at kettle, until you see "whistling loudly"'
+    assert watch(*warming, "The kettle is whistling loudly.") == expected
+    assert watch(*warming[:2], "The kettle is whistling loudly.") == expected
+    assert watch(*warming) == "look at kettle (7 times)"
+
+
+def test_a_thing_that_the_world_calls_by_the_tasks_name_becomes_its_slot():
+    lesson = lesson_of(
+        "Chill the cider.",
+        ("go to cellar", "Done."),
+        ("taste liquid in vat", "You taste the cider."),
+        ("open hatch", "The hatch is already open."),
+        ("fan liquid in vat", "It cools."),
+    )
+    assert lesson.task == "Chill the <object>"
+    assert lesson.workflow == ("go to cellar", "taste <object>", "fan <object>")
+
+
+def test_a_slot_is_named_for_its_role_so_that_two_tasks_give_one_lesson():
+    def chill(thing):
+        return lesson_of(f"Chill the {thing}.", ("go to cellar", "Done."), (f"fan {thing}", "It cools."))
+
+    assert chill("pear cider") == chill("mint tea")

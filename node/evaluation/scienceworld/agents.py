@@ -17,6 +17,8 @@ from .simulator import Simulator
 STEP_BUDGET = 100
 _LEAST_FIT = 0.6
 _ORDER = re.compile(r"(pick up|put down|focus on|look at|look in|\w+) ?(.*)")
+_WATCH = re.compile(r'(.*), until you see "(.*)"')
+_STILL = 3
 _JOINTS = {"move": " to ", "connect": " to ", "use": " on ", "pour": " into | in (?!.* in )", "dunk": " in "}
 _QUALIFIER = re.compile(r" (?:in|on|containing) .*")
 _NO_NAME = FUNCTION_WORDS | {"called"}
@@ -93,8 +95,18 @@ class _Follower:
                 self._episode.go_to(step.removeprefix("go to "))
             elif step.startswith("find the <place> that has "):
                 self._seek(step.partition(" has ")[2].removesuffix(" <n>"))
+            elif watch := _WATCH.fullmatch(step):
+                self._watch(*watch.groups())
             elif not step.startswith("open door to ") and step not in self._hopeless and not self._try(step):
                 self._hopeless.add(step)
+
+    def _watch(self, step: str, sign: str) -> None:
+        """Gives up once nothing changes."""
+        replies: list[str] = []
+        while self._try(step) and not mentions(reply := self._episode.state.reply, sign):
+            replies.append(reply)
+            if replies[-_STILL:] == [reply] * _STILL:
+                break
 
     def _try(self, step: str) -> bool:
         order = _ORDER.fullmatch(step)
