@@ -12,13 +12,13 @@ from ..formats import UnreadableRun, read_path
 from ..llm import LanguageModel
 from ..trajectory import Step
 from . import episodic
-from .foresight import DEFAULT_MAX_BYTES, ForesightError, check_precision, percent
-from .gate import DEFAULT_PRECISION
+from .environments import DEFAULT_MAX_BYTES, ForesightError, check_precision, percent
 from .history import MAX_STEPS, History, Situation, read_turn
 from .memory import Memory
-from .peers import PeerRules
+from .predictors.gate import DEFAULT_PRECISION
+from .rules.peers import PeerRules
 from .text import normal, token_f1
-from .world import Method, Prediction, World
+from .world_model import Method, Prediction, WorldModel
 
 # With a language model, the paper's four use it alone, and "node" chooses between predictors as a node does.
 ABLATIONS = {
@@ -114,10 +114,10 @@ def each_step(episodes: Iterable[History]) -> Iterator[tuple[History, str, str]]
             )
 
 
-def _world(memory: Memory, mode: str, llm: LanguageModel | None, batch: int) -> World:
+def _world(memory: Memory, mode: str, llm: LanguageModel | None, batch: int) -> WorldModel:
     method = ABLATIONS[mode]
     method = replace(method, llm=llm, batch=batch, llm_only=method.llm_only and llm is not None)
-    return World(memory, PeerRules(), method, RLock())
+    return WorldModel(memory, PeerRules(), method, RLock())
 
 
 class _Copier:

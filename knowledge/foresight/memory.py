@@ -9,10 +9,10 @@ from typing import Any
 
 from ..database import Database
 from . import episodic
-from .gate import Gate
 from .history import Situation, Turn
-from .record import KindRecord, Record
-from .rules import OwnVoice, Rule, Rulebook
+from .predictors.gate import Gate
+from .predictors.track_record import KindRecord, TrackRecord
+from .rules.rulebook import OwnVoice, Rule, Rulebook
 
 _SCHEMA = (
     *episodic.SCHEMA,
@@ -27,7 +27,7 @@ class Memory:
     def __init__(self, path: Path, max_bytes: int) -> None:
         self.path, self._max_bytes = path, max_bytes
         self.database = Database(path, durable=False)
-        self.rulebook, self.record = Rulebook(), Record()
+        self.rulebook, self.record = Rulebook(), TrackRecord()
         self._saved_at = time.monotonic()
         try:
             with self.database.write() as connection:
@@ -44,7 +44,7 @@ class Memory:
             self.save()
 
     def save(self) -> None:
-        record = {field.name: getattr(self.record, field.name) for field in fields(Record)}
+        record = {field.name: getattr(self.record, field.name) for field in fields(TrackRecord)}
         record["kinds"] = {kind: asdict(entry) for kind, entry in self.record.kinds.items()}
         record["gates"] = {name: list(gate.record) for name, gate in self.record.gates.items()}
         with self.database.write() as connection:
@@ -68,7 +68,7 @@ class Memory:
             record = json.loads(text)
             record["kinds"] = {kind: KindRecord(**entry) for kind, entry in record["kinds"].items()}
             record["gates"] = {name: Gate(map(tuple, entries)) for name, entries in record["gates"].items()}
-            self.record = Record(**record)
+            self.record = TrackRecord(**record)
 
     def _save_rules(self, connection: sqlite3.Connection) -> None:
         for rule in self.rulebook.changed:

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 from ..redaction import redact
-from .cues import is_private
-from .peers import PeerRules
-from .recall import FROM_EPISODE
-from .rules import ANY_KIND, WRITTEN, OwnVoice, Rule, Rulebook, Voice
-from .templates import MAX_PATTERN_PARTS, MAX_SLOTS, Pattern, Template, describe
-from .written import is_rule_text
+from .predictors.cues import is_private
+from .predictors.language_model import is_rule_text
+from .rules.peers import PeerRules
+from .rules.recall import FROM_EPISODE
+from .rules.rulebook import ANY_KIND, WRITTEN, OwnVoice, Rule, Rulebook, Voice
+from .rules.templates import MAX_PATTERN_PARTS, MAX_SLOTS, Pattern, Template, describe
 
 MAX_NAME_BYTES = 100  # In hexadecimal, they name the environment's file.
 MAX_PER_HOUR = 60  # Records for one environment.

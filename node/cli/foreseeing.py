@@ -125,9 +125,7 @@ def foresight(arguments: Arguments) -> Result:
 
 
 def _evaluate(arguments: Arguments) -> Result:
-    from ...knowledge.foresight.evaluation import evaluate
-    from ...knowledge.foresight.foresight import ForesightError
-    from ...knowledge.foresight.gate import DEFAULT_PRECISION
+    from ...knowledge.foresight import DEFAULT_PRECISION, ForesightError, evaluate
     from ...knowledge.llm import LiteLLM
 
     if not (arguments.train and arguments.test):

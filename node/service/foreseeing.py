@@ -11,10 +11,7 @@ from typing_extensions import TypedDict
 
 from ...crypto.authority import Retract
 from ...crypto.records import Kind
-from ...knowledge.foresight.foresight import Foresight, ForesightError
-from ...knowledge.foresight.gate import DEFAULT_PRECISION
-from ...knowledge.foresight.history import History
-from ...knowledge.foresight.sharing import is_name
+from ...knowledge.foresight import DEFAULT_PRECISION, Foresight, ForesightError, History, is_name
 from ...knowledge.llm import LanguageModel
 from ..errors import FedkeError
 from ..home import Home

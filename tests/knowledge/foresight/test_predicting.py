@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fedke.knowledge.foresight import ForesightError, History, Prediction
-from fedke.knowledge.foresight.gate import Gate
-from fedke.knowledge.foresight.templates import Tokenised, fill, induce, match
+from fedke.knowledge.foresight.predictors.gate import Gate
+from fedke.knowledge.foresight.rules.templates import Tokenised, fill, induce, match
 
 from . import depot
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from .history import Situation, Turn, read_turn
-from .recall import continuations
-from .text import checksum, normal
+from ..history import Situation, Turn, read_turn
+from ..rules.recall import continuations
+from ..text import checksum, normal
 
 _DIGITS = re.compile(r"\d+")
 _RECENT_KINDS = 4

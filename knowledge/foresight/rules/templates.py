@@ -6,8 +6,8 @@ tokens or none. So ("take", 0, "from", 1) may give ("You lift the ", 0, " off th
 
 from collections.abc import Sequence
 
-from .history import phrase
-from .text import spans
+from ..history import phrase
+from ..text import spans
 
 Pattern = tuple[str | int | None, ...]
 Template = tuple[str | int, ...]

@@ -1,12 +1,12 @@
-"""Semantic memory: rules, and what this node and each seat have to say of them."""
+"""A rule, one seat's experience of it, and the rules that this node keeps."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..text import checksum, words
 from .recall import FROM_EPISODE, FROM_MEMORY
 from .templates import Pattern, Template, describe
-from .text import checksum, words
 
 ANY_KIND = ""  # Rules for actions of a kind that has been met too seldom to have its own.
 WRITTEN = "\n"  # Rules that a language model wrote. No action's first word is this.

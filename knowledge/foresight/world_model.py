@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from threading import RLock
 
 from ..llm import LanguageModel, LanguageModelError
-from . import episodic, written, written_rules
-from .gate import DEFAULT_PRECISION
+from . import episodic
 from .history import Situation, Turn, read_turn
 from .memory import Memory
-from .model_free import FAMILIAR, Forecast
-from .peers import PeerRules
-from .record import Source
-from .rules import Rule
+from .predictors import language_model, written_rules
+from .predictors.gate import DEFAULT_PRECISION
+from .predictors.model_free import FAMILIAR, Forecast
+from .predictors.track_record import Source
+from .rules.peers import PeerRules
+from .rules.rulebook import Rule
 from .text import normal
 
 _log = logging.getLogger(__name__)
@@ -59,14 +60,14 @@ class Forgotten(Exception):
     """The environment was forgotten or closed while a call was under way."""
 
 
-class World:
+class WorldModel:
     def __init__(self, memory: Memory, peers: PeerRules, method: Method, lock: RLock) -> None:
         """`lock` guards `memory` and `peers`. It is never held while the language model works."""
         self.memory, self._peers, self._method, self._lock = memory, peers, method, lock
         self.closed = False
         self._resting_until = 0.0
         self._awaiting: dict[int, _Entry] = {}
-        self._mismatches: list[written.Mismatch] = []
+        self._mismatches: list[language_model.Mismatch] = []
 
     def predict(self, situation: Situation, precision: float = DEFAULT_PRECISION) -> Prediction:
         method = self._method
@@ -83,7 +84,7 @@ class World:
                 else []
             )
         try:
-            reply = written.predict(method.llm, situation, examples, [rule.text for rule in rules])
+            reply = language_model.predict(method.llm, situation, examples, [rule.text for rule in rules])
         except LanguageModelError as error:
             self._do_without_llm(error)
             return quick.prediction
@@ -125,7 +126,9 @@ class World:
         return right
 
     def _reflect(self, llm: LanguageModel, entry: _Entry, actual: Turn, named: list[str]) -> None:
-        mismatch = written.compare(llm, actual.action, entry.prediction.observation, actual.observation)
+        mismatch = language_model.compare(
+            llm, actual.action, entry.prediction.observation, actual.observation
+        )
         with self._open():
             rulebook, now = self.memory.rulebook, self.memory.record.steps
             if mismatch is None:
@@ -136,7 +139,7 @@ class World:
             if len(self._mismatches) < self._method.batch:
                 return
             batch, self._mismatches = self._mismatches, []
-        texts = written.extract(llm, batch)
+        texts = language_model.extract(llm, batch)
         with self._open():
             written_rules.adopt(rulebook, texts, batch, now)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import linear_regression
 
-from .history import Situation, Turn
+from ..history import Situation, Turn
 
 # Names are part of shared rules, so they cannot change.
 FROM_EPISODE = {

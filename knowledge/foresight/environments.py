@@ -10,11 +10,11 @@ from typing import Any
 
 from ..llm import LanguageModel
 from . import episodic, sharing
-from .gate import DEFAULT_PRECISION
 from .history import History, Situation, drop_cached_turns
 from .memory import Memory
-from .peers import PeerRules, Recency
-from .world import Forgotten, Method, Prediction, World
+from .predictors.gate import DEFAULT_PRECISION
+from .rules.peers import PeerRules, Recency
+from .world_model import Forgotten, Method, Prediction, WorldModel
 
 DEFAULT_MAX_BYTES = 512 * 2**20
 MIN_BYTES = 2**20
@@ -51,7 +51,7 @@ class RuleReport:
 class _Environment:
     lock: RLock = field(default_factory=RLock)
     peers: PeerRules = field(default_factory=PeerRules)
-    world: World | None = None
+    world: WorldModel | None = None
 
 
 class Foresight:
@@ -204,13 +204,13 @@ class Foresight:
         return self._folder / f"{environment.encode().hex()}.sqlite"
 
     @contextmanager
-    def _world(self, environment: str) -> Iterator[World]:
+    def _world(self, environment: str) -> Iterator[WorldModel]:
         entry = self._entry(environment)
         try:
             with entry.lock:
                 if not entry.world:
                     memory = Memory(self._path(environment), self._max_bytes)
-                    entry.world = World(memory, entry.peers, self._method, entry.lock)
+                    entry.world = WorldModel(memory, entry.peers, self._method, entry.lock)
                 world = entry.world
             yield world
         except sqlite3.DatabaseError as error:

@@ -12,13 +12,13 @@ from heapq import nlargest
 from itertools import repeat
 from typing import TypeVar
 
+from ..history import Situation, Turn, phrase
+from ..rules.peers import PeerRules
+from ..rules.recall import from_episode
+from ..rules.rulebook import ANY_KIND, OwnVoice, Rule, Rulebook, Voice, worth
+from ..rules.templates import MAX_SLOTS, Pattern, Tokenised, fill, induce, match
+from ..text import normal, tokens
 from .cues import read_cues
-from .history import Situation, Turn, phrase
-from .peers import PeerRules
-from .recall import from_episode
-from .rules import ANY_KIND, OwnVoice, Rule, Rulebook, Voice, worth
-from .templates import MAX_SLOTS, Pattern, Tokenised, fill, induce, match
-from .text import normal, tokens
 
 AnyVoice = TypeVar("AnyVoice", bound=Voice)
 

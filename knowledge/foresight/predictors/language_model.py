@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..llm import LanguageModel, PromptTooLong, Reply
-from .episodic import Transition
-from .history import MAX_OBSERVATION_CHARS, Situation
-from .text import normal, storable
+from ...llm import LanguageModel, PromptTooLong, Reply
+from ..episodic import Transition
+from ..history import MAX_OBSERVATION_CHARS, Situation
+from ..text import normal, storable
 
 MAX_RULE_CHARS = 300
 MAX_RULES_PER_CALL = 3

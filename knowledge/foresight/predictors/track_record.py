@@ -39,7 +39,7 @@ class KindRecord:
 
 
 @dataclass(slots=True)
-class Record:
+class TrackRecord:
     steps: int = 0
     right: int = 0
     shown: int = 0

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from .history import Turn
-from .peers import PeerRules
-from .rules import WRITTEN, OwnVoice, Rule, Rulebook, name_checksums
-from .text import checksum, words
-from .written import Mismatch
+from ..history import Turn
+from ..rules.peers import PeerRules
+from ..rules.rulebook import WRITTEN, OwnVoice, Rule, Rulebook, name_checksums
+from ..text import checksum, words
+from .language_model import Mismatch
 
 _BUDGET_CHARS = 2_000  # About 500 tokens.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from .rules import Rule, Voice
+from .rulebook import Rule, Voice
 
 Recency = tuple[int, bytes]  # A record's sequence number and id.
 
