@@ -1,5 +1,6 @@
 """Every environment's world model, kept in one folder. All methods block, and any thread may call them."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from threading import Lock, RLock
 from typing import Any
 
 from ..llm import LanguageModel
+from ..redaction import redact
 from . import episodic, sharing
 from .history import History, Situation, drop_cached_turns
 from .memory import Memory
@@ -18,6 +20,9 @@ from .world_model import Forgotten, Method, Prediction, WorldModel
 
 DEFAULT_MAX_BYTES = 512 * 2**20
 MIN_BYTES = 2**20
+MAX_OPEN = 16  # Environments that stay open between calls. Each holds its rules in RAM, and several files.
+
+_log = logging.getLogger(__name__)
 
 
 class ForesightError(ValueError):
@@ -51,7 +56,8 @@ class RuleReport:
 class _Environment:
     lock: RLock = field(default_factory=RLock)
     peers: PeerRules = field(default_factory=PeerRules)
-    world: WorldModel | None = None
+    model: WorldModel | None = None
+    users: int = 0  # Calls under way. Only they take `lock`.
 
 
 class Foresight:
@@ -66,24 +72,22 @@ class Foresight:
         """`max_bytes` limits each environment. The model writes rules from `batch` mismatches at a time."""
         if max_bytes < MIN_BYTES:
             raise ForesightError(f"The size limit must be at least {MIN_BYTES} bytes, not {max_bytes}.")
-        if not 1 <= batch <= 32:
-            raise ForesightError(f"A batch must hold 1 to 32 mismatches, not {batch}.")
+        check_batch(batch)
         folder.mkdir(0o700, parents=True, exist_ok=True)
         self._folder, self._max_bytes, self._method = folder, max_bytes, Method(llm, batch)
         self._environments: dict[str, _Environment] = {}
-        self._lock = Lock()
+        self._idle: dict[str, _Environment] = {}  # Open and not in use, the last used last.
+        self._lock = Lock()  # Guards those two, and the counts of users.
 
     def predict(
         self, environment: str, history: History, action: str, *, precision: float = DEFAULT_PRECISION
     ) -> Prediction:
         """`precision` is the share of shown predictions that should be right."""
         check_precision(precision)
-        entry = self._entry(environment)
-        with entry.lock:  # Asking about an environment that nobody knows starts no memory of it.
-            if not (entry.world or self._method.llm or any(entry.peers) or self._path(environment).exists()):
-                return Prediction()
-        with suppress(Forgotten), self._world(environment) as world:
-            return world.predict(Situation.of(history, action), precision)
+        with suppress(Forgotten), self._using(environment) as entry:
+            # Asking about an environment that nobody knows starts no memory of it.
+            if entry.model or entry.peers or self._method.llm or self._path(environment).exists():
+                return self._model(environment, entry).predict(Situation.of(history, action), precision)
         return Prediction()
 
     def observe(
@@ -97,8 +101,10 @@ class Foresight:
     ) -> bool:
         """Learns from a step, predicted or not; True if it was foreseen. `history` ends before it."""
         check_precision(precision)
-        with suppress(Forgotten), self._world(environment) as world:
-            return world.observe(Situation.of(history, action), observation, precision)
+        with suppress(Forgotten), self._using(environment) as entry:
+            return self._model(environment, entry).observe(
+                Situation.of(history, action), observation, precision
+            )
         return False
 
     def environments(self) -> list[str]:
@@ -138,29 +144,34 @@ class Foresight:
 
     def forget(self, environment: str) -> bool:
         """Deletes all that this node learned there, and says whether it had any. Published rules remain."""
-        entry, path = self._entry(environment), self._path(environment)
-        with entry.lock:
-            self._close(entry)
+        with self._using(environment) as entry, entry.lock:
+            _close(entry)
+            path = self._path(environment)
             existed = path.exists()
             for suffix in ("-wal", "-shm", ""):
                 path.with_name(path.name + suffix).unlink(missing_ok=True)
         drop_cached_turns()
         return existed
 
-    def publish_rules(self, environment: str, publish: Callable[[dict[str, Any]], object], now: int) -> int:
-        """Calls `publish` with each payload that is due, and counts them. `now` is in seconds.
+    def publish_rules(
+        self,
+        environment: str,
+        publish: Callable[[dict[str, Any]], object],
+        now: int,
+        scrub: Callable[[str], str] = redact,
+    ) -> None:
+        """Calls `publish` with each payload that is due and that `scrub` leaves alone. `now` is in seconds.
 
         If it raises, that rule and the rest stay due. It runs with no lock held.
         """
         with self._locked(environment) as (memory, peers):
-            due = list(sharing.due(environment, memory.rulebook, peers, now)) if memory else []
+            due = list(sharing.due(environment, memory.rulebook, peers, now, scrub)) if memory else []
         for rule, payload in due:
             publish(payload)
             with self._locked(environment) as (memory, _):
                 if memory:
                     sharing.mark_published(memory.rulebook, rule, now)
                     memory.save()
-        return len(due)
 
     def add_rule(self, seat: bytes, recency: Recency, payload: Mapping[str, Any] | None) -> bool:
         """Hears another seat's record, unless it is void. Of one seat's for a rule, the latest counts.
@@ -168,73 +179,92 @@ class Foresight:
         These are not saved: the records are the truth, so add them again after a restart.
         """
         if shared := sharing.read_rule(payload):
-            entry = self._entry(shared.environment)
-            with entry.lock:
+            with self._using(shared.environment) as entry, entry.lock:
                 entry.peers.add(seat, recency, shared.rule, shared.voice)
         return shared is not None
 
-    def withdraw_rule(self, seat: bytes, recency: Recency) -> None:
-        """Undoes `add_rule`. It needs no payload, because a retracted record has none."""
-        with self._lock:
-            entries = list(self._environments.values())
-        for entry in entries:
-            with entry.lock:
-                entry.peers.withdraw(seat, recency)
+    def drop_peer_rules(self) -> None:
+        """Undoes every `add_rule`. Superseded records are not kept, so one cannot be taken back alone."""
+        for environment in self._environments.copy():
+            with self._using(environment) as entry, entry.lock:
+                entry.peers.clear()
 
     def close(self) -> None:
         """Saves every environment and closes its file."""
-        with self._lock:
-            entries = list(self._environments.values())
-        for entry in entries:
-            with entry.lock:
-                if entry.world:
-                    entry.world.memory.save()
-                self._close(entry)
-
-    def _entry(self, environment: str) -> _Environment:
-        if not sharing.is_name(environment):
-            limit = sharing.MAX_NAME_BYTES
-            raise ForesightError(f"An environment's name must be printable text of 1 to {limit} bytes.")
-        with self._lock:
-            return self._environments.get(environment) or self._environments.setdefault(
-                environment, _Environment()
-            )
+        for environment in self._environments.copy():
+            with self._using(environment) as entry, entry.lock:
+                _save_and_close(environment, entry)
 
     def _path(self, environment: str) -> Path:
         return self._folder / f"{environment.encode().hex()}.sqlite"
 
     @contextmanager
-    def _world(self, environment: str) -> Iterator[WorldModel]:
-        entry = self._entry(environment)
+    def _using(self, environment: str) -> Iterator[_Environment]:
+        if not sharing.is_name(environment):
+            limit = sharing.MAX_NAME_BYTES
+            raise ForesightError(f"An environment's name must be printable text of 1 to {limit} bytes.")
+        with self._lock:
+            entry = self._environments.setdefault(environment, _Environment())
+            entry.users += 1
+            self._idle.pop(environment, None)
         try:
-            with entry.lock:
-                if not entry.world:
-                    memory = Memory(self._path(environment), self._max_bytes)
-                    entry.world = WorldModel(memory, entry.peers, self._method, entry.lock)
-                world = entry.world
-            yield world
+            yield entry
         except sqlite3.DatabaseError as error:
             raise ForesightError(
                 f"The memory of {environment} cannot be used ({error}). If it is damaged, forget it."
             ) from error
+        finally:
+            with self._lock:
+                entry.users -= 1
+                if not entry.users:
+                    self._put_away(environment)
+
+    def _put_away(self, environment: str) -> None:
+        """Callers may name any number of environments, so an unused one must come to cost nothing."""
+        entry = self._environments[environment]
+        if entry.model:
+            self._idle[environment] = entry
+        elif not entry.peers:
+            del self._environments[environment]
+        if len(self._idle) > MAX_OPEN:
+            oldest = next(iter(self._idle))
+            _save_and_close(oldest, self._idle.pop(oldest))
+            self._put_away(oldest)
+
+    def _model(self, environment: str, entry: _Environment) -> WorldModel:
+        with entry.lock:
+            if not entry.model:
+                memory = Memory(self._path(environment), self._max_bytes)
+                entry.model = WorldModel(memory, entry.peers, self._method, entry.lock)
+            return entry.model
 
     @contextmanager
     def _locked(self, environment: str) -> Iterator[tuple[Memory | None, PeerRules]]:
         """Makes no memory where there is none."""
-        entry = self._entry(environment)
-        with entry.lock:
-            if self._path(environment).exists():
-                with self._world(environment) as world:
-                    yield world.memory, entry.peers
-            else:
-                yield None, entry.peers
+        with self._using(environment) as entry, entry.lock:
+            exists = self._path(environment).exists()
+            yield self._model(environment, entry).memory if exists else None, entry.peers
 
-    @staticmethod
-    def _close(entry: _Environment) -> None:
-        if entry.world:
-            entry.world.closed = True
-            entry.world.memory.database.close()
-            entry.world = None
+
+def _save_and_close(environment: str, entry: _Environment) -> None:
+    try:
+        if entry.model:
+            entry.model.memory.save()
+    except sqlite3.DatabaseError as error:  # The caller is about other business.
+        _log.warning("Foresight could not save the latest rules of %s: %s", environment, error)
+    _close(entry)
+
+
+def _close(entry: _Environment) -> None:
+    if entry.model:
+        entry.model.closed = True
+        entry.model.memory.database.close()
+        entry.model = None
+
+
+def check_batch(batch: int) -> None:
+    if not 1 <= batch <= 32:
+        raise ForesightError(f"A batch must hold 1 to 32 mismatches, not {batch}.")
 
 
 def check_precision(precision: float) -> None:

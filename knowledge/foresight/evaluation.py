@@ -12,7 +12,7 @@ from ..formats import UnreadableRun, read_path
 from ..llm import LanguageModel
 from ..trajectory import Step
 from . import episodic
-from .environments import DEFAULT_MAX_BYTES, ForesightError, check_precision, percent
+from .environments import DEFAULT_MAX_BYTES, ForesightError, check_batch, check_precision, percent
 from .history import MAX_STEPS, History, Situation, read_turn
 from .memory import Memory
 from .predictors.gate import DEFAULT_PRECISION
@@ -87,6 +87,7 @@ def evaluate(
     if mode not in MODES:
         raise ForesightError(f"There is no mode {mode!r}; choose from {', '.join(MODES)}.")
     check_precision(precision)
+    check_batch(batch)
     train, test = (read_episodes(source) if isinstance(source, Path) else source for source in (train, test))
     scores = Scores()
     with TemporaryDirectory(prefix="fedke-foresight-") as folder:

@@ -19,9 +19,6 @@ class History:
     initial_observation: str = ""
     steps: Sequence[tuple[str, str]] = ()  # (action, observation), oldest first.
 
-    def then(self, action: str, observation: str) -> "History":
-        return History(self.task, self.initial_observation, (*self.steps, (action, observation)))
-
 
 @dataclass(frozen=True, slots=True)
 class Turn:

@@ -1,13 +1,12 @@
 """Rules as the payloads of records: which are due, how they are written, and how a peer's is read."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
 from typing import Any
 
-from ..redaction import redact
 from .predictors.cues import is_private
 from .predictors.language_model import is_rule_text
 from .rules.peers import PeerRules
@@ -41,7 +40,7 @@ def is_name(environment: str) -> bool:
 
 
 def due(
-    environment: str, rulebook: Rulebook, peers: PeerRules, now: int
+    environment: str, rulebook: Rulebook, peers: PeerRules, now: int, scrub: Callable[[str], str]
 ) -> Iterator[tuple[Rule, dict[str, Any]]]:
     """Rules that are new, have lost or regained their evidence, or have doubled their hits; best first."""
     room = MAX_PER_HOUR - sum(
@@ -51,8 +50,7 @@ def due(
     for rule, voice in sorted(waiting, key=lambda entry: (entry[1].evidence > 0, -entry[1].hits)):
         if room <= 0:
             return
-        payload = _payload(environment, rule, voice)
-        if read_rule(payload) and _is_redacted(rule):
+        if read_rule(payload := _payload(environment, rule, voice)) and _is_clean(environment, rule, scrub):
             room -= 1
             yield rule, payload
 
@@ -115,10 +113,11 @@ def _payload(environment: str, rule: Rule, voice: OwnVoice) -> dict[str, Any]:
     }
 
 
-def _is_redacted(rule: Rule) -> bool:
-    """A rule that redaction would change stays here: with <secret> in it, it would predict nothing."""
-    texts = (rule.text, describe(rule.pattern, " "), describe(rule.pattern, ""), describe(rule.template, ""))
-    return all(redact(text) == text for text in texts)
+def _is_clean(environment: str, rule: Rule, scrub: Callable[[str], str]) -> bool:
+    """A rule that scrubbing would change stays here: with <secret> in it, it would predict nothing."""
+    # Tokens are joined both ways, because a key, or a name in an unspaced script, is cut into several.
+    forms = (describe(rule.pattern, " "), describe(rule.pattern, ""), describe(rule.template, "").strip())
+    return all(scrub(text) == text for text in (environment, rule.text, *forms))
 
 
 def _read_content(content: Mapping[str, Any]) -> Rule | None:

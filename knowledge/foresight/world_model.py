@@ -12,7 +12,6 @@ from . import episodic
 from .history import Situation, Turn, read_turn
 from .memory import Memory
 from .predictors import language_model, written_rules
-from .predictors.gate import DEFAULT_PRECISION
 from .predictors.model_free import FAMILIAR, Forecast
 from .predictors.track_record import Source
 from .rules.peers import PeerRules
@@ -69,7 +68,7 @@ class WorldModel:
         self._awaiting: dict[int, _Entry] = {}
         self._mismatches: list[language_model.Mismatch] = []
 
-    def predict(self, situation: Situation, precision: float = DEFAULT_PRECISION) -> Prediction:
+    def predict(self, situation: Situation, precision: float) -> Prediction:
         method = self._method
         with self._open():
             record = self.memory.record.of_kind(situation.next.kind)
@@ -102,7 +101,7 @@ class WorldModel:
                 del self._awaiting[next(iter(self._awaiting))]
             return self._choose(situation, quick, slow)
 
-    def observe(self, situation: Situation, observation: str, precision: float = DEFAULT_PRECISION) -> bool:
+    def observe(self, situation: Situation, observation: str, precision: float) -> bool:
         """Learns from a step, and says whether the prediction for it was right."""
         actual = read_turn(situation.next.action, observation)
         with self._open():
@@ -131,10 +130,12 @@ class WorldModel:
         )
         with self._open():
             rulebook, now = self.memory.rulebook, self.memory.record.steps
+            # One that was dropped meanwhile would come back without its note of the words that it quotes.
+            shown = [rule for rule in entry.rules if rulebook.get(rule) or self._peers.support(rule) > 0]
             if mismatch is None:
-                written_rules.credit(rulebook, entry.rules, actual, named, now)
+                written_rules.credit(rulebook, shown, actual, named, now)
                 return
-            written_rules.blame(rulebook, entry.rules)
+            written_rules.blame(rulebook, shown)
             self._mismatches.append(mismatch)
             if len(self._mismatches) < self._method.batch:
                 return

@@ -126,7 +126,7 @@ def foresight(arguments: Arguments) -> Result:
 
 def _evaluate(arguments: Arguments) -> Result:
     from ...knowledge.foresight import DEFAULT_PRECISION, ForesightError, evaluate
-    from ...knowledge.llm import LiteLLM
+    from ...knowledge.llm import LanguageModelError, LiteLLM
 
     if not (arguments.train and arguments.test):
         raise FedkeError("Give the episodes: fedke foresight evaluate --train FILE --test FILE")
@@ -140,6 +140,6 @@ def _evaluate(arguments: Arguments) -> Result:
             batch=arguments.batch,
             learn=not arguments.frozen,
         )
-    except ForesightError as error:
+    except (ForesightError, LanguageModelError) as error:
         raise FedkeError(str(error)) from error
     return Result(scores, table(scores.items()))

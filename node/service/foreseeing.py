@@ -1,7 +1,8 @@
 """Verbs of the world model: predict, observe, environments, rules, configure and forget."""
 
+import logging
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Annotated, Any, NotRequired
@@ -16,7 +17,10 @@ from ...knowledge.llm import LanguageModel
 from ..errors import FedkeError
 from ..home import Home
 from ..scrubbing import Scrubber
+from ..storage.indexer import Standing
 from ..storage.replica import Replica, now
+
+log = logging.getLogger(__name__)
 
 Environment = Annotated[str, Field(description="A name that every member uses for the same environment.")]
 
@@ -51,17 +55,30 @@ class Switches(TypedDict):
 
 
 _DEFAULTS: Switches = {"remember": True, "share": False, "precision": DEFAULT_PRECISION}
+_PAGE = 512  # Records read at a time.
 
 
 class Foreseeing:
-    def __init__(self, home: Home, replica: Replica, model: LanguageModel | None, megabytes: int) -> None:
+    def __init__(
+        self,
+        home: Home,
+        replica: Replica,
+        model: LanguageModel | None,
+        megabytes: int,
+        reviewing: bool = False,
+    ) -> None:
+        """Nobody approves rules, so a node that is `reviewing` shares none."""
         self._home, self._replica, self._database = home, replica, replica.store.database
         self._foresight = Foresight(home.foresight, llm=model, max_bytes=megabytes << 20)
-        self._heard: dict[bytes, tuple[bytes, tuple[int, bytes]]] = {}  # Each record's seat and recency.
-        self._heard_at, self._hearing, self._sharing = -1, threading.Lock(), threading.Lock()
+        self._listener = _RuleListener(replica, self._foresight)
+        self._reviewing, self._sharing = reviewing, threading.Lock()
         with self._database.read() as db:
             self._switches: dict[str, Switches] = {
-                name: {"remember": bool(remember), "share": bool(share), "precision": precision}
+                name: {
+                    "remember": bool(remember),
+                    "share": bool(share) and not reviewing,
+                    "precision": precision,
+                }
                 for name, remember, share, precision in db.execute("SELECT * FROM environments")
             }
 
@@ -120,6 +137,11 @@ class Foreseeing:
         """Changes an environment's switches. Nothing is shared until `share` is set."""
         if not is_name(environment):
             raise FedkeError("An environment's name must be printable text of 1 to 100 bytes.")
+        if share and self._reviewing:
+            raise FedkeError(
+                "This node is in review mode, and rules cannot be reviewed, so it shares none. "
+                "To share them, start it with --no-review."
+            )
         if share and Scrubber(self._home)(environment) != environment:
             raise FedkeError("That name holds a secret or a private term, and every rule would carry it.")
         before = self._of(environment)
@@ -134,7 +156,8 @@ class Foreseeing:
                 {"name": environment, **after},
             )
         self._switches[environment] = after
-        self.share_rules()
+        if after["share"]:
+            self._share(environment)
         return after
 
     def forget(
@@ -155,16 +178,19 @@ class Foreseeing:
 
     def share_rules(self) -> None:
         for environment in [name for name, switches in self._switches.copy().items() if switches["share"]]:
-            with self._current(), self._sharing:
-                self._foresight.publish_rules(environment, self._publish, now() // 1000)
+            try:
+                self._share(environment)
+            except FedkeError as error:  # One damaged memory must not hold up the others.
+                log.warning("Could not share the rules of %s: %s", environment, error)
 
-    def _publish(self, payload: Mapping[str, Any]) -> None:
-        """A rule with a private term in it stays here: with the term replaced, it would predict nothing."""
-        scrub = Scrubber(self._home)
-        parts = [value if isinstance(value, list) else [value] for value in payload["rule"].values()]
-        texts = (" ".join(part for part in each if isinstance(part, str)).strip() for each in parts)
-        if all(scrub(text) == text for text in (payload["environment"], *texts)):
-            self._replica.publish([(Kind.RULE, payload)])
+    def _share(self, environment: str) -> None:
+        with self._current(), self._sharing:
+            self._foresight.publish_rules(
+                environment,
+                lambda payload: self._replica.publish([(Kind.RULE, payload)]),
+                now() // 1000,
+                Scrubber(self._home),
+            )
 
     def _of(self, environment: str) -> Switches:
         return self._switches.get(environment, _DEFAULTS)
@@ -172,32 +198,47 @@ class Foreseeing:
     @contextmanager
     def _current(self) -> Iterator[None]:
         """Brings the peers' rules up to date, and puts the library's errors in the node's terms."""
-        with self._hearing:
-            if (revision := self._replica.indexer.revision) != self._heard_at:
-                self._hear()
-                self._heard_at = revision
+        self._listener.catch_up()
         try:
             yield
         except ForesightError as error:
             raise FedkeError(str(error)) from error
 
-    def _hear(self) -> None:
-        replica = self._replica
-        with self._database.read() as db:
-            query = "SELECT id, author, sequence FROM records WHERE kind = ? AND payload IS NOT NULL"
-            stored = db.execute(query, (Kind.RULE,)).fetchall()
-        counting = {
-            id_: (standing.seat, (sequence, id_))
-            for id_, author, sequence in stored
-            if author != replica.identity.key
-            and (standing := replica.indexer.standing(author)).seat
-            and standing.counts(id_)
-        }
-        for _, voice in self._heard.items() - counting.items():
-            self._foresight.withdraw_rule(*voice)
-        for record in replica.store.get([id_ for id_, _ in counting.items() - self._heard.items()]):
-            self._foresight.add_rule(*counting[record.id], record.body())
-        self._heard = counting
+
+class _RuleListener:
+    """Feeds the world model those of the peers' rule records that count."""
+
+    def __init__(self, replica: Replica, foresight: Foresight) -> None:
+        self._replica, self._foresight = replica, foresight
+        self._revision = 0  # Of the store, when it was last read.
+        self._standings: dict[bytes, Standing] = {}  # Of each author, when it was heard.
+        self._lock = threading.Lock()
+
+    def catch_up(self) -> None:
+        """Reads only what is new, unless a record that was heard may have stopped counting."""
+        standing = self._replica.indexer.standing
+        with self._lock:
+            revision, changed, erased = self._changes()
+            if erased or any(standing(author) != was for author, was in self._standings.items()):
+                self._revision, self._standings = 0, {}
+                self._foresight.drop_peer_rules()
+                revision, changed, _ = self._changes()
+            for start in range(0, len(changed), _PAGE):
+                for record in self._replica.store.get(changed[start : start + _PAGE]):
+                    author = self._standings.setdefault(record.author, standing(record.author))
+                    if author.seat and author.counts(record.id):
+                        self._foresight.add_rule(author.seat, (record.sequence, record.id), record.body())
+            self._revision = revision
+
+    def _changes(self) -> tuple[int, list[bytes], bool]:
+        """The store's revision, the peers' rule records written since ours, and whether any is erased."""
+        # The plus makes SQLite go by revision, where it would read every rule's row at every call.
+        query = f"""SELECT id, payload IS NULL FROM records
+                    WHERE {"+" if self._revision else ""}kind = ? AND revision > ? AND author != ?"""
+        with self._replica.store.database.read() as db:
+            (revision,) = db.execute("SELECT max(revision) FROM records").fetchone()
+            rows = db.execute(query, (Kind.RULE, self._revision, self._replica.identity.key)).fetchall()
+        return revision, [id_ for id_, _ in rows], any(erased for _, erased in rows)
 
 
 def _history(given: HistoryJson | Steps) -> History:

@@ -5,10 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from fedke.crypto.authority import Retract
+from fedke.crypto.records import Kind
 from fedke.node.adapters.foresight import run_episode
 from fedke.node.client import Client
+from fedke.node.errors import FedkeError
+from tests.llm_server import llm_server
 from tests.node.test_publishing import files_with
 from tests.nodes import converged, eventually
+from tests.offline import Offline
 
 THINGS = [f"{kind}{letter}" for kind in ("box", "jar", "bag") for letter in "abcdefghijklmnopqrstuvwxyz"]
 
@@ -63,6 +68,67 @@ def test_a_compromised_seats_rules_go_and_a_private_term_keeps_a_rule_at_home(te
     assert len(team.founder.rules("house")) == 1 and not files_with(team.founder, "Acme")
     team.founder.revoke(teacher.id, compromised=True)
     assert team.founder.rules("house") == []
+
+
+def test_a_rule_that_is_held_back_shows_as_unpublished_and_goes_once_the_term_is_lifted(team):
+    node = team.founder
+    node.home.private_terms.write_text("Acme Corp\n")
+    practise(node, "Acme Corp says that the {} is open.")
+    node.configure("house", share=True)
+    assert not any(rule["published"] for rule in node.rules("house"))
+    node.home.private_terms.unlink()
+    node.do_chores()
+    assert any(rule["published"] for rule in node.rules("house"))
+
+
+def test_a_private_term_that_is_cut_into_tokens_keeps_a_rule_at_home(team):
+    careful = team.join()
+    careful.home.private_terms.write_text("山田\n", "utf-8")
+    for thing in THINGS[:9]:
+        careful.observe("house", [], f"山田 {thing}", f"The {thing} is now open.")
+    careful.configure("house", share=True)
+    team.share()
+    assert careful.rules("house") and team.founder.rules("house") == []
+
+
+@pytest.mark.xfail(strict=True, reason="Node does not tell Foreseeing that it is in review mode")
+def test_in_review_mode_no_rule_leaves_even_if_sharing_was_switched_on_before(team, embedder):
+    node = team.join()
+    node.configure("house", share=True)
+    node.close()
+    team.nodes[-1] = node = Offline(node.home.folder, embedder, node.identity, review=True)
+    practise(node)
+    node.do_chores()
+    team.share()
+    assert team.founder.rules("house") == [] and not node.environments()[0]["share"]
+    with pytest.raises(FedkeError, match="review mode"):
+        node.configure("house", share=True)
+
+
+def test_a_damaged_memory_does_not_stop_the_others_from_being_shared(team):
+    node = team.founder
+    for name in ("attic", "house"):
+        node.configure(name, share=True)
+    (node.home.foresight / f"{b'attic'.hex()}.sqlite").write_text("not a database" * 99)
+    practise(node)
+    node.do_chores()
+    assert any(rule["published"] for rule in node.rules("house"))
+
+
+def test_when_a_seats_latest_record_is_retracted_its_earlier_one_counts_again(team):
+    teacher, pupil = team.join(), team.join()
+    rule = {"kind": "ring", "pattern": ["ring", 0], "template": ["It rings."]}
+    body = {"version": 1, "environment": "house", "rule": rule, "hits": 9, "cues": [], "weights": []}
+
+    def seats_after(kind, body):
+        [record] = teacher.replica.publish([(kind, body)])
+        pupil.pull(teacher)
+        return record, [rule["seats"] for rule in pupil.rules("house")]
+
+    assert seats_after(Kind.RULE, body | {"evidence": 1000})[1] == [1]
+    against, seats = seats_after(Kind.RULE, body | {"evidence": 0})
+    assert seats == [-1]
+    assert seats_after(Kind.RETRACT, Retract(against).body())[1] == [1]
 
 
 def test_the_loop_shows_confident_predictions_and_predicts_the_second_choice():
@@ -130,3 +196,14 @@ def test_evaluate_needs_no_node(cluster, tmp_path, mode, exact):
         "foresight", "evaluate", "--train", tmp_path / "train", "--test", tmp_path / "test", "--mode", mode
     )
     assert scores["exact_match"] == exact and {"token_f1", "coverage", "gated_exact_match"} <= scores.keys()
+
+
+def test_evaluate_names_a_bad_batch_or_a_failing_model_in_a_line(cluster, tmp_path):
+    steps = [{"action": "open box", "observation": "It opens."}]
+    episodes = tmp_path / "episodes"
+    episodes.write_text(json.dumps({"task": "Open it", "initial_observation": "A room.", "steps": steps}))
+    home, words = cluster.home(), ("foresight", "evaluate", "--train", episodes, "--test", episodes)
+    assert "1 to 32" in home.fails(*words, "--batch", 0)
+    with llm_server(lambda request: 400) as server:
+        model = ("--llm", "hosted_vllm/scripted", "--llm-api-base", server.url)
+        assert "Traceback" not in home.fails(*words, "--mode", "full", *model)

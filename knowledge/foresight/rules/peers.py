@@ -12,39 +12,36 @@ MAX_RULES_PER_KIND = 24  # Of one seat; its best are heard.
 
 class PeerRules:
     def __init__(self) -> None:
-        self._records: dict[str, dict[bytes, dict[Rule, dict[Recency, Voice]]]] = {}  # By kind, then seat.
-        self._heard: dict[str, dict[bytes, Mapping[Rule, Voice]]] = {}
-        self._subjects: dict[tuple[bytes, Recency], Rule] = {}
+        self._latest: dict[str, dict[bytes, dict[Rule, tuple[Recency, Voice]]]] = {}  # By kind, then seat.
+        self._heard: dict[str, dict[bytes, Mapping[Rule, Voice]]] = {}  # The best of those, once asked for.
+
+    def __bool__(self) -> bool:
+        return bool(self._latest)
 
     def add(self, seat: bytes, recency: Recency, rule: Rule, voice: Voice) -> None:
-        self._subjects[seat, recency] = rule
-        self._records.setdefault(rule.kind, {}).setdefault(seat, {}).setdefault(rule, {})[recency] = voice
-        self._heard.get(rule.kind, {}).pop(seat, None)
+        rules = self._latest.setdefault(rule.kind, {}).setdefault(seat, {})
+        if rule not in rules or recency > rules[rule][0]:
+            rules[rule] = recency, voice
+            self._heard.get(rule.kind, {}).pop(seat, None)
 
-    def withdraw(self, seat: bytes, recency: Recency) -> None:
-        rule = self._subjects.pop((seat, recency), None)
-        if rule is None:
-            return
-        rules = self._records[rule.kind][seat]
-        del rules[rule][recency]
-        if not rules[rule]:
-            del rules[rule]
-        self._heard.get(rule.kind, {}).pop(seat, None)
+    def clear(self) -> None:
+        self._latest.clear()
+        self._heard.clear()
 
     def of_kind(self, kind: str) -> list[Mapping[Rule, Voice]]:
         """For each seat, its latest word on each rule."""
-        if kind not in self._records:
+        if kind not in self._latest:
             return []
-        seats, heard = self._records[kind], self._heard.setdefault(kind, {})
+        seats, heard = self._latest[kind], self._heard.setdefault(kind, {})
         for seat in seats.keys() - heard.keys():
-            latest = ((rule, versions[max(versions)]) for rule, versions in seats[seat].items())
+            latest = ((rule, voice) for rule, (_, voice) in seats[seat].items())
             best_first = sorted(latest, key=lambda entry: (-entry[1].hits, repr(entry[0])))
             heard[seat] = dict(islice(best_first, MAX_RULES_PER_KIND))
-        return [heard[seat] for seat in sorted(heard) if heard[seat]]
+        return [heard[seat] for seat in sorted(heard)]
 
     def support(self, rule: Rule) -> int:
         """The seats whose evidence for the rule is above 0, less those whose evidence is not."""
         return sum(1 if seat[rule].evidence > 0 else -1 for seat in self.of_kind(rule.kind) if rule in seat)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter({rule: None for kind in self._records for seat in self.of_kind(kind) for rule in seat})
+        return iter({rule: None for kind in self._latest for seat in self.of_kind(kind) for rule in seat})

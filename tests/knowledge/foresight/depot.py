@@ -10,22 +10,22 @@ GOODS = ["rope", "lamp", "crate", "barrel", "saw", "kettle", "anvil", "chain"]
 
 def episode(seed, walked="You arrive at the {}."):
     """A thing can be lifted only with empty hands, and dropped only while held. Dice are chance."""
-    chance, held, history = random.Random(seed), None, History("tidy up", f"Depot number {seed}.")
+    chance, held, taken = random.Random(seed), None, []
     for _ in range(15):
         verb, thing = chance.choice(["walk", "lift", "drop", "drop", "roll"]), chance.choice(GOODS)
         if verb == "walk":
             place = chance.choice(PLACES)
-            history = history.then(f"walk to {place}", walked.format(place))
+            taken.append((f"walk to {place}", walked.format(place)))
         elif verb == "roll":
-            history = history.then("roll dice", f"It shows {chance.randrange(6)}.")
+            taken.append(("roll dice", f"It shows {chance.randrange(6)}."))
         elif verb == "lift":
-            history = history.then(f"lift {thing}", "No." if held else f"You now carry the {thing}.")
+            taken.append((f"lift {thing}", "No." if held else f"You now carry the {thing}."))
             held = held or thing
         else:
             thing = held if held and chance.random() < 0.5 else thing
-            history = history.then(f"drop {thing}", f"The {thing} is down." if thing == held else "No.")
+            taken.append((f"drop {thing}", f"The {thing} is down." if thing == held else "No."))
             held = None if thing == held else held
-    return history
+    return History("tidy up", f"Depot number {seed}.", taken)
 
 
 def steps(seeds, **changes):

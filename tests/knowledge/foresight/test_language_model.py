@@ -4,6 +4,7 @@ import math
 import pytest
 
 from fedke.knowledge.foresight import History, evaluate
+from fedke.knowledge.foresight.rules.rulebook import Rulebook
 from fedke.knowledge.llm import LanguageModelError, LiteLLM, Reply
 from tests.llm_server import llm_server
 
@@ -140,6 +141,20 @@ def test_a_written_rule_is_shared_once_general_and_never_while_it_quotes_its_sou
     peer.add_rule(b"seat", (0, b""), written[0])
     peer.predict("e", START, "read map")
     assert '"Reading may be refused."' in llm.prompts[-1]
+
+
+def test_a_rule_that_is_dropped_while_in_a_prompt_does_not_come_back_as_shareable(new_node, monkeypatch):
+    monkeypatch.setattr(Rulebook, "MAX_PER_KIND", 1)
+    llm = Scripted(lambda action: "Denied.", ["Reading gives buy Acme."])
+    node = new_node(llm=llm)
+    step(node, "read plans", "buy Acme")
+    for name in depot.GOODS[:3]:
+        node.predict("e", START, f"read {name}")
+    llm.rules = ["Doors open."]
+    step(node, "push door", "It opens.")
+    for name in depot.GOODS[:3]:
+        node.observe("e", START, f"read {name}", "Denied.")
+    assert "Acme" not in str(depot.published(node, "e"))
 
 
 @pytest.mark.parametrize(

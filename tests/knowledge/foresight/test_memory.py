@@ -1,9 +1,11 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from fedke.knowledge.foresight import ForesightError, History, episodic
+from fedke.knowledge.foresight.environments import MAX_OPEN
 from fedke.knowledge.foresight.history import Situation, read_turn
 from fedke.knowledge.foresight.memory import Memory
 from fedke.knowledge.foresight.text import words
@@ -31,6 +33,21 @@ def test_environments_are_apart_and_any_name_stays_in_the_folder(node, tmp_path)
     assert node.predict("Shell", History(), "ask").observation == "Shell"
     assert node.statistics("unknown").transitions == 0 and "unknown" not in node.environments()
     assert [path.name for path in tmp_path.iterdir()] == ["node"]
+
+
+def test_any_number_of_environments_keeps_few_files_open_and_loses_nothing(node, tmp_path):
+    def work(name):
+        for thing in depot.GOODS[:3]:
+            node.observe(name, History(), f"open {thing}", f"The {thing} opens in {name}.")
+
+    names = [f"room{number}" for number in range(2 * MAX_OPEN)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, names))
+    for name in names:
+        assert node.predict(name, History(), "open safe").observation == f"The safe opens in {name}."
+        assert node.statistics(name).observed == 3
+    paths = {file.path for file in psutil.Process().open_files() if str(tmp_path) in file.path}
+    assert sum(path.endswith(".sqlite") for path in paths) == MAX_OPEN
 
 
 @pytest.mark.parametrize("name", ["", "a\nb", "x" * 101, "\ud83d"])

@@ -41,17 +41,17 @@ def test_a_template_has_no_slot_that_its_pattern_lacks(action, observation, fixe
 def test_it_learns_what_is_held_from_the_history(node):
     depot.train(node, range(80))
     assert depot.accuracy(node, range(100, 120)) > 0.97
-    holding = START.then("lift oar", "You now carry the oar.")
+    holding = History(steps=[("lift oar", "You now carry the oar.")])
     assert node.predict("depot", holding, "drop oar").observation == "The oar is down."
     assert node.predict("depot", holding, "drop net").observation == "No."
 
 
 def test_it_continues_a_series(node):
     for first, step in [(3, 2), (50, -7), (10, 5), (400, 11)]:
-        history = START
+        steps = []
         for value in range(first, first + 8 * step, step):
-            foreseen = node.observe("e", history, "read gauge", f"It reads {value} bar.")
-            history = history.then("read gauge", f"It reads {value} bar.")
+            foreseen = node.observe("e", History(steps=steps), "read gauge", f"It reads {value} bar.")
+            steps.append(("read gauge", f"It reads {value} bar."))
     assert foreseen
 
 

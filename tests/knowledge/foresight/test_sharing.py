@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 
 import pytest
 
@@ -48,18 +49,24 @@ def test_a_seat_is_one_voice_however_much_it_sends(node):
     assert (prediction.observation, prediction.source) == ("It rings.", "peers")
 
 
-def test_the_latest_record_counts_in_any_order_and_can_be_withdrawn(new_node):
+def test_the_latest_record_counts_in_any_order(new_node):
     records = [((0, b"a"), payload()), ((1, b"a"), payload()), ((1, b"b"), payload(evidence=0))]
     for seed in range(4):
         node = new_node()
         for recency, record in random.Random(seed).sample(records, 3):
             node.add_rule(b"seat", recency, record)
         assert [rule.seats for rule in node.rules("depot")] == [-1]
-        node.withdraw_rule(b"seat", (1, b"b"))
-        assert [rule.seats for rule in node.rules("depot")] == [1]
-        for recency, _ in records:
-            node.withdraw_rule(b"seat", recency)
+        node.drop_peer_rules()
         assert node.rules("depot") == []
+
+
+def test_superseded_records_take_no_memory(node):
+    heavy = payload(cues=list(range(256)), weights=[1] * 256)
+    tracemalloc.start()
+    hear(node, b"seat", [heavy] * 100)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 200_000  # One record's weights take 15 kB.
 
 
 def test_a_peers_rule_that_fails_here_is_voted_against(node):
