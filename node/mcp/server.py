@@ -155,10 +155,8 @@ class Tools:
 
 
 def serve(project: Project, framework: str) -> None:
-    server, tools = (
-        MCPServer("fedke", instructions=_INSTRUCTIONS, log_level="WARNING"),
-        Tools(project, framework),
-    )
+    server = MCPServer("fedke", instructions=_INSTRUCTIONS, log_level="WARNING")
+    tools = Tools(project, framework)
     for tool, effect in (
         (tools.get_guidance, _READS),
         (tools.add_lesson, _ADDS),

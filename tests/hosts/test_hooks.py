@@ -125,6 +125,22 @@ def test_a_task_that_carries_on_is_handed_over_whole_under_the_same_id(laptop):
     assert len({call["runs"][0]["run_id"] for call in calls}) == 1
 
 
+def test_a_task_that_goes_twice_teaches_each_fix_once_and_counts_once(laptop, team):
+    talk = Conversation(laptop, laptop.bind("app", "app", "--no-review", "--check", "test -e passing"))
+    for prompt, module in (("Run the app", "yaml"), ("It still fails", "lxml")):
+        talk.prompt(prompt)
+        talk.fix_import(module)
+        talk.stop()
+        talk.settle()
+        (talk.folder / "passing").touch()
+    for call in laptop.handed("app"):
+        team.founder.learn(**call)
+    tasks = [unit["task"] for unit in team.founder.list()]
+    assert [sum(word in task for task in tasks) for word in ("yaml", "lxml", "Run the app")] == [1, 1, 1]
+    assert team.founder.status()["units"] == 3
+    assert [(day["runs"], day["mean"]) for day in team.founder.outcomes()] == [(1, 1)]
+
+
 def test_it_waits_for_a_transcript_that_lags(laptop):
     talk = Conversation(laptop, laptop.bind("app", "app", "--check", "true"))
     talk.prompt("Run the app")
