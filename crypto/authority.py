@@ -1,8 +1,7 @@
 """The payloads by which the founder names admins, and by which seats are closed and records withdrawn."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from .identity import SIGNATURE_BYTES
@@ -27,7 +26,7 @@ class Grant:
 class Revoke:
     seat: bytes  # For a guest, which has no seat, its key.
     compromised: bool
-    heads: tuple[bytes, ...] = ()  # Of the seat's chains. These and what precedes them still count.
+    heads: Collection[bytes] = ()  # Of the seat's chains. These and what precedes them still count.
 
     def body(self) -> dict[str, Any]:
         return {"seat": self.seat, "compromised": self.compromised, "heads": list(self.heads)}
@@ -42,24 +41,22 @@ class Retract:
         return {"header": self.target.header, "successor": self.successor}
 
 
-@lru_cache(maxsize=8192)
 def read_grant(record: Record) -> Grant | None:
-    match record.kind, record.body():
-        case Kind.GRANT, {"key": bytes(key), "admin": bool(admin), "acts": list(acts)} if _are_ids(acts):
+    match record.body_if(Kind.GRANT):
+        case {"key": bytes(key), "admin": bool(admin), "acts": list(acts)} if _are_ids(acts):
             return Grant(key, admin, tuple(acts))
     return None
 
 
-@lru_cache(maxsize=8192)
 def read_revoke(record: Record) -> Revoke | None:
-    match record.kind, record.body():
-        case Kind.REVOKE, {"seat": bytes(seat), "compromised": bool(compromised), "heads": list(heads)}:
+    match record.body_if(Kind.REVOKE):
+        case {"seat": bytes(seat), "compromised": bool(compromised), "heads": list(heads)}:
             return Revoke(seat, compromised, tuple(heads)) if _are_ids(heads) else None
     return None
 
 
 def read_retract(record: Record) -> Retract | None:
-    match record.body() if record.kind == Kind.RETRACT else None:
+    match record.body_if(Kind.RETRACT):
         case {"header": bytes(header), "successor": bytes() | None as successor}:
             try:
                 target = from_parts(header, bytes(SIGNATURE_BYTES), None)

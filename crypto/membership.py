@@ -5,16 +5,22 @@ change anything earlier, so admins who revoke each other leave no loop to resolv
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from .authority import Revoke, read_grant, read_revoke
-from .records import MEMBERSHIP_KINDS, Kind, Record
+from .records import Kind, Record
 from .seats import invite_named_by, join_named_by, proves_seat, read_invite
 
-_JUDGED_KINDS = MEMBERSHIP_KINDS - {Kind.NETWORK, Kind.RETRACT}
+_READERS: Mapping[str, Callable[[Record], object]] = {
+    Kind.INVITE: read_invite,
+    Kind.JOIN: invite_named_by,
+    Kind.VOUCH: join_named_by,
+    Kind.REVOKE: read_revoke,
+}
 _MAX_PAYLOAD_BYTES = 2048  # These records stay in memory, and any member can sign one.
 
 
@@ -48,6 +54,17 @@ class Member:
     join: Record | None = None
 
 
+class _Claim(NamedTuple):
+    """A join that has proved its seat. No later record can undo that, so its proof is checked once."""
+
+    join: Record
+    invite: Record | None  # A guest has none.
+
+    @property
+    def seat(self) -> bytes:
+        return self.invite.id if self.invite else self.join.author
+
+
 class Membership:
     """An immutable snapshot, safe to share between threads."""
 
@@ -56,36 +73,21 @@ class Membership:
         self.id = network.id
         self.founder = network.author
         self.is_open = (network.body() or {}).get("open") is True
-        self._records = {record.id: record for record in records if self._is_judged(record)}
-        in_order = sorted(self._records.values(), key=lambda record: (record.sequence, record.id))
-
-        by_founder = [record for record in in_order if record.author == self.founder]
-        settings = [record.body() for record in by_founder if record.kind == Kind.SETTINGS]
-        self.settings: Mapping[str, Any] = next(filter(None, reversed(settings)), {})
-        self.grants: dict[bytes, Record] = {}  # Of everyone who was ever named.
-        self._standing_acts: dict[bytes, set[bytes]] = {}  # Of those who were then removed.
-        self._name_admins(by_founder)
-        self.admins = frozenset(self.grants.keys() - self._standing_acts.keys() | {self.founder})
-
-        self.invites: Mapping[bytes, Record] = {
-            record.id: record
-            for record in in_order
-            if read_invite(record) and (record.author == self.founder or record.author in self.grants)
-        }
-        # The founder's comes last, and so wins: every door knows the founder.
-        vouches = (record for record in (*in_order, *by_founder) if record.kind == Kind.VOUCH)
-        self._vouches = {join_named_by(record): record for record in vouches}
-        joins = self._joins(in_order)
-        self.revokes = self._revokes(in_order, joins)
-        # Every key that ever joined, whatever became of it.
-        self.members: Mapping[bytes, Member] = {
-            **{key: self._judge(key, its_joins) for key, its_joins in joins.items()},
-            self.founder: Member(self.founder, self.id),
-        }
+        self._known: frozenset[bytes] = frozenset()
+        self._acts: tuple[Record, ...] = ()  # Settings, grants, invites and revokes.
+        self._unmatched: tuple[Record, ...] = ()  # Joins whose invite is not known, or not an admin's.
+        self._claims: Mapping[bytes, tuple[_Claim, ...]] = {}  # By key, earliest first.
+        self._vouches: Mapping[bytes | None, Record] = {}  # By the join's id.
+        self.grants: Mapping[bytes, Record] = {}  # Of everyone who was ever named.
+        self.members: Mapping[bytes, Member] = {}  # Every key that ever joined, whatever became of it.
+        self._add(self._new_among(records))
 
     def with_records(self, records: Iterable[Record]) -> "Membership":
-        new = [record for record in records if self._is_judged(record) and record.id not in self._records]
-        return Membership(self.network, [*self._records.values(), *new]) if new else self
+        if not (new := self._new_among(records)):
+            return self
+        later = copy(self)
+        later._add(new)
+        return later
 
     def is_member(self, key: bytes) -> bool:
         """Whether this key may be connected to."""
@@ -133,59 +135,116 @@ class Membership:
                 return Refusal.EXPIRED
         return None
 
-    def _is_judged(self, record: Record) -> bool:
-        if record.kind not in _JUDGED_KINDS or record.network != self.id or record.payload is None:
-            return False
-        return record.author == self.founder or len(record.payload) <= _MAX_PAYLOAD_BYTES
+    def _new_among(self, records: Iterable[Record]) -> Collection[Record]:
+        return {r.id: r for r in records if self._may_count(r) and r.id not in self._known}.values()
 
-    def _name_admins(self, by_founder: list[Record]) -> None:
+    def _may_count(self, record: Record) -> bool:
+        if record.network != self.id or record.payload is None:
+            return False
+        if record.kind in (Kind.SETTINGS, Kind.GRANT):
+            return record.author == self.founder
+        if record.author != self.founder and len(record.payload) > _MAX_PAYLOAD_BYTES:
+            return False
+        return record.kind in _READERS and _READERS[record.kind](record) is not None
+
+    def _add(self, new: Collection[Record]) -> None:
+        """Replaces attributes and changes none in place, since an earlier snapshot shares them."""
+        self._known = self._known.union(record.id for record in new)
+        self._acts += tuple(record for record in new if record.kind not in (Kind.JOIN, Kind.VOUCH))
+        self._note_vouches([record for record in new if record.kind == Kind.VOUCH])
+        joins = [record for record in new if record.kind == Kind.JOIN]
+        # A fleet joins many thousands of times, and none of its joins bears on any other key.
+        if self.members and not any(map(self._bears_on_others, new)):
+            keys = self._note_claims(joins)
+        else:
+            acts = sorted(self._acts, key=_as_written)
+            self._weigh_founders([record for record in acts if record.author == self.founder])
+            self.invites: Mapping[bytes, Record] = {
+                r.id: r for r in acts if r.kind == Kind.INVITE and self._was_ever_admin(r.author)
+            }
+            joins, self._unmatched = [*self._unmatched, *joins], ()
+            self._note_claims(joins)
+            self._weigh_revokes(acts)
+            keys = self._claims.keys()
+        judged = {key: self._judge(key) for key in keys}
+        self.members = {**self.members, **judged, self.founder: Member(self.founder, self.id)}
+
+    def _was_ever_admin(self, key: bytes) -> bool:
+        return key == self.founder or key in self.grants
+
+    def _bears_on_others(self, record: Record) -> bool:
+        is_admins = self._was_ever_admin(record.author) or self.has_authority(record.author, record.id)
+        return is_admins and record.kind != Kind.VOUCH
+
+    def _weigh_founders(self, by_founder: list[Record]) -> None:
+        settings = [record.body() for record in by_founder if record.kind == Kind.SETTINGS]
+        self.settings: Mapping[str, Any] = next(filter(None, reversed(settings)), {})
+        grants = {}
+        self._standing_acts: dict[bytes, set[bytes]] = {}  # Of those who were named and then removed.
         for record in by_founder:
             if grant := read_grant(record):
                 if grant.admin:
-                    self.grants[grant.key] = record
+                    grants[grant.key] = record
                     self._standing_acts.pop(grant.key, None)
                 else:
                     self._standing_acts.setdefault(grant.key, set()).update(grant.acts)
+        self.grants = grants
+        self.admins = frozenset(grants.keys() - self._standing_acts.keys() | {self.founder})
 
-    def _joins(self, in_order: list[Record]) -> dict[bytes, list[tuple[Record, Record | None]]]:
-        """Each key's valid joins with their invites, earliest first."""
-        joins: dict[bytes, list[tuple[Record, Record | None]]] = defaultdict(list)
-        for join in in_order:
-            invite_id = invite_named_by(join)
-            if invite_id == b"" and self.is_open:
-                joins[join.author].append((join, None))
-            elif invite_id and (invite := self.invites.get(invite_id)) and proves_seat(join, invite):
-                joins[join.author].append((join, invite))
-        return joins
-
-    def _revokes(
-        self, in_order: list[Record], joins: Mapping[bytes, list[tuple[Record, Record | None]]]
-    ) -> Mapping[bytes, list[Revoke]]:
-        """By seat. Only the founder can close an admin's."""
-        admins_seats = {
-            invite.id if invite else key for key in self.admins for _, invite in joins.get(key, ())
-        }
+    def _weigh_revokes(self, acts: list[Record]) -> None:
+        """Only the founder can close an admin's seat."""
+        admins_seats = {claim.seat for key in self.admins for claim in self._claims.get(key, ())}
         revokes = defaultdict(list)
-        for record in in_order:
+        for record in acts:
             revoke = read_revoke(record)
             if revoke and self.has_authority(record.author, record.id):  # noqa: SIM102
                 if record.author == self.founder or revoke.seat not in admins_seats:
                     revokes[revoke.seat].append(revoke)
-        return dict(revokes)
+        # One for each closed seat, which sums up all that count.
+        self.revokes: Mapping[bytes, Revoke] = {
+            seat: Revoke(seat, any(r.compromised for r in each), frozenset().union(*(r.heads for r in each)))
+            for seat, each in revokes.items()
+        }
 
-    def _judge(self, key: bytes, joins: list[tuple[Record, Record | None]]) -> Member:
+    def _note_vouches(self, new: list[Record]) -> None:
+        def rank(vouch: Record) -> tuple[bool, tuple[int, bytes]]:
+            return vouch.author == self.founder, _as_written(vouch)  # Every door knows the founder.
+
+        self._vouches = vouches = dict(self._vouches)
+        for vouch in new:
+            join = join_named_by(vouch)
+            vouches[join] = max(vouch, vouches.get(join, vouch), key=rank)
+
+    def _note_claims(self, joins: list[Record]) -> Collection[bytes]:
+        """Returns the keys that have a new one."""
+        claims, unmatched = defaultdict(list), []
+        for join in joins:
+            invite_id = invite_named_by(join)
+            invite = self.invites.get(invite_id or b"")
+            if invite_id and not invite:
+                unmatched.append(join)
+            elif proves_seat(join, invite) if invite else self.is_open:
+                claims[join.author].append(_Claim(join, invite))
+        self._unmatched += tuple(unmatched)
+        self._claims = dict(self._claims) | {
+            key: tuple(sorted((*self._claims.get(key, ()), *new), key=lambda claim: _as_written(claim.join)))
+            for key, new in claims.items()
+        }
+        return claims.keys()
+
+    def _judge(self, key: bytes) -> Member:
         """A key that left may return on a new ticket. A compromised one may not."""
         options = []
-        for join, invite in joins:
-            revokes = self.revokes.get(invite.id if invite else key, [])
-            if any(revoke.compromised for revoke in revokes):
+        for claim in self._claims[key]:
+            invite, revoke = claim.invite, self.revokes.get(claim.seat)
+            if revoke and revoke.compromised:
                 state = State.COMPROMISED
             elif invite and not self.has_authority(invite.author, invite.id):
                 state = State.VOID
             else:
-                state = State.LEFT if revokes else State.ACTIVE
-            heads = frozenset(head for revoke in revokes for head in revoke.heads)
-            options.append(Member(key, invite.id if invite else None, state, heads, invite, join))
+                state = State.LEFT if revoke else State.ACTIVE
+            heads = frozenset(revoke.heads if revoke else ())
+            options.append(Member(key, invite.id if invite else None, state, heads, invite, claim.join))
 
         def precedence(member: Member) -> tuple[bool, bool, bool, bool, int]:
             return (
@@ -198,3 +257,7 @@ class Membership:
             )
 
         return min(options, key=precedence)
+
+
+def _as_written(record: Record) -> tuple[int, bytes]:
+    return record.sequence, record.id

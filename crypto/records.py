@@ -78,6 +78,9 @@ class Record:
                 return body
         return None
 
+    def body_if(self, kind: Kind) -> Mapping[str, Any] | None:
+        return self.body() if self.kind == kind else None
+
     def without_payload(self) -> "Record":
         return replace(self, payload=None)
 

@@ -1,7 +1,6 @@
 """The payloads by which a key gets a seat: an invite offers one, and a join takes it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from .identity import Identity, is_signed_by
@@ -23,10 +22,9 @@ class Invite:
         return {"seat": self.seat_key, "uses": self.uses, "expires": self.expires, "name": self.name}
 
 
-@lru_cache(maxsize=8192)
 def read_invite(record: Record) -> Invite | None:
-    match record.kind, record.body():
-        case Kind.INVITE, {"seat": bytes(seat_key), "uses": int(uses), "expires": int(expires), **more}:
+    match record.body_if(Kind.INVITE):
+        case {"seat": bytes(seat_key), "uses": int(uses), "expires": int(expires), **more}:
             name = more.get("name")
             return Invite(seat_key, uses, expires, name[:MAX_NAME_CHARS] if isinstance(name, str) else "")
     return None
@@ -42,18 +40,16 @@ def guest_join_body() -> dict[str, Any]:
     return {"invite": None}
 
 
-@lru_cache(maxsize=8192)
 def invite_named_by(join: Record) -> bytes | None:
     """The id of the join's invite; empty for a guest's join; None if the record is no join."""
-    match join.kind, join.body():
-        case Kind.JOIN, {"invite": None}:
+    match join.body_if(Kind.JOIN):
+        case {"invite": None}:
             return b""
-        case Kind.JOIN, {"invite": bytes(invite), "proof": bytes()} if invite:
+        case {"invite": bytes(invite), "proof": bytes()} if invite:
             return invite
     return None
 
 
-@lru_cache(maxsize=8192)
 def proves_seat(join: Record, invite: Record) -> bool:
     match read_invite(invite), join.body():
         case Invite(seat_key=seat_key), {"proof": bytes(proof)}:
@@ -66,9 +62,8 @@ def vouch_body(join: Record) -> dict[str, Any]:
     return {"join": join.id}
 
 
-@lru_cache(maxsize=8192)
 def join_named_by(vouch: Record) -> bytes | None:
-    match vouch.kind, vouch.body():
-        case Kind.VOUCH, {"join": bytes(join)}:
+    match vouch.body_if(Kind.VOUCH):
+        case {"join": bytes(join)}:
             return join
     return None

@@ -2,13 +2,14 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 from threading import RLock
 from traceback import walk_tb
 from typing import NamedTuple
 
-from ...crypto.membership import Membership, State
+from ...crypto.membership import Member, Membership, State
 from ...crypto.packing import pack
 from ...crypto.records import Kind, Record
 from ...knowledge.index.catalogue import Catalogue
@@ -111,43 +112,46 @@ class Indexer:
 
     def _apply(self, page: list[tuple[int, Record]], membership: Membership) -> None:
         records = [record for _, record in page]
-        standings = self._judge(membership, {record.author for record in records})
+        changed = self._judge(membership, {record.author for record in records})
+        standings = ChainMap(changed, self._standings)
         progress = {"revision": page[-1][0], "record": records[-1].id} if page else {}
         with self.catalogue.update(read_settings(membership.settings), progress) as update:
-            if standings != self._standings:
-                self._recount(update, standings)
+            for author, standing in changed.items():
+                self._recount(update, author, standing)
             for record in records:
                 if record.kind in _POOL_KINDS:
                     update.remove(record.id)
                     self._add(update, [record], standings.get(record.author, _NO_STANDING))
-        self._standings, self._judged = standings, membership
+        self._standings |= changed
+        self._judged = membership
         self.revision = page[-1][0] if page else self.revision
 
     def _judge(self, membership: Membership, writers: set[bytes]) -> dict[bytes, Standing]:
-        """A member who left counts up to its heads, and a late record may fill a gap below them."""
-        changed = membership is not self._judged
-        standings = dict(self._standings)
-        for key in membership.members if changed else writers & membership.members.keys():
-            member = membership.members[key]
-            if member.state is State.LEFT:
-                standings[key] = Standing(member.seat, _ancestry(member.heads, self._store.links_by(key)))
-            else:
-                standings[key] = Standing(member.seat, None if member.state is State.ACTIVE else frozenset())
-        return standings
+        """The standings that changed. A late record may fill a gap below the heads of a member who left."""
+        members, before = membership.members, self._judged.members if self._judged else {}
+        keys = {key for key in writers if key in members}
+        if members is not before:
+            keys.update(key for key, member in members.items() if member is not before.get(key))
+        judged = ((key, self._standing_of(members[key])) for key in keys)
+        return {key: standing for key, standing in judged if standing != self._standings.get(key)}
 
-    def _recount(self, update: Updater, standings: dict[bytes, Standing]) -> None:
-        for author, standing in standings.items():
-            only = None if standing.only is None else sorted(standing.only)
-            if not update.note_standing(author, pack([standing.seat, only])):
-                continue
-            held = update.held_by(author)
-            wanted = set(filter(standing.counts, self._store.ids_by(author, _POOL_KINDS, self.revision)))
-            right = {id_ for id_, seat in held.items() if id_ in wanted and seat == standing.seat}
-            for id_ in held.keys() - right:
-                update.remove(id_)
-            missing = sorted(wanted - right)
-            for start in range(0, len(missing), _PAGE):
-                self._add(update, self._store.get(missing[start : start + _PAGE]), standing)
+    def _standing_of(self, member: Member) -> Standing:
+        if member.state is State.LEFT:
+            return Standing(member.seat, _ancestry(member.heads, self._store.links_by(member.key)))
+        return Standing(member.seat, None if member.state is State.ACTIVE else frozenset())
+
+    def _recount(self, update: Updater, author: bytes, standing: Standing) -> None:
+        only = None if standing.only is None else sorted(standing.only)
+        if not update.note_standing(author, pack([standing.seat, only])):
+            return
+        held = update.held_by(author)
+        wanted = set(filter(standing.counts, self._store.ids_by(author, _POOL_KINDS, self.revision)))
+        right = {id_ for id_, seat in held.items() if id_ in wanted and seat == standing.seat}
+        for id_ in held.keys() - right:
+            update.remove(id_)
+        missing = sorted(wanted - right)
+        for start in range(0, len(missing), _PAGE):
+            self._add(update, self._store.get(missing[start : start + _PAGE]), standing)
 
     def _add(self, update: Updater, records: Iterable[Record], standing: Standing) -> None:
         for record in records:
@@ -174,9 +178,9 @@ def _inode(path: Path) -> int | None:
         return None
 
 
-def _ancestry(heads: Iterable[bytes], links: dict[bytes, bytes]) -> frozenset[bytes]:
+def _ancestry(heads: Set[bytes], links: dict[bytes, bytes]) -> frozenset[bytes]:
     reached = set()
-    for record in heads:
+    for record in filter(heads.__contains__, links):  # A fleet's seat has a head for each of its keys.
         while record in links and record not in reached:
             reached.add(record)
             record = links[record]

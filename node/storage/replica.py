@@ -167,7 +167,7 @@ class Replica:
     ) -> int:
         try:
             suspects = self._retractions.add(arrived)
-            if recheck or membership is not self.membership:
+            if recheck or any(record.kind == Kind.GRANT for record in arrived):
                 suspects = set(self._retractions.targets())
             doomed = {
                 id_ for id_ in suspects | {r.id for r in arrived} if self._retractions.of(id_, membership)

@@ -1,10 +1,18 @@
+import random
+from itertools import accumulate
+from unittest.mock import patch
+
 import pytest
 
 from fedke.crypto.membership import Membership, Refusal, State
 from fedke.crypto.records import Kind
 from fedke.crypto.retractions import Retractions
-from fedke.crypto.seats import vouch_body
-from tests.history import founder
+from fedke.crypto.seats import proves_seat, vouch_body
+from fedke.knowledge.lesson import Lesson
+from fedke.knowledge.unit import Unit, Vectors
+from tests.history import founder, made_up_history
+
+BLANK_UNIT = Unit(Lesson("Task", ("Step",)), Vectors(b"\1" * 8, b"\1" * 8, (b"\1",)))
 
 
 @pytest.fixture
@@ -145,3 +153,41 @@ def test_a_member_retracts_only_its_own_and_nobody_retracts_membership(first):
         by.retract(target)
     retractions = Retractions(first.history)
     assert [bool(retractions.of(r.id, view(first))) for r in (own, others, join)] == [True, False, False]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_records_taken_one_at_a_time_in_any_order_give_the_same_membership(seed):
+    def outline(membership):
+        credentials = {key: membership.credentials(key) for key in membership.members}
+        return membership.members, membership.admins, membership.settings, membership.invites, credentials
+
+    network, *records = made_up_history(seed, None, [BLANK_UNIT], length=300)
+    whole = Membership(network, records)
+    random.Random(seed).shuffle(records)
+    snapshots = list(accumulate(records, lambda m, r: m.with_records([r]), initial=Membership(network)))
+    assert outline(snapshots[-1]) == outline(whole)
+    # A later snapshot has left an earlier one as it was.
+    assert outline(snapshots[150]) == outline(Membership(network, records[:150]))
+
+
+def test_a_fleets_join_is_proved_once_and_judges_no_other_key(first):
+    ticket = first.ticket(uses=0)
+    fleet = [first.stranger().take(ticket) for _ in range(20)]
+    before = view(first)
+    newcomer = first.stranger().take(ticket)
+    with patch("fedke.crypto.membership.proves_seat", wraps=proves_seat) as proofs:
+        joined = before.with_records(first.history)
+        revoked = joined.with_records([first.revoke(newcomer)])
+    assert proofs.call_count == 1
+    assert all(joined.members[job.key] is before.members[job.key] for job in fleet)
+    assert {revoked.members[job.key].state for job in fleet} == {State.LEFT}
+
+
+def test_records_that_can_never_count_are_not_held(first):
+    member = first.invite()
+    before = view(first)
+    member.grant(member)
+    member.write(Kind.SETTINGS, {"rate": 1})
+    for kind in (Kind.INVITE, Kind.JOIN, Kind.VOUCH, Kind.REVOKE):
+        member.write(kind, {"junk": 1})
+    assert before.with_records(first.history) is before
