@@ -65,7 +65,7 @@ class Foreseeing:
         replica: Replica,
         model: LanguageModel | None,
         megabytes: int,
-        reviewing: bool = False,
+        reviewing: bool,
     ) -> None:
         """Nobody approves rules, so a node that is `reviewing` shares none."""
         self._home, self._replica, self._database = home, replica, replica.store.database

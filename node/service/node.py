@@ -62,7 +62,9 @@ class Node:
         merging = Merging(replica, publisher, model)
         governing = Governing(home, replica, link)
         operating = Operating(replica, embedder, publisher, audit, link, queue, Inbox(home.inbox))
-        self._foreseeing = foreseeing = Foreseeing(home, replica, model, config.foresight_megabytes)
+        self._foreseeing = foreseeing = Foreseeing(
+            home, replica, model, config.foresight_megabytes, publisher.reviewing
+        )
         self.status = operating.status
         self.sharing = sharing = Sharing(replica.store.database, link)
 

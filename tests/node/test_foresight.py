@@ -91,7 +91,6 @@ def test_a_private_term_that_is_cut_into_tokens_keeps_a_rule_at_home(team):
     assert careful.rules("house") and team.founder.rules("house") == []
 
 
-@pytest.mark.xfail(strict=True, reason="Node does not tell Foreseeing that it is in review mode")
 def test_in_review_mode_no_rule_leaves_even_if_sharing_was_switched_on_before(team, embedder):
     node = team.join()
     node.configure("house", share=True)
