@@ -3,6 +3,7 @@
 import logging
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,24 @@ import hypercorn.config
 import hypercorn.trio
 import hypercorn.trio.run
 import trio
+from hypercorn.events import Event
 from hypercorn.trio.tcp_server import TCPServer
 
 from ..errors import FedkeError
 
 
 class _Connection(TCPServer):
-    """Hypercorn holds a connection that its client has closed until the keep-alive time is up."""
+    """Mends two faults in how Hypercorn ends a connection."""
 
     _hung_up = False
 
+    async def protocol_send(self, event: Event) -> None:
+        # After a malformed request, it closes the stream while the answer may still be going out.
+        with suppress(trio.BusyResourceError):
+            await super().protocol_send(event)
+
     async def _read_data(self) -> None:
+        """It holds a connection that its client has closed until the keep-alive time is up."""
         await super()._read_data()
         self._hung_up = True
         await self.idle_task.stop()

@@ -64,6 +64,7 @@ def test_broken_http_is_refused(node):
     caller.speak_badly(examples=60, seed=0)
     assert caller.faults == []
     assert caller.statuses[400]
+    assert "Traceback" not in node.client.home.log.read_text()
     assert node.client.status()["id"] == node.id
 
 
