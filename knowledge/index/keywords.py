@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer attach words to each other, so pairs of letters stand in.
 _UNSPACED = (
@@ -32,7 +33,7 @@ def keywords(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def all_of(words: list[str]) -> str:
+def all_of(words: Iterable[str]) -> str:
     """The FTS5 query for units that hold every one of these keywords."""
     return " ".join(f'"{word}"' for word in words)
 

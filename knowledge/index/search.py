@@ -1,8 +1,9 @@
 """Finds the units that bear on a query, by meaning and by keyword. No match, no result."""
 
+import json
 import math
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -24,7 +25,16 @@ _TOPIC_COSINE = 0.65
 
 _PROBED_WORDS = 16
 _RARE = 6  # A keyword in at most this many units brings them all in as candidates.
+_NARROWING = 3
 _MOST_NEIGHBOURS = 16_384
+
+# Each gives one row, because a thread gives up the interpreter for every row, and bulk work then takes it.
+_FIRST_WITH_EACH = """
+    SELECT json_group_object(word.value, json((
+        SELECT json_group_array(rowid) FROM (SELECT rowid FROM keywords('"' || word.value || '"') LIMIT ?2))))
+    FROM json_each(?1) AS word"""
+_CONTAINING = """
+    SELECT json_group_array(rowid) FROM (SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,23 +117,24 @@ def related(db: sqlite3.Connection, graph: Graph, unit: bytes, dimensions: int, 
 def _by_keyword(db: sqlite3.Connection, query: Query, count: int) -> tuple[set[int], set[str]]:
     """Candidates, and the query's rare words. Each probe stops early, so a common word costs no more."""
 
-    def containing(words: list[str], limit: int) -> list[int]:
-        query = "SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?"
-        rows = db.execute(query, (all_of(words), limit))
-        return [label for (label,) in rows]
+    def containing(words: Sequence[str], limit: int) -> list[int]:
+        (found,) = db.execute(_CONTAINING, (all_of(words), limit)).fetchone()
+        return list(json.loads(found))
 
     probed = query.words[:_PROBED_WORDS]
+    (found,) = db.execute(_FIRST_WITH_EACH, (json.dumps(probed), _RARE + 1)).fetchone()
+    first: dict[str, list[int]] = json.loads(found)
+    rare = {word for word in probed if len(first[word]) <= _RARE}
+    labels = {label for word in rare for label in first[word]}
     # Without a vector, keywords are the only source of candidates.
     reach = 2 * count + (10 if query.vector is not None else 200)
-    labels = set(containing(probed, reach) if probed else ())
-    rare = set()
     for word in probed:
-        telling = word in query.codes or query.vector is None
-        found = containing([word], reach if telling else _RARE + 1)
-        if len(found) <= _RARE:
-            rare.add(word)
-        if telling or word in rare:
-            labels.update(found)
+        if word not in rare and (word in query.codes or query.vector is None):
+            labels.update(containing([word], reach))
+    if probed and not rare:  # Otherwise any unit with all the words came in with the rare one.
+        # The later a word's first few units end, the sparser it is. A few such words narrow it enough.
+        narrowed = containing(sorted(probed, key=lambda word: -first[word][-1])[:_NARROWING], _RARE + 1)
+        labels.update(narrowed if len(narrowed) <= _RARE else containing(probed, reach))
     return labels, rare
 
 
@@ -140,9 +151,8 @@ def _judge(
     db: sqlite3.Connection, query: Query, rare: set[str], labels: Collection[int], floor: float
 ) -> Iterator[_Candidate]:
     rows = db.execute(
-        f"""SELECT vectors, task_words, words, head.id, head.score
-            FROM contents JOIN units USING (label)
-            JOIN units AS head ON head.id = ifnull(units.parent, units.id)
+        f"""SELECT vectors, task_words, words, ifnull(head.id, units.id), ifnull(head.score, units.score)
+            FROM contents JOIN units USING (label) LEFT JOIN units AS head ON head.id = units.parent
             WHERE contents.label IN ({marks(len(labels))})""",
         list(labels),
     ).fetchall()

@@ -12,7 +12,7 @@ from ..vectors import Floats, normalised, to_floats
 from .keywords import all_of, keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 1
+VERSION = 2
 
 SCHEMA = (
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -20,10 +20,11 @@ SCHEMA = (
     """CREATE TABLE units (
         label INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, author BLOB NOT NULL, seat BLOB,
         time INTEGER NOT NULL, fingerprint BLOB NOT NULL, family BLOB NOT NULL, verified INTEGER NOT NULL,
-        score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB)""",
+        framework TEXT NOT NULL, score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB)""",
     "CREATE INDEX units_by_family ON units (family)",
     "CREATE INDEX units_by_author ON units (author)",
     "CREATE INDEX units_by_text ON units (fingerprint)",
+    "CREATE INDEX units_by_framework ON units (framework, parent, score DESC, id) WHERE framework != ''",
     "CREATE INDEX units_by_rank ON units (parent, score DESC, id)",
     """CREATE TABLE contents (
         label INTEGER PRIMARY KEY, vectors BLOB NOT NULL, task_words TEXT NOT NULL, words TEXT NOT NULL,
@@ -98,7 +99,7 @@ def filtered(db: sqlite3.Connection, wanted: Filter, limit: int, offset: int) ->
     conditions = {
         "label IN (SELECT rowid FROM keywords(?))": all_of(keywords(wanted.words)),
         "author = ?": wanted.author,
-        "(SELECT json_extract(lesson, '$[3]') FROM contents WHERE label = units.label) = ?": wanted.framework,
+        "framework = ? AND framework != ''": wanted.framework,
     }
     given = {clause: value for clause, value in conditions.items() if value}
     # The plus keeps SQLite from using the index by rank, and then sorting all of it.

@@ -38,9 +38,9 @@ class Updater:
         rating = self._rate(signed.id, signed.seat, lesson.verified)
         self._family(seen.family).add(signed.id, rating.score, shape)
         label = self._db.execute(
-            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, seen.family,
-             lesson.verified, rating.score, rating.harmful),
+             lesson.verified, lesson.framework, rating.score, rating.harmful),
         ).lastrowid  # fmt: skip
         for parent in lesson.parents:
             self._db.execute("INSERT OR IGNORE INTO lineage VALUES (?, ?)", (parent, signed.id))
