@@ -34,9 +34,11 @@ _PREFIXED = re.compile(
     r"|whsec|shp[a-z]{2}|dop_v1|xox[a-z]|xapp|key|tok|token|secret|pat)[_-](?:[a-z0-9]{1,8}[_-]){0,2}"
     r"(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{16}|AIza[\w-]{30}|ya29\.[\w-]{16}|dapi[0-9a-f]{32}|^\d{8,10}:[\w-]{35}"
 )
-_NAMED_AS_KEY = re.compile(
-    r"(?:key|token|secret|passw|credential|login|auth(?!or))[^\n]{0,24}$", re.IGNORECASE
-)
+_KEY_WORD = r"key|token|(?<!<)secret|passw|credential|login|auth(?!or)"
+_NAMED_AS_KEY = re.compile(rf"(?:{_KEY_WORD})[^\n]{{0,24}}$", re.IGNORECASE)
+# No lesson needs a UUID, so a word further off is enough: "key:" above it, or "is my key" after it.
+_KEY_BEFORE_UUID = re.compile(rf"(?:{_KEY_WORD})[^\n]*+\s*+$", re.IGNORECASE)
+_KEY_AFTER_UUID = re.compile(rf"\W{{1,3}}(?:is|was|as) [\w ]{{0,24}}(?:{_KEY_WORD})", re.IGNORECASE)
 _NAMED_AS_HASH = re.compile(
     r"sha-?\d|\bsha\b|md5|blake|hash|digest|checksum|commit|fingerprint", re.IGNORECASE
 )
@@ -55,9 +57,15 @@ def redact_private_keys(text: str) -> str:
 
 
 def redact_keys(text: str) -> str:
-    pieces = _PUBLIC_ID.split(text)
+    pieces = _PUBLIC_ID.split(_UUID.sub(_without_uuid_key, text) if text.count("-") >= 4 else text)
     pieces[::2] = (_CANDIDATE.sub(_without_keys, piece) for piece in pieces[::2])
     return "".join(pieces)
+
+
+def _without_uuid_key(match: re.Match[str]) -> str:
+    text, start = match.string, match.start()
+    before = _KEY_BEFORE_UUID.search(text, max(0, start - _CONTEXT_CHARS), start)
+    return SECRET if before or _KEY_AFTER_UUID.match(text, match.end()) else match[0]
 
 
 def _without_keys(match: re.Match[str]) -> str:
@@ -81,8 +89,6 @@ def _is_key(word: str, before: str) -> bool:
     head = word[:_VENDOR_SCAN_CHARS]
     if _PREFIXED.search(head) or any(pattern.search(head) for pattern in _vendor_patterns()):
         return True
-    if _UUID.fullmatch(word):
-        return bool(_NAMED_AS_KEY.search(before))
     return _is_random(word) or any(
         _is_random(segment) or _is_hex_key(segment, before, head) for segment in _SEGMENT.findall(word)
     )

@@ -65,6 +65,7 @@ KEYS = {
     "bare long hex": chars(64, HEX),
 }
 PASSWORD = "hunter" + chars(2, string.digits)
+UUID = str(uuid.UUID(int=rng.getrandbits(128)))
 SURROUNDINGS = [
     "password={}",
     "export DB_PASSWORD='{}'",
@@ -99,6 +100,35 @@ SURROUNDINGS = [
     "the password for the staging database is {}, as before",
     "Log in with password {} and go on",
     "密码：{}",
+    "mysql -u root \\\n  -p{} shop",
+    "twine upload -u app -p {} dist/*",
+    "mosquitto_pub -u app -P {} -t news",
+    "xfreerdp /u:app /p:{} /v:host",
+    "smbclient //host/share -U app%{}",
+    "htpasswd -bc users app {}",
+    "openssl enc -aes-256-cbc -k {} -in a",
+    "ssh-keygen -t ed25519 -N {} -f id",
+    "redis-cli AUTH {}",
+    "keytool -list -keypass {}",
+    "tool --adminPassword {}",
+    "plink -pw {} host",
+    "ConvertTo-SecureString '{}' -AsPlainText",
+    "echo {} | sudo -S apt update",
+    "echo '{}' | sudo chpasswd",
+    "sudo -S apt update <<< {}",
+    "SSHPASS={} sshpass -e ssh host",
+    "ENV DB_PASS {}",
+    "git config user.password {}",
+    "requirepass\t{}",
+    "app:{}@tcp(db:3306)/shop",
+    "sqlplus app/{}@db",
+    "CREATE USER app IDENTIFIED BY {};",
+    'get(url, auth=("app", "{}"))',
+    "smtp.login(user, '{}')",
+    'user.set_password("{}")',
+    'os.getenv("DB_PASSWORD", "{}")',
+    "- name: DB_PASSWORD\n  value: {}",
+    '{{"name": "API_TOKEN", "value": "{}"}}',
 ]
 
 
@@ -128,13 +158,27 @@ def test_a_weak_password_is_known_by_its_surroundings(frame):
         ("mysqldump --password {}", "blue_horse_name"),
         ("Cookie: {}", "sid=abc; theme=dark"),
         ("wandb login {}", chars(40, HEX)),
-        ("The Heroku key {} works", str(uuid.UUID(int=rng.getrandbits(128)))),
         ("https://{}@host.org/repo.git", chars(40, HEX)),
         ("https://hooks.slack.com/services/{}", f"T{chars(8, UPPER)}/B{chars(8, UPPER)}/{chars(24)}"),
     ],
 )
 def test_awkward_secrets(frame, secret):
     assert redact(frame.format(secret)) == frame.format("<secret>")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "The Heroku key {} works",
+        "the key for the staging environment is {}",
+        "token:\n  {}",
+        "key_{}",
+        "use {} as the API key",
+        "`{}` is my token",
+    ],
+)
+def test_a_uuid_goes_if_it_is_called_a_key(frame):
+    assert redact(frame.format(UUID)) == frame.format("<secret>")
 
 
 @pytest.mark.parametrize("line_break", ["\n", "\\n"])
@@ -193,6 +237,11 @@ def test_personal_details(text, expected):
         "password = os.environ['DB_PASSWORD']; token = get_token(); api_key=settings.api_key",
         "def login(password: str, max_tokens=4096, key=len): pass",
         "SyntaxError: Unexpected token '<'",
+        f"Request {UUID} failed: no token",
+        "psql -U app -p 5432; journalctl -u nginx -p err; mysql -u root -p shop; sudo -u app mkdir -p out2",
+        "loginctl show-session 2 -p State; it rarely needs -print",
+        "echo done | sudo -s tee log; echo app | grep -f - /etc/passwd",
+        'fields = ["password", "email"]; users are identified by name',
         "Wrong password: try again. The password is required.",
         "https://example.com/home/index and src/home/page.tsx",
         "/ip4/192.0.2.7/tcp/4001/p2p/12D3KooW" + chars(44, BASE58),
