@@ -1,10 +1,12 @@
 """Decodes JSON and JSON Lines from a stream, one value at a time and within limits."""
 
+import codecs
 import io
 import json
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,12 +18,12 @@ MAX_DEPTH = 100
 
 _log = logging.getLogger(__name__)
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # Python writes a missing number as bare NaN.
+# Incremental, because a line that is still being written may stop within a character.
+_Utf8 = codecs.getincrementaldecoder("utf-8-sig")
 _SPACE = re.compile(r"\s*")
 _OPENS_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"]|$))')  # "[WARN] ..." does not.
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it or leave that record out"
-_NOT_UNICODE = "is not UTF-8 or UTF-16 text; unpack the file if it is compressed, or save it as UTF-8"
 
 
 def read_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> Iterator[Any]:
@@ -48,13 +50,13 @@ def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> 
     found = False
     first_skipped = 0
     for number, line in lines:
-        if line.isspace():
+        if not line.strip():
             continue
         if not strict and not _OPENS_JSON.match(line):
             first_skipped = first_skipped or number
             continue
         try:
-            value = _only_value(line)
+            values = [value for _, value in _values_in(line)]
         except json.JSONDecodeError as error:
             if not found and error.pos >= len(line.rstrip()):
                 yield from _spread_documents(number, chain([line], (line for _, line in lines)))
@@ -63,7 +65,7 @@ def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> 
             else:
                 _log.warning("%s: skipped line %d, which is unfinished", name, number)
         else:
-            yield number, value
+            yield from ((number, value) for value in values)
         found = True
     if not found and first_skipped:
         raise Fault(f"unknown format: line {first_skipped} is not a JSON record; give JSON or JSON Lines")
@@ -76,44 +78,42 @@ def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> 
 def embedded(value: Any) -> Any:
     """The object or list that a string holds as JSON. Any other value comes back as it is."""
     if isinstance(value, str) and _OPENS_JSON.match(value):
-        try:
-            return _only_value(value)
-        except (json.JSONDecodeError, Fault):
-            pass  # Models do write broken arguments, and the text is then what the tool was given.
+        # Models do write broken arguments, and the text is then what the tool was given.
+        with suppress(ValueError, Fault):
+            [(_, value)] = _values_in(value)
     return value
 
 
 def _spread_documents(first_line: int, lines: Iterator[str]) -> Iterator[tuple[int, Any]]:
     """Values that each take several lines: usually one, but exporters and `jq` print one after another."""
     text = _joined(lines)
-    start, number = _after_space(text, 0), first_line
-    while start < len(text):
-        try:
-            value, end = _decode(text, start)
-        except json.JSONDecodeError as error:
-            last_read = min(error.pos, len(text.rstrip()))
-            raise _broken(error, first_line + text.count("\n", 0, last_read)) from None
-        yield number, value
-        number += text.count("\n", start, end)
-        start = end
+    counted, number = 0, first_line
+    try:
+        for start, value in _values_in(text):
+            counted, number = start, number + text.count("\n", counted, start)
+            yield number, value
+    except json.JSONDecodeError as error:
+        last_read = min(error.pos, len(text.rstrip()))
+        raise _broken(error, first_line + text.count("\n", 0, last_read)) from None
 
 
 def _joined(lines: Iterator[str]) -> str:
-    text = io.BytesIO()  # A list of millions of short lines would take many times their size.
+    text = io.StringIO()  # A list of millions of short lines would take many times their size.
     size = 0
     for line in lines:
-        size += len(line)
+        size += text.write(line)
         if size > MAX_CHARACTERS:
             raise _too_large()
-        text.write(line.encode(errors="replace"))
-    return text.getvalue().decode()
+    return text.getvalue()
 
 
-def _only_value(text: str) -> Any:
-    value, end = _decode(text, _after_space(text, 0))
-    if end < len(text):
-        raise json.JSONDecodeError("Extra data", text, end)
-    return value
+def _values_in(text: str) -> Iterator[tuple[int, Any]]:
+    """Each value with the position at which it starts."""
+    start = _after_space(text, 0)
+    while start < len(text):
+        value, end = _decode(text, start)
+        yield start, value
+        start = end
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
@@ -160,34 +160,13 @@ def _too_large() -> Fault:
 def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
     number = 0
     try:
-        source = _Peeked(stream)
-        encoding = json.detect_encoding(source.head)
-        text = io.TextIOWrapper(io.BufferedReader(source), encoding, errors="surrogateescape")
-        while line := text.readline(MAX_CHARACTERS + 1):
+        while line := stream.readline(MAX_CHARACTERS + 1):
             number += 1
             if len(line) > MAX_CHARACTERS:
                 raise _too_large()
-            # A line that is still being written may stop within a character.
-            if not line.isascii() and _UNDECODED_BYTE.search(line, 0, len(line) - 3):
-                raise Fault(f"line {number} {_NOT_UNICODE}")
-            yield number, line
+            yield number, _Utf8().decode(line)
     except UnicodeError:
-        raise Fault(f"line {number + 1} {_NOT_UNICODE}") from None
+        advice = "unpack the file if it is compressed, or save it as UTF-8"
+        raise Fault(f"line {number} is not UTF-8 text; {advice}") from None
     except OSError as error:
         raise Fault(f"cannot be read ({error.strerror or error}); try again") from None
-
-
-class _Peeked(io.RawIOBase):
-    """A stream whose first bytes can be looked at though it cannot seek. Closing this leaves it open."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        self.head = b"".join(stream.read(1) for _ in range(4))
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data, self.head = self.head or self._stream.read(len(buffer)), b""
-        buffer[: len(data)] = data
-        return len(data)

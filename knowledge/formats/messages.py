@@ -64,8 +64,13 @@ def add_assistant(run: RunBuilder, message: Record) -> None:
         add_call(run, message.child("function_call"))
 
 
+def function_of(call: Record) -> Record:
+    """What holds a call's name and arguments, which only some writers nest."""
+    return call.child("function") if call.has("function") else call
+
+
 def add_call(run: RunBuilder, call: Record) -> None:
-    function = call.child("function") if call.has("function") else call
+    function = function_of(call)
     arguments = next((function.get(key) for key in ("arguments", "args", "input") if function.has(key)), None)
     run.call(function.text("name"), arguments, call_id=call.label("call_id") or call.label("id"))
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
-from .messages import output_text
+from .messages import function_of, output_text
 from .prompts import task_in
 from .record import Record, as_text
 from .session import Session
@@ -79,8 +79,7 @@ def _add_sdk_event(session: Session, event: Record) -> Iterator[Trajectory]:
             run.say(text)
     elif kind == "ActionEvent":
         run.think(event.text("reasoning_content") or event.prose("thought"))
-        call = event.child("tool_call")
-        given = (call.child("function") if call.has("function") else call).get("arguments")
+        given = function_of(event.child("tool_call")).get("arguments")
         run.call(event.text("tool_name"), _arguments(given or event.get("action")), call_id=call_id)
     elif kind == "ObservationEvent":
         observation = event.child("observation")

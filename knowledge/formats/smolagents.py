@@ -7,6 +7,7 @@ from typing import Any
 
 from ..trajectory import Trajectory
 from .builder import RunBuilder
+from .messages import function_of
 from .python_text import fields, leading_literal, literal, parts
 from .record import Record, as_text
 from .verdicts import stated_verdict
@@ -131,9 +132,7 @@ def _next_turn(run: RunBuilder, turn: _Turn) -> _Turn:
 
 
 def _calls(step: Record) -> list[tuple[str, Any]]:
-    functions = (
-        call.child("function") if call.has("function") else call for call in step.children("tool_calls")
-    )
+    functions = map(function_of, step.children("tool_calls"))
     return [(function.text("name"), function.get("arguments")) for function in functions]
 
 

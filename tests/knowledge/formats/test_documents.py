@@ -14,28 +14,40 @@ TEXT = '{"task": "naïve 日本"}\n{"n": 2}\n'
 VALUES = [{"task": "naïve 日本"}, {"n": 2}]
 
 
-class Pipe:
+class Pipe(io.RawIOBase):
     """Cannot seek, and gives a little at a time."""
 
     def __init__(self, chunks):
         self.chunks, self.held = iter(chunks), b""
 
-    def read(self, size):
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
         self.held = self.held or next(self.chunks, b"")
-        data, self.held = self.held[:size], self.held[size:]
-        return data
+        data, self.held = self.held[: len(buffer)], self.held[len(buffer) :]
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def pipe(chunks):
+    return io.BufferedReader(Pipe(chunks))
 
 
 def decode(data, **options):
     return list(read_documents(io.BytesIO(data), "log", **options))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\n \n\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\n \n\n", ""])
 def test_encodings_and_line_endings(encoding, newline):
     data = TEXT.replace("\n", newline).encode(encoding)
 
-    assert list(read_documents(Pipe(bytes([byte]) for byte in data), "log", strict=True)) == VALUES
+    assert list(read_documents(pipe(bytes([byte]) for byte in data), "log", strict=True)) == VALUES
+
+
+def test_joined_files_may_each_have_a_byte_order_mark():
+    assert decode(TEXT.encode("utf-8-sig") * 2) == VALUES * 2
 
 
 def test_the_stream_stays_open():
@@ -91,6 +103,7 @@ def test_values_that_cannot_be_stored_are_replaced():
         (lines([USER]) + b"{oops}\n" + lines([USER]), "broken JSON on line 2"),
         (b'{"n": ' + b"9" * 5000 + b"}", "Number too long"),
         (lines([USER]) + '{"task": "café au lait"}\n'.encode("cp1252"), "line 2 is not UTF-8"),
+        (TEXT.encode("utf-16"), "line 1 is not UTF-8 text; .* save it as UTF-8"),
         (b"[" * 101 + b"]" * 101, "more than 100 levels"),
         (b"[" * 200_000, "more than 100 levels"),
     ],
@@ -122,7 +135,7 @@ def test_an_endless_value_is_refused(monkeypatch, chunk):
             yield chunk
 
     with pytest.raises(UnreadableRun, match="too large: one JSON value"):
-        list(read_documents(Pipe(endless()), "log"))
+        list(read_documents(pipe(endless()), "log"))
 
 
 def test_a_run_spread_over_many_lines_has_a_limit_too(monkeypatch):
@@ -137,7 +150,7 @@ def test_memory_does_not_grow_with_a_session():
     task = lines([*CLAUDE, reply])
 
     tracemalloc.start()
-    count = sum(1 for _ in read_stream(Pipe(task for _ in range(500)), "log"))
+    count = sum(1 for _ in read_stream(pipe(task for _ in range(500)), "log"))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
