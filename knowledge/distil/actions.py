@@ -10,7 +10,7 @@ from ..trajectory import Step
 from .edits import UNSEEN_EDIT, Edit, edits_in_call, edits_in_command, edits_in_script, file_name, path_in
 from .errors import Failure, failure_of_program, failure_of_tool
 from .shell import Command, commands, unquote
-from .words import parts_of, vocabulary
+from .words import parts_of, vocabulary, without_line_numbers
 
 _GUIDANCE = re.compile(r"<fedke-guidance\b.*?(?:</fedke-guidance>|\Z)", re.DOTALL)
 # Tools with which an agent thinks, plans or ends its turn. They do nothing to the world.
@@ -25,7 +25,6 @@ _BROWSING_TOOLS = vocabulary(
 _CODE_TOOLS = vocabulary("python ipython interpreter code jupyter")
 _SWE_AGENT_EDITORS = ("create", "edit", "insert", "str_replace_editor")
 _ANSWERS = re.compile(r"\bfinal_answer\(|COMPLETE_TASK_AND_SUBMIT")
-_LINE_NUMBER = re.compile(r"^ {0,8}\d+[→\t:]", re.MULTILINE)
 _SPEAKER = re.compile(r"^(?:\w+: )?(?:line \d+: )?(?:\S*/)?([\w.+-]+):", re.MULTILINE)
 # Arguments that describe a call to the harness, and do not change what it does.
 _ANNOTATIONS = vocabulary("description security_risk thought explanation timeout kind")
@@ -131,7 +130,7 @@ def _shell(step: Step) -> Iterator[Action]:
         elif command.program not in ("fedke", "submit"):
             edits = tuple(edits_in_command(command))
             kind = Kind.EDIT if edits else Kind.LOOK if command.only_looks else Kind.COMMAND
-            seen = not command.output_hidden or (step.failed is False and bool(command.writes))
+            seen = command.would_show_failure(line_passed=step.failed is False)
             actions.append(
                 Action(kind, step.tool, command, command.script, {}, edits, folder, conclusive=seen)
             )
@@ -170,7 +169,7 @@ def _with_old_text(action: Action, files: dict[str, str]) -> Action:
         command = action.command
         shown = command.operands[0] if command and command.program == "cat" and command.operands else ""
         if path := shown or path_in(action.arguments):
-            files[path] = _LINE_NUMBER.sub("", action.output)
+            files[path] = without_line_numbers(action.output)
         return action
     if action.kind is Kind.COMMAND and action.command and len(action.command.operands) == 1:
         rewrites = (

@@ -57,7 +57,7 @@ def past_detours(actions: list[Action]) -> Iterator[Struggle]:
             continue
         signature, previous, is_sound = struggle.failure.signature, struggle.failed[-1], True
         while (at := struggle.passed) is not None and (failure := actions[at].failure):
-            culprits = edits_that_backfired(replace(struggle, failed=(previous,)), actions)
+            culprits = [edit for edit in edits_of(actions[previous + 1 : at]) if brought_in(failure, edit)]
             if signature in failure.all_signatures:  # All was put back, and a new struggle starts there.
                 is_sound = False
                 break
@@ -66,7 +66,7 @@ def past_detours(actions: list[Action]) -> Iterator[Struggle]:
             detours.add(at)
             swept.update(signature for edit in culprits if edit.sweeping)
             detour = starting_at.get(at, Struggle(failure, (at,), None))
-            standing = edits_of(actions[previous + 1 : detour.passed or at])
+            standing = set(edits_of(actions[previous + 1 : detour.passed or at]))
             culprits = [edit for edit in culprits if edit in standing]
             repairs = edits_of(actions[at + 1 : detour.passed or at])
             is_sound = is_sound and detour.passed is not None and _is_repaired(culprits, repairs)
@@ -76,29 +76,23 @@ def past_detours(actions: list[Action]) -> Iterator[Struggle]:
             yield replace(struggle, was_swept=signature in swept)
 
 
-def edits_that_backfired(struggle: Struggle, actions: list[Action]) -> list[Edit]:
-    """Edits that ended the old error only by breaking the code in a new way."""
-    if struggle.passed is None or not (failure := actions[struggle.passed].failure):
-        return []
-    edits = edits_of(actions[struggle.failed[-1] + 1 : struggle.passed])
-    return [edit for edit in edits if _brought_in(failure, edit)]
-
-
 def _typed(action: Action) -> set[str]:
     return words_in(" ".join(action.command.words)) if action.command and not action.script else set()
 
 
-def _brought_in(failure: Failure, edit: Edit) -> bool:
+def brought_in(failure: Failure, edit: Edit) -> bool:
+    """Whether an edit that was made just before the failure is to blame for it."""
     if failure.is_broken_code and re.search("Syntax|Indentation|expected", failure.signature):
         return True
     if edit.sweeping and failure.is_broken_code:  # It may have hit the start of a longer name.
-        return any(name.startswith(word) for name in failure.names for word in words_in(edit.new))
+        written = tuple(words_in(edit.new))
+        return not written or any(name.startswith(written) for name in failure.names)
     return bool(edit.old and failure.names & words_added(edit.old, edit.new))
 
 
 def _is_repaired(culprits: list[Edit], repairs: list[Edit]) -> bool:
     """Whether the harmful edits were written over, or only lacked an import."""
-    added, remaining = net_changes(repairs), net_changes(culprits + repairs)
+    added, remaining = net_changes(repairs), set(net_changes(culprits + repairs))
     lacked_import = bool(added) and all(change.is_import and not change.old for change in added)
     return lacked_import or not any(change in remaining for edit in culprits for change in changes(edit))
 

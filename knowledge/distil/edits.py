@@ -1,6 +1,7 @@
 """Changes to files, however they were made, and the least text that shows one."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -16,7 +17,7 @@ _NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "insert_text")
 _CONTENT_KEYS = ("content", "file_text", "contents", "text")
 _PATCH_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add) File: |\+\+\+ (?:b/)?)(\S+).*$", re.MULTILINE)
 _SUBSTITUTION = re.compile(
-    r"[\d,$]*s([/|#@,])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1\w*", re.DOTALL
+    r"(?<![\d,$])[\d,$]*+s([/|#@,])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1\w*", re.DOTALL
 )
 _INSERTION = re.compile(r"(?:\d+|\$|/[^/]*/) ?[ia][\\ ]*+\n?(.+)", re.DOTALL)
 _REPLACE_CALL = re.compile(r"""\.replace\((['"])(.{1,200}?)\1, ?(['"])(.{0,200}?)\3[,)]""")
@@ -129,16 +130,15 @@ def edits_in_command(command: Command) -> list[Edit]:
     ):
         return []
     path = "" if command.program == "find" else words[-1]
-    edits = []
+    edits, typed_words = [], set(command.words)
     for word in words[1:]:
         for match in _SUBSTITUTION.finditer(word) if _SUBSTITUTION.match(word) else ():
             edits.append(Edit(path, _literal(match[2]), _literal(match[3]), sweeping=True))
-        if word != path and (insertion := _INSERTION.fullmatch(word)) and f"'{word}'" in command.words:
+        if word != path and (insertion := _INSERTION.fullmatch(word)) and f"'{word}'" in typed_words:
             edits.append(Edit(path, "", _literal(insertion[1])))
     # A pattern with wildcards or groups does not say what the text was.
-    return [edit for edit in edits if not re.search(r"\.[*+]|\[\^|\\\d", edit.old + edit.new)] or [
-        Edit(path, "", "")
-    ]
+    literal = [edit for edit in edits if not re.search(r"\.[*+]|\[\^|\\\d", edit.old + edit.new)]
+    return literal or [Edit(path, "", "", sweeping=True)]
 
 
 def edits_in_script(script: str) -> list[Edit]:
@@ -161,25 +161,30 @@ def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
 
 def net_changes(edits: list[Edit], after: Sequence[Edit] = ()) -> list[Change]:
     """What the edits came to, where one wrote over another or over those that they came `after`."""
-    found = [change for edit in _combined([*after, *edits]) for change in changes(edit)]
-    for change in (change for edit in _combined(after) for change in changes(edit)):
-        if change in found:
-            found.remove(change)
+    earlier = Counter(_all_changes(_combined(after)))
+    found = []
+    for change in _all_changes(_combined([*after, *edits])):
+        earlier[change] -= 1
+        if earlier[change] < 0:
+            found.append(change)
     return found
 
 
 def abandoned(edits: list[Edit]) -> Iterator[Change]:
     """Changes whose new text a later edit took out again."""
-    kept = " ".join(change.line for change in net_changes(edits))
-    for change in (change for edit in edits for change in changes(edit)):
-        if not change.added <= words_in(kept):
-            yield change
+    kept = words_in(" ".join(change.line for change in net_changes(edits)))
+    return (change for change in _all_changes(edits) if not change.added <= kept)
+
+
+def _all_changes(edits: Sequence[Edit]) -> Iterator[Change]:
+    return (change for edit in edits for change in changes(edit))
 
 
 def _combined(edits: Sequence[Edit]) -> list[Edit]:
     combined: list[Edit] = []
     for edit in edits:
-        for index, prior in reversed(list(enumerate(combined))[-_MAX_COMBINED_EDITS:]):
+        for index in reversed(range(len(combined))[-_MAX_COMBINED_EDITS:]):
+            prior = combined[index]
             if prior.path and edit.path and file_name(prior.path) != file_name(edit.path):
                 continue
             if prior.old and (new := _swapped(prior.new, edit.old, edit.new)) is not None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..plain import plain
 from .signatures import COMPLAINT, MAX_LINE_CHARS, RETIRED, VALUE, signature_of
 from .words import FUNCTION_WORDS, vocabulary, words_in
 
@@ -161,6 +162,7 @@ class Failure:
 
 def failure_of_program(output: str, flagged: bool | None) -> Failure | None:
     """For output that may hold an error anywhere. A pipe hides the exit code, so the flag is not enough."""
+    output = _as_shown(output)
     for pattern, joined in _CONTINUED:
         output = pattern.sub(joined, output)
     lines = output.splitlines()
@@ -187,7 +189,7 @@ def failure_of_program(output: str, flagged: bool | None) -> Failure | None:
 
 def failure_of_tool(output: str, flagged: bool | None, program: str = "") -> Failure | None:
     """For output that shows other text, such as a file or a page: only its start can be an error."""
-    output = output.strip()
+    output = _as_shown(output).strip()
     first = output.partition("\n")[0]
     complains = bool(program) and first.startswith((f"{program}: ", "bash: ", "zsh: ", "sh: ", "fatal: "))
     refuses = not program and flagged is None and bool(_REFUSAL.match(first))
@@ -197,6 +199,11 @@ def failure_of_tool(output: str, flagged: bool | None, program: str = "") -> Fai
         return Failure()
     failure = failure_of_program(output, False) if "\n" in output else None
     return failure if failure and failure.signature else _failure([first])
+
+
+def _as_shown(output: str) -> str:
+    """A query or a run written by hand may still have a terminal's colours and line endings."""
+    return "\n".join(map(plain, output.splitlines()))
 
 
 def _raiser(output: str) -> Raiser:

@@ -121,7 +121,7 @@ def _only_named(command: Command, failure: Failure) -> Command:
         return command
     start = command.words.index("install") + 1
     packages = [word for word in command.words[start:] if not word.startswith("-")]
-    named = [word for word in packages if failure.names & words_in(word)]
+    named = {word for word in packages if failure.names & words_in(word)}
     has_options = any(flag not in ("-q", "-y", "--quiet") for flag in command.flags)
     if not named or has_options:
         return command

@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import dropwhile
 
 from .words import parts_of, vocabulary
 
 _TOKEN = re.compile(
-    r"(?P<skip>[ \t]++|\\\n|#[^\n]*+|\d?>&\d|2>>? ?[^\s;|&]++|[()])"
-    r"|<<-? ?['\"]?(?P<heredoc>\w++)['\"]?"
-    r"|(?P<operator>&>|>>?|&&|\|\||[;|&\n])"
-    r"""|(?P<word>(?:\$\([^()]{0,500}+\)|[^\s;|&>()'"\\]|\\.|'[^']*+'?|"(?:[^"\\]|\\.)*+"?)++)""",
+    r"(?P<skip>[ \t]++|\\\r?\n|#[^\n]*+|\d?>&\d|\(\([^()\n]{0,200}+\)\)|[()])"
+    r"|(?P<errors>2>>? ?[^\s;|&]++)"
+    r"""|<<-?[ \t]*+(?P<heredoc>(?:[^\s;|&<>()'"]|'[^'\n]*+'|"[^"\n]*+")++)"""
+    r"|(?P<operator>[&1]?>>?|&&|\|\||[;|&\n])"
+    r"""|(?P<word>(?:\$\(\([^()]{0,500}+\)\)|\$\([^()]{0,500}+\)|<<<"""
+    r"""|(?!<<)[^\s;|&>()'"\\]|\\.|'[^']*+'?|"(?:[^"\\]|\\.)*+"?)++)""",
     re.DOTALL,
 )
 _ASSIGNMENT = re.compile(r"\w+=")
-_PREFIX = re.compile(r"\w+=.*|sudo|env|time|timeout|nohup|xargs|npx|do|then|else|\d+[sm]?", re.DOTALL)
+# What stands before the program: a variable, a keyword, or a wrapper with its options and their numbers.
+_PREFIX = re.compile(
+    r"\w+=.*|do|then|else|sudo|env|time|timeout|nice|nohup|xargs|npx|-.*|\d[\d.]*[smh]?", re.DOTALL
+)
+_OPTIONS_WITH_VALUE = vocabulary("-u -g -I")  # As in `sudo -u postgres` and `xargs -I {}`.
 _VIEWERS = vocabulary(
     "ls dir cat head tail less more grep egrep rg ag find fd tree pwd which whereis type wc file stat du df "
     "echo printf nl sed awk sort uniq cut diff jq ps whoami id date printenv uname od xxd hexdump strings "
@@ -52,18 +57,27 @@ class Command:
     stdin: str = ""  # A here-document.
     writes: str = ""  # The file that its output goes to.
     appends: bool = False
-    output_hidden: bool = False  # Filtered or sent away, so that seeing no error proves nothing.
+    redirected: bool = False  # Its output or its errors go to a file, but its exit code still shows.
+    filtered: bool = False  # By a pipe, or by running in the background: its exit code is lost as well.
+    excused: bool = False  # What follows `||` gives the exit code.
 
     @cached_property
     def core(self) -> list[str]:
         """The words from the program on, without `sudo`, variables or a launcher such as `python -m`."""
-        words = list(dropwhile(_PREFIX.fullmatch, self.words))
+        start = 0
+        while start < len(self.words) and _PREFIX.fullmatch(self.words[start]):
+            start += 2 if self.words[start] in _OPTIONS_WITH_VALUE else 1
+        words = self.words[start:]
         launched = words[1:2] == ["-m"] and _INTERPRETER.fullmatch(words[0].rpartition("/")[2])
         if len(words) > 2 and (
             launched or words[:2] in (["uv", "run"], ["poetry", "run"], ["bundle", "exec"])
         ):
             return words[2:]
         return words
+
+    def would_show_failure(self, line_passed: bool) -> bool:
+        """Whether seeing no error proves that it worked. `line_passed` means an exit code of 0."""
+        return not self.filtered and (not self.redirected or (line_passed and not self.excused))
 
     @cached_property
     def program(self) -> str:
@@ -126,7 +140,7 @@ def commands(text: str) -> Iterator[Command]:
         main = next((stage for stage in (first, *rest) if not stage.only_looks or "-i" in stage.flags), first)
         for stage in rest:
             if stage is not main and stage.program not in _PASSES_ERRORS:
-                main.output_hidden = True
+                main.filtered = True
         if main.program == "tee" and main.operands:
             first.writes, first.appends = main.operands[0], "-a" in main.flags
             main = first if first.only_looks else main
@@ -142,22 +156,30 @@ def _pipelines(text: str) -> list[list[Command]]:
     while token := _TOKEN.search(text, position):
         position, current, operator = token.end(), pipelines[-1][-1], token["operator"]
         if token["heredoc"]:
-            waiting.append((current, token["heredoc"]))
+            waiting.append((current, re.sub(r"['\"\\]", "", token["heredoc"])))
+        elif token["errors"]:
+            current.redirected = True
         elif token["word"] and redirect:
-            current.writes, current.appends, redirect = unquote(token["word"]), redirect == ">>", ""
-            current.output_hidden = True
+            current.writes, current.appends, redirect = unquote(token["word"]), redirect.endswith(">>"), ""
+            current.redirected = True
         elif token["word"]:
             current.words.append(token["word"])
-        elif operator in (">", ">>", "&>"):
-            redirect = operator
         elif operator == "|":
             pipelines[-1].append(Command())
+        elif operator and operator.endswith(">"):
+            redirect = operator
         elif operator:
-            current.output_hidden |= operator == "&"
+            current.filtered |= operator == "&"
+            current.excused = operator == "||"
             pipelines.append([Command()])
-            while operator == "\n" and waiting:
-                reader, marker = waiting.pop(0)
-                end = re.compile(rf"^[ \t]*+{marker}$", re.MULTILINE).search(text, position)
-                reader.stdin = text[position : end.start() if end else len(text)]
-                position = end.end() if end else len(text)
+            if operator == "\n":
+                for reader, marker in waiting:
+                    reader.stdin, position = _here_document(text, position, marker)
+                waiting.clear()
     return pipelines
+
+
+def _here_document(text: str, start: int, marker: str) -> tuple[str, int]:
+    """Its body, and where the commands go on."""
+    end = re.compile(rf"^[ \t]*+{re.escape(marker)}\r?$", re.MULTILINE).search(text, start)
+    return (text[start : end.start()], end.end()) if end else (text[start:], len(text))

@@ -33,9 +33,7 @@ _LEANS_BACK = re.compile(r"\w+ (?:it|its|them|their|that)\b")
 _QUOTED = re.compile(
     r"\"[^\"\n]{1,200}\"|(?<!\w)'[^'\n]{1,200}'(?!\w)|“[^”\n]{1,200}”|\$[^$\n]{1,200}\$(?!\d)"
 )
-_IDLE = re.compile(
-    r"\W*(?:warm ?up|heartbeat|ping)\W*|.*\bHEARTBEAT(?:_OK|\.md).*", re.IGNORECASE | re.DOTALL
-)
+_IDLE = re.compile(r"(?i:\W*(?:warm ?up|heartbeat|ping)\W*)|.*\bHEARTBEAT(?:_OK|\.md).*", re.DOTALL)
 
 
 def is_idle(run: Trajectory) -> bool:

@@ -14,6 +14,7 @@ FUNCTION_WORDS = PREPOSITIONS | vocabulary(
     "we our as so up out when which what who how there here"
 )
 _WORD = re.compile(r"\w+")
+_LINE_NUMBER = re.compile(r"^ {0,8}\d+[→\t:]", re.MULTILINE)
 
 
 def words_in(text: str) -> set[str]:
@@ -34,6 +35,10 @@ def overlap(first: str, second: str) -> float:
     """The share of the first text's words that the second also has."""
     words = words_in(first)
     return len(words & words_in(second)) / len(words) if words else 1.0
+
+
+def without_line_numbers(listing: str) -> str:
+    return _LINE_NUMBER.sub("", listing)
 
 
 def shorten(text: str, limit: int) -> str:

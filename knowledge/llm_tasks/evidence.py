@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..distil.actions import Action, Kind
-from ..distil.attempts import struggles
+from ..distil.attempts import brought_in, struggles
 from ..distil.errors import Failure
 from ..distil.slots import leaves
 from ..lesson import Lesson
@@ -81,18 +81,16 @@ class Evidence:
 
 
 def _harmful(actions: Sequence[Action]) -> Iterator[int]:
-    """The actions that failed, and the edits after which the code was broken the next time that it ran."""
-    untested: list[int] = []
+    """The actions that failed, and the edits that brought in the failure of whatever ran next."""
+    untested = 0  # The first action since something ran.
     for index, action in enumerate(actions):
-        if action.failure:
+        if failure := action.failure:
             yield index
-            # Which of several edits broke it is not known, so none of them counts as seen to work.
-            yield from untested if action.failure.is_broken_code else ()
-            untested = []
-        elif action.kind is Kind.EDIT:
-            untested.append(index)
-        elif action.kind is not Kind.LOOK:
-            untested = []
+            yield from (
+                i for i in range(untested, index) if any(brought_in(failure, e) for e in actions[i].edits)
+            )
+        if failure or action.kind not in (Kind.EDIT, Kind.LOOK):
+            untested = index + 1
 
 
 def _typed(action: Action) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..distil.actions import Action, Kind
 from ..distil.slots import Slots
-from ..distil.words import FUNCTION_WORDS, vocabulary
+from ..distil.words import FUNCTION_WORDS, vocabulary, without_line_numbers
 from ..lesson import Lesson
 from ..trajectory import Trajectory
 from .personal import PersonalValues
@@ -23,7 +23,6 @@ _CODE_LINE_WORDS = 3
 _STATEMENT_WORDS = 60  # A longer answer is a report, whose small numbers and names are not results.
 _MAX_ERROR_LINE_CHARS = 300
 _ACKNOWLEDGEMENTS = vocabulary("done ok okay finished complete completed success fixed all task")
-_LINE_NUMBER = re.compile(r"^ {0,8}\d+[→\t:]")
 _NAME = re.compile(r"(?<=[\w,:] )[*\"'`]*([A-ZÀ-Þ]\w+)|\b([A-ZÀ-Þ]\w+)(?=\** (?:is|was)\b)")
 
 
@@ -36,7 +35,7 @@ class Leaks:
             found
             for text in observations
             for line in text.splitlines()
-            if _WHOLE_LINE_WORDS <= len(found := words(_LINE_NUMBER.sub("", line))) < _OBSERVATION_WORDS
+            if _WHOLE_LINE_WORDS <= len(found := words(without_line_numbers(line))) < _OBSERVATION_WORDS
         }
         self._requests = list(map(words, (run.task, *run.follow_ups)))
         # An error's line and a command are what a lesson is made of, wherever else they appear.

@@ -45,7 +45,9 @@ def with_texts(run: Trajectory, change: Callable[[str], str]) -> Trajectory:
     whole: Trajectory = changed(
         run, "task", "framework", "answer", "folder", "instance", "initial_observation"
     )
-    return replace(whole, follow_ups=tuple(map(change, run.follow_ups)))
+    return replace(
+        whole, follow_ups=tuple(map(change, run.follow_ups)), visited=tuple(map(change, run.visited))
+    )
 
 
 def _with_steps(run: Trajectory, change: Callable[[Step], Step]) -> Trajectory:

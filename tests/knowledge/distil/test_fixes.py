@@ -221,6 +221,9 @@ NO_EVIDENCE = {
     "something else ran": [FAILS, ok("pip install toml"), ok("python other.py")],
     "inline code ran": [FAILS, ok("python -c 'print(1)'", "1")],
     "output filtered away": [FAILS, ok("pip install toml"), sh("python app.py 2>&1 | grep done", "done")],
+    "errors sent away": [FAILS, ok("pip install toml"), sh("python app.py 2>/dev/null"), ok("ls")],
+    "exit code excused": [FAILS, ok("pip install toml"), ok("python app.py >log 2>&1 || true")],
+    "left in the background": [FAILS, ok("pip install toml"), ok("python app.py >log 2>&1 &")],
     "passed by chance": [FAILS, ok("python app.py")],
     "error only displayed": [ok("cat log", traceback(NO_TOML)), ok("pip install toml"), ok("cat log", "")],
     "failing test left out": [bad("pytest", f"E   {NO_TOML}"), ok("pytest --ignore tests/test_a.py")],
@@ -262,6 +265,32 @@ def test_nothing_is_written_without_evidence(case):
     assert learn(*NO_EVIDENCE[case]) == []
 
 
+@pytest.mark.parametrize(
+    "typed", ["{} 1>log", "{} 2>/dev/null", "sudo -u app {}", "timeout 1.5 nice -n 5 {}"]
+)
+def test_a_retry_is_known_through_wrappers_and_redirections(typed):
+    (lesson,) = learn(FAILS, ok("pip install toml"), ok(typed.format("python app.py")))
+    assert lesson.workflow == ("Run `pip install toml`",)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("opening", [" <<END", "<<END", " <<\\END", " <<-  'END'", ' <<"END-1"'])
+def test_a_here_document_is_not_taken_for_commands(opening, newline):
+    marker = "END-1" if "-1" in opening else "END"
+    typed = newline.join([f"cat >notes.txt{opening}", "install the plan for Initech", marker, "make install"])
+    (lesson,) = learn(ok(typed), outcome="success")
+    assert lesson.workflow == ("Write `<file>.txt`", "Run `make install`")
+
+
+def test_a_shift_opens_no_here_document():
+    (lesson,) = learn(ok("echo $((1<<n)); ((n<<1))\nmake install"), outcome="success")
+    assert lesson.workflow == ("Run `make install`",)
+
+
+def test_a_task_may_be_about_heartbeats():
+    assert learn(FAILS, ok("pip install toml"), ok("python app.py"), task="Render docs/heartbeat.md")
+
+
 def test_what_did_not_help_is_a_correction():
     steps = FAILS, ok("pip install -U pip"), FAILS, ok("pip install toml"), ok("python app.py")
     assert learn(*steps)[0].corrections == ("`pip install -U pip` alone did not fix it",)
@@ -278,6 +307,14 @@ def test_an_edit_that_breaks_the_code_is_no_fix():
     (lesson,) = learn(*steps, edit("boolean", "bool", "a.py"), ok("python a.py"))
     assert (lesson.task, lesson.workflow) == (NO_ALIAS, ("Replace `np.bool8` with `bool`",))
     assert "`boolean` did not work" in lesson.corrections
+
+
+def test_a_sweep_with_wildcards_that_breaks_the_code_is_no_progress():
+    assert not learn(
+        bad("python a.py", traceback(NO_TOML)),
+        ok("pip install toml; sed -i 's/import.*toml/pass/' a.py"),
+        bad("python a.py", traceback("NameError: name 'toml' is not defined")),
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from fedke.knowledge.distil import distil, signature_in
 from fedke.knowledge.trajectory import Trajectory
 
-from .runs import bad, ok, traceback
+from .runs import bad, learn, ok, traceback
 
 
 def test_a_query_gets_the_signature_that_a_fix_is_keyed_on():
@@ -11,6 +11,13 @@ def test_a_query_gets_the_signature_that_a_fix_is_keyed_on():
     steps = (bad("python report.py", output), ok("mkdir out"), ok("python report.py"))
     (lesson,) = distil(Trajectory("own", "Write the report", steps))
     assert signature_in(output.replace("report", "totals")) == lesson.task
+
+
+def test_colours_and_line_endings_change_no_signature():
+    error = "ModuleNotFoundError: No module named 'toml'"
+    shown = "Loading 50%\r\x1b[1;35m" + error.replace(":", "\x1b[0m:") + "\r\n"
+    (lesson,) = learn(bad("python a.py", shown), ok("pip install toml"), ok("python a.py"))
+    assert lesson.task == signature_in(shown) == error
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,10 @@ def test_without_success_only_a_fix_that_held_keeps_its_workflow(llm, outcome):
     assert (unproven.workflow, unproven.verified) == ((), False)
 
 
-def test_an_edit_that_broke_the_code_is_not_taught(llm):
+@pytest.mark.parametrize("pattern", ["grid.real", "grid.*real"])
+def test_an_edit_that_broke_the_code_is_not_taught(llm, pattern):
     old = "AttributeError: module 'grid' has no attribute 'real'"
-    sweep = "sed -i 's/grid.real/float/g'"
+    sweep = f"sed -i 's/{pattern}/float/g'"
     steps = (
         bad("python report.py", old),
         ok(f"{sweep} report.py"),

@@ -16,7 +16,7 @@ from .examples import BUILD, FIX
 def everywhere(text):
     step = Step(text, {"deep": [{"note": text, text: 1}]}, text, text, True, text)
     return Trajectory(
-        "own", text, (step,), "failure", text, text, (text,), "id", text, text, text, ((0, step),)
+        "own", text, (step,), "failure", text, text, (text,), "id", text, text, text, ((0, step),), (text,)
     )
 
 
