@@ -37,7 +37,7 @@ class Inbox:
         return sorted(self._folder.glob("*.refused"))
 
     def deliver(self, call: Callable[[str, Mapping[str, Any]], object], seconds: float = math.inf) -> None:
-        """In order, and at least once. A refused call is set aside; any other error ends the round."""
+        """In order, and at least once. A call that fails for a reason of its own is set aside."""
         deadline = time.monotonic() + seconds
         for file in self.waiting():
             if time.monotonic() > deadline:
@@ -45,11 +45,11 @@ class Inbox:
             try:
                 verb, arguments = json.loads(file.read_bytes())
                 call(verb, arguments)
-            except Unavailable:
-                raise
             except FileNotFoundError:  # Another process delivered it.
                 continue
-            except (FedkeError, ValueError, TypeError) as error:
+            except (Unavailable, OSError):
+                raise
+            except Exception as error:  # Even a fault of ours in one run must not hold up the rest.
                 file.with_suffix(".reason").write_text(f"{error}\n")
                 file.rename(file.with_suffix(".refused"))
             else:

@@ -13,7 +13,7 @@ from .home import Home
 if TYPE_CHECKING:
     from .access import Access
 
-_ERRORS = {error.status: error for error in (NotAllowed, NotFound)}
+_ERRORS = {401: Unavailable, 403: NotAllowed, 404: NotFound, 503: Unavailable, 507: Unavailable}
 
 
 class Connection(NamedTuple):
@@ -53,9 +53,7 @@ class Transport:
             self._idle.append(connection)
             return answer
         connection.socket.close()
-        raise (Unavailable if status >= 500 or status == 401 else _ERRORS.get(status, FedkeError))(
-            answer["error"]
-        )
+        raise _ERRORS.get(status, FedkeError)(answer["error"])
 
     def _reuse(self) -> Connection | None:
         if self._process != os.getpid():  # A forked child must not read its parent's answers.

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sqlite3
 from hashlib import sha256
 
 from typing_extensions import TypedDict
@@ -10,9 +11,8 @@ from ...knowledge.distil import distil
 from ...knowledge.formats import to_json
 from ...knowledge.formats.reader import read_values
 from ...knowledge.llm import LanguageModel, LanguageModelError
-from ...knowledge.llm_tasks import UnusableReply, distil_with, redacted
+from ...knowledge.llm_tasks import distil_with, redacted
 from ...knowledge.trajectory import Trajectory
-from ..errors import FedkeError
 from ..scrubbing import Scrubber
 from ..storage.replica import Replica, now
 from .publisher import Publisher
@@ -102,7 +102,9 @@ class DistillingQueue:
             [run] = read_values(iter([("the queue", json.loads(text))]), "The queue")
             lessons = distil_with(self._model, run) if self._model else distil(run)
             self._publisher.publish(lessons, run_id, hold=bool(review) or None)
-        except (LanguageModelError, UnusableReply, FedkeError, ValueError) as error:
+        except (sqlite3.Error, OSError):
+            raise
+        except Exception as error:  # Even a fault of ours in one run must not hold up the rest.
             passing = isinstance(error, LanguageModelError) and error.passing
             log.warning("Could not distil a run: %s", error)
             self._finish(digest, "queued" if passing else "failed", str(error))

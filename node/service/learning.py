@@ -1,5 +1,6 @@
 """Verbs that put lessons in: add, learn, report and retry."""
 
+import sqlite3
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -16,7 +17,7 @@ from ...knowledge.lesson import Lesson
 from ...knowledge.plain import plain
 from ...knowledge.pool.utility import ONE
 from ...knowledge.trajectory import Trajectory
-from ..errors import FedkeError
+from ..errors import FedkeError, Unavailable
 from ..home import Home
 from ..inbox import Inbox
 from ..inputs import parse_lesson
@@ -117,7 +118,11 @@ class Learning:
             self._inbox.deliver(self._take)
 
     def _take(self, verb: str, arguments: Mapping[str, Any]) -> None:
-        validate_call(self._report if verb == "report" else self.learn)(**arguments)
+        take = validate_call(self._report if verb == "report" else self.learn)
+        try:
+            self._replica.healing(lambda: take(**arguments))
+        except sqlite3.OperationalError as error:
+            raise Unavailable(f"The node could not use its disk: {error}") from error
 
     def _report(self, run_id: str, outcome: Verdict, baseline: Share | None) -> Added:
         lessons, review = self._verdicts.arrive(run_id, outcome, baseline)

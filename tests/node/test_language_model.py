@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from fedke.node.errors import FedkeError
+from fedke.node.service import distilling
 from tests.llm_server import llm_server
 from tests.node.test_publishing import TOKEN
 from tests.nodes import eventually
@@ -122,3 +123,14 @@ def test_a_model_that_hangs_blocks_nothing_and_the_run_survives_a_crash(cluster)
         assert "fedke retry" in node.client.status()["warnings"][0]
         node.json("retry")
         assert node.client.status()["units"] == 1
+
+
+def test_a_fault_in_distilling_one_run_holds_up_no_other(modelled, monkeypatch):
+    def distil_with(model, run):
+        return {"sound": real(model, run)}[run.run_id]
+
+    real, node = distilling.distil_with, modelled.founder
+    monkeypatch.setattr(distilling, "distil_with", distil_with)
+    node.learn([RUN | {"run_id": "odd"}, RUN | {"run_id": "sound"}])
+    node.do_chores()
+    assert (node.status()["llm"]["failed"], node.status()["units"]) == (1, 1)
