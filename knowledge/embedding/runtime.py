@@ -15,7 +15,7 @@ from ..vectors import Floats, normalised
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 
-_BATCH_TOKENS = 512  # Larger batches gain nothing on a CPU, and their buffers stay allocated.
+_BATCH_TOKENS = 256  # Larger batches gain nothing on a CPU, and their buffers stay allocated.
 _FEW = 3
 
 
@@ -36,14 +36,14 @@ class Compiled:
         # Its own threads spin while they wait for each other, which is ruinous beside a busy agent.
         # Whole batches run side by side instead.
         options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # It would keep a plan, and a buffer, for each shape of batch.
         self._workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         self._session = onnxruntime.InferenceSession(
             str(folder / GRAPH_FILE),
             options,
             providers=["CPUExecutionProvider"],
-            disabled_optimizers=[
-                "SkipLayerNormFusion"
-            ],  # On a CPU, it is slower than the two steps it fuses.
+            # On a CPU, it is slower than the two steps that it fuses.
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
 
     def encode(self, texts: Sequence[str]) -> Floats:

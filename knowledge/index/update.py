@@ -16,7 +16,7 @@ from .keywords import keywords
 from .tables import Signed
 
 _KEEP_FAMILIES_OF = 16  # Smaller ones are as quick to read again.
-_KEPT_FAMILIES, _KEPT_PROFILES = 256, 2048
+_KEPT_FAMILIES, _KEPT_PROFILES = 256, 512
 
 
 class Updater:
