@@ -48,8 +48,7 @@ def record(part, results):
 
 
 sizes, kept_back = sorted(arguments.sizes), 4000 + 1100 * len(arguments.sizes)
-everything = corpus.lessons(sizes[-1] + kept_back)
-unseen, lessons = everything[:kept_back], everything[kept_back:]
+lessons, unseen = corpus.split(corpus.lessons(sizes[-1] + kept_back), kept_back)
 if len(lessons) < sizes[-1] or sizes[0] < 1000:
     parser.error(f"sizes run from 1,000 to about {len(lessons):,}; --catch-up takes any")
 words = sum(len(corpus.as_document(lesson).split()) for lesson in lessons) / len(lessons)

@@ -5,6 +5,7 @@ import html
 import json
 import random
 import re
+from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -40,6 +41,14 @@ def lessons(count):
         if len(found) >= 2 * count:
             break
     return random.Random(0).sample(list(found.values()), min(count, len(found)))
+
+
+def split(lessons, count):
+    """The rest, and `count` whose tasks occur nowhere else. Many passages open with the same sentence."""
+    tasks = Counter(lesson["task"] for lesson in lessons)
+    unseen = [lesson for lesson in lessons if tasks[lesson["task"]] == 1][:count]
+    taken = {lesson["task"] for lesson in unseen}
+    return [lesson for lesson in lessons if lesson["task"] not in taken], unseen
 
 
 def _docstrings(file):

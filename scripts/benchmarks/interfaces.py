@@ -32,6 +32,19 @@ def through_client(node, queries, spare):
     }
 
 
+def foresight(node, lessons):
+    """Episodes of 20 steps, in which looking a task up returns its first step."""
+    steps = [{"action": f"look up {each['task']}", "observation": each["workflow"][0]} for each in lessons]
+    turns = [(steps[at - at % 20 : at], *step.values()) for at, step in enumerate(steps)]
+    seen, unseen = turns[:-200], turns[-200:]
+    figures = {
+        "observe": timed(lambda turn: node.client.observe("manual", *turn), seen),
+        "predict": timed(lambda turn: node.client.predict("manual", *turn[:2]), unseen),
+    }
+    node.client.forget("manual")
+    return figures
+
+
 def through_http(node, queries):
     api = json.loads((node.home / "api.json").read_text())
     connection = http.client.HTTPConnection(api["url"].removeprefix("http://"))

@@ -32,6 +32,7 @@ def compare(folder, lessons, unseen, sizes):
                 | interfaces.through_mcp(node, others[:200])
                 | interfaces.through_processes(node, others)
             )
+            ours["interfaces"] |= interfaces.foresight(node, lessons[:1000])
             node.stop()
             ours["recall"] = recall.graph_recall(node.home, asked)
             vectors = recall.indexed(node.home)[held : held + len(filling)]
