@@ -65,7 +65,7 @@ def leave_network(home: Home, wipe: bool) -> None:
             if network := store.network():
                 retire(home, store, network)
             return
-        for folder in (home.index, home.former, home.inbox, home.foresight):
+        for folder in (home.index, home.former, home.inbox, home.foresight, home.hook_notes):
             shutil.rmtree(folder, ignore_errors=True)
         for path in (
             home.store,

@@ -19,7 +19,7 @@ import trio
 from trio.to_thread import run_sync
 
 from ..crypto.identity import Identity
-from ..crypto.membership import Refusal
+from ..crypto.membership import Membership, Refusal
 from ..crypto.tickets import InvalidTicket
 from ..gossip.addresses import parse
 from ..gossip.errors import CannotListen, NetworkError
@@ -42,9 +42,8 @@ from .storage.store import Store
 
 log = logging.getLogger(__name__)
 
-_HUB_NAME = re.compile(
-    r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII
-)  # The founder chose it, and it must not be a path.
+# The founder chose it, and it must not be a path.
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,8 +138,8 @@ class _Daemon:
 
     def _open(self, identity: Identity) -> tuple[Replica, Embedder]:
         network = self._store.network()
-        card = read_card((network.body() or {}).get("model")) if network else None
-        if network and self._launch.open and (network.body() or {}).get("open") is not True:
+        card = read_card(network) if network else None
+        if network and self._launch.open and not Membership(network).is_open:
             raise FedkeError(
                 "--open applies only when founding, and this home is in a private network already."
             )

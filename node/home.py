@@ -24,6 +24,7 @@ class Home:
         self.inbox = self.folder / "inbox"
         self.certificate = self.folder / "api.pem"
         self.foresight = self.folder / "foresight"
+        self.hook_notes = self.folder / "claude-code"
         self.former = self.folder / "former"
         self.config = self.folder / "config.toml"
         self.private_terms = self.folder / "private-terms.txt"

@@ -146,7 +146,7 @@ def retire(home: Home, store: Store, network: Record) -> Path | None:
     """Closes the store and moves it to `former/`. Returns a file of this node's own lessons, if any."""
     home.former.mkdir(exist_ok=True)
     name = f"{network.id.hex()[:12]}-{now()}"
-    dimensions = read_card((network.body() or {}).get("model")).dimensions
+    dimensions = read_card(network).dimensions
     own = load_identity(home).key
     units = [
         read_unit(record.body(), dimensions) for record in store.of_kinds([Kind.UNIT]) if record.author == own

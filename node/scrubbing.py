@@ -37,8 +37,7 @@ def _pattern(terms: tuple[str, ...]) -> re.Pattern[str] | None:
     """The term "Acme Corp" also matches acme_corp and AcmeCorpClient. A short one must stand alone."""
     options = []
     for term in sorted(terms, key=len, reverse=True):
-        spelt = r"[\s_.-]{0,3}".join(map(re.escape, filter(None, re.split(r"[\s_.-]+", term)))) or re.escape(
-            term
-        )
+        words = re.findall(r"[^\s_.-]+", term) or [term]
+        spelt = r"[\s_.-]{0,3}".join(map(re.escape, words))
         options.append(spelt if len(term) > 4 or not term.isascii() else f"(?<![a-z]){spelt}(?![a-z])")
     return re.compile("|".join([_PLACEHOLDER, *options]), re.IGNORECASE) if options else None

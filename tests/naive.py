@@ -16,7 +16,7 @@ def naive_pool(records):
     """Each live unit's id, in rank order, with its score and the representative that it folds under."""
     [network] = {record for record in records if record.kind == Kind.NETWORK}
     membership = Membership(network, records)
-    settings, dimensions = read_settings(membership.settings), read_card(network.body()["model"]).dimensions
+    settings, dimensions = read_settings(membership.settings), read_card(network).dimensions
     counted = _counted([record for record in records if membership.keeps(record)], membership)
     seat = {key: member.seat for key, member in membership.members.items()}
 

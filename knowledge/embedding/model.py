@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ...crypto.records import Record
+
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 # The network record holds the founder's vectors of these, so they are part of the record format.
@@ -31,9 +33,9 @@ class ModelCard:
         return {"name": self.name, "hub": self.on_hub, "probes": self.probes}
 
 
-def read_card(body: Any) -> ModelCard:
-    match body:
-        case {"name": str(name), "hub": bool(on_hub), "probes": bytes(probes)}:
+def read_card(network: Record) -> ModelCard:
+    match network.body():
+        case {"model": {"name": str(name), "hub": bool(on_hub), "probes": bytes(probes)}}:
             if probes and len(probes) % len(PROBES) == 0:
                 return ModelCard(name, on_hub, probes)
     raise ModelError(

@@ -36,9 +36,8 @@ class Publisher:
         self.reviewing = replica.membership.is_open if review is None else review
         self._home, self._replica, self._embedder = home, replica, embedder
         self._database = replica.store.database
-        self._lock = (
-            Lock()
-        )  # Makes the check for a text that is already published, and the signing, one step.
+        # Makes the check for a text that is already published, and the signing, one step.
+        self._lock = Lock()
 
     def publish(
         self, lessons: Sequence[Lesson], run: str = "", *, hold: bool | None = None

@@ -91,15 +91,7 @@ class Serving:
         held_out = random.random() < self._holdout
         available = STANDARD_TOOLS.get(framework.lower()) if tools is None else tools
         entries = [] if held_out else _without_superseded([match.entry for match in matches])
-        advice = []
-        for entry in entries[:k]:
-            topic = set(self._replica.catalogue.related(entry.id, _TOPIC_REACH * k)) if entries[k:] else ()
-            others = [
-                self._advice(e, available)
-                for e in entries[k:]
-                if (e.parent or e.id) in topic and e.score >= 0
-            ]
-            advice.append(self._advice(entry, available, others))
+        advice = self._with_topics(entries[:k], entries[k:], available)
         refined = ""
         if self._model and advice and wait and (framework or tools or plan):
             try:
@@ -140,6 +132,17 @@ class Serving:
         for match in sorted(found, key=lambda match: -match.merit):
             best.setdefault(match.entry.parent or match.entry.id, match)
         return task_signs(wordings[text]), list(best.values())[:count]
+
+    def _with_topics(self, best: list[Entry], rest: list[Entry], tools: Sequence[str] | None) -> list[Advice]:
+        """Each of the best, with those of the rest that are in its topic and have corrections to lend."""
+        lenders = {
+            e.parent or e.id: self._advice(e, tools) for e in rest if e.score >= 0 and e.lesson.corrections
+        }
+        advice = []
+        for entry in best:
+            topic = self._replica.catalogue.related(entry.id, _TOPIC_REACH * len(best)) if lenders else ()
+            advice.append(self._advice(entry, tools, [lenders[head] for head in lenders if head in topic]))
+        return advice
 
     def _advice(self, entry: Entry, tools: Sequence[str] | None, topic: Sequence[Advice] = ()) -> Advice:
         averages = [voice.report.average for voice in self._replica.catalogue.voices(entry.id)]

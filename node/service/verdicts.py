@@ -63,10 +63,10 @@ class Verdicts:
                 f"This node learned no run of that id, without an outcome, in the last {KEPT_DAYS} days. "
                 "Learn its log again with --outcome."
             )
-        self._apply(run_id, row[0], json.loads(row[1]), verdict, baseline)
-        return [unpack_lesson(lesson) for (lesson,) in packed if outcome_of(verdict) == "success"], bool(
-            row[2]
-        )
+        task, receipts, review = row
+        self._apply(run_id, task, json.loads(receipts), verdict, baseline)
+        earned = packed if outcome_of(verdict) == "success" else ()
+        return [unpack_lesson(lesson) for (lesson,) in earned], bool(review)
 
     def expire(self) -> None:
         with self._database.write() as db:

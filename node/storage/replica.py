@@ -40,7 +40,7 @@ class Replica:
     def __init__(self, store: Store, network: Record, identity: Identity, index: Path) -> None:
         self.store = store
         self.identity = identity
-        self.card: ModelCard = read_card((network.body() or {}).get("model"))
+        self.card: ModelCard = read_card(network)
         self.announce: Callable[[Sequence[bytes]], None] = lambda _: None  # Told of own records, once stored.
         self._lock = RLock()
         self._waiting: dict[bytes, Record] = {}

@@ -73,7 +73,7 @@ def recombined(units):
 async def _serve(folder, seed_home):
     """Reads a number of units from each line of input, grows to that many, and prints a ticket."""
     seed = Store(seed_home / "records.sqlite")
-    card = read_card(seed.network().body()["model"])
+    card = read_card(seed.network())
     units = recombined(
         [unit for r in seed.of_kinds([Kind.UNIT]) if (unit := read_unit(r.body(), card.dimensions))]
     )

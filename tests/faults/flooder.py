@@ -38,7 +38,7 @@ class Flooder(Author):
         welcome = await knock_as(self, [self.address], self.network_id, credentials)
         self.replica = MemoryReplica(welcome.network)
         self.replica.ingest([record.encode() for record in (*welcome.records, *credentials)])
-        self._dimensions = read_card(welcome.network.body()["model"]).dimensions
+        self._dimensions = read_card(welcome.network).dimensions
         self._random = random.Random(0)
         for record in self._units(BACKLOG):
             self.replica.put(record)

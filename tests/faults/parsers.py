@@ -79,7 +79,7 @@ class Parsers:
             Retractions(records)
             read_rule(body)
             with suppress(ModelError):
-                read_card((body or {}).get("model"))
+                read_card(records[0])
             if report := read_report(body):
                 assert abs(rate([report, report], True, settings).score) < 2**63
             if unit := read_unit(body, _DIMENSIONS):

@@ -28,7 +28,7 @@ class Notes:
     """
 
     def __init__(self, binding: Binding, session: str) -> None:
-        self._folder = binding.home.folder / FRAMEWORK
+        self._folder = binding.home.hook_notes
         self._file = self._folder / f"{re.sub(r'[^A-Za-z0-9-]', '_', session)[:100]}.json"
         self.log = self._file.with_suffix(".log")
         binding.home.folder.mkdir(0o700, parents=True, exist_ok=True)
