@@ -7,8 +7,8 @@ import re
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 
 
 def plain(text: str) -> str:
-    return text if text.isascii() and text.isprintable() else _HIDDEN.sub("", _COLOUR.sub("", text))
+    return text if text.isascii() and text.isprintable() else _HIDDEN.sub("", COLOUR.sub("", text))

@@ -9,6 +9,7 @@ from typing import Any
 from ..redaction import redact
 from ..trajectory import Trajectory
 from .actions import Action, Kind
+from .remotes import without_remotes
 from .shell import Command, unquote
 from .words import FUNCTION_WORDS, shorten, vocabulary
 
@@ -57,7 +58,7 @@ _BEFORE_BRANCHES = dict.fromkeys(("push", "pull", "fetch"), 2) | dict.fromkeys(
 )
 _COMPILER = re.compile(r"(?:gcc|g\+\+|cc|c\+\+|clang\+*|rustc|go)(?:-\d+)?")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
-_PERSONAL_OPTIONS = vocabulary("-m -am --message --author --title --body --user --username user.name")
+_PERSONAL_OPTIONS = vocabulary("-m -am --message --author --title --body user.name")
 
 
 class Slots:
@@ -111,7 +112,9 @@ class Slots:
         verb = command.operands[0] if command.program == "git" and command.operands else ""
         branches = command.operands[_BEFORE_BRANCHES[verb] :] if verb in _BEFORE_BRANCHES else []
         shown: list[str] = []
-        for word in _SHELL_WORD.findall(redact(" ".join(typed)))[:_MAX_COMMAND_CHARS]:
+        for word in without_remotes(
+            _SHELL_WORD.findall(redact(" ".join(typed)))[:_MAX_COMMAND_CHARS], command
+        ):
             is_phrase = word != unquote(word) and " " in word and not re.search(r"^.-|[<>=]=|: ", word)
             is_personal = shown and shown[-1] in _PERSONAL_OPTIONS and word not in command.core[:1]
             is_package = "install" in shown and "/" not in word and shown[-1] not in ("-r", "-c")

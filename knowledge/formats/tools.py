@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from ..plain import COLOUR
 from ..trajectory import Step
 from .documents import embedded
 from .record import as_text
@@ -15,7 +16,6 @@ _RUNNERS |= {"python", "ipython", "cmd", "command"}
 _TYPED_ARGUMENTS = ("command", "cmd", "code", "keystrokes", "script")
 _ANSWER_ARGUMENTS = ("answer", "message", "final_thought")
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _CODE = r"(?P<code>-?\d{1,10})"
 _HEADERS = [
     re.compile(pattern)
@@ -42,7 +42,7 @@ _REPORT_FIELDS = {"output", "returncode", "metadata"}
 
 def tidy(text: str) -> str:
     """Text without a terminal's line endings and colours."""
-    return _COLOUR.sub("", text).replace("\r\r\n", "\n").replace("\r\n", "\n")
+    return COLOUR.sub("", text).replace("\r\r\n", "\n").replace("\r\n", "\n")
 
 
 def typed_action(tool: str, arguments: Mapping[str, Any]) -> str:
