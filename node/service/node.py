@@ -13,6 +13,7 @@ from ..storage.replica import Replica
 from .audit import Audit
 from .browsing import Browsing
 from .distilling import DistillingQueue
+from .doctor import Doctor
 from .feedback import Feedback
 from .foreseeing import Foreseeing
 from .governing import Governing
@@ -61,7 +62,8 @@ class Node:
         revising = Revising(replica, publisher, feedback)
         merging = Merging(replica, publisher, model)
         governing = Governing(home, replica, link)
-        operating = Operating(replica, embedder, publisher, audit, link, queue, Inbox(home.inbox))
+        operating = Operating(replica, publisher, audit, link, queue, Inbox(home.inbox))
+        doctor = Doctor(replica, embedder, link, operating.warnings)
         self._foreseeing = foreseeing = Foreseeing(
             home, replica, model, config.foresight_megabytes, publisher.reviewing
         )
@@ -80,7 +82,7 @@ class Node:
              governing.settings, revising.retract, sharing.access),
             (learning.add, learning.learn, learning.report, learning.retry, reviewing.approve,
              reviewing.reject, revising.edit, operating.ingest),
-            (merging.merge, operating.sync, operating.doctor),
+            (merging.merge, operating.sync, doctor.doctor),
         )  # fmt: skip
         # What an agent needs, and so all that the holder of an access key may call.
         self.for_agents: tuple[Verb, ...] = (

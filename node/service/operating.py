@@ -1,4 +1,4 @@
-"""Verbs that look after the node itself: status, sync, export, import, doctor and stop."""
+"""Verbs that look after the node itself: status, sync, export, import and stop."""
 
 import base64
 import time
@@ -9,8 +9,6 @@ from typing import Annotated
 from pydantic import Base64Bytes, Field
 from typing_extensions import TypedDict
 
-from ...crypto.records import InvalidRecord, verify
-from ...knowledge.embedding.embedder import Embedder
 from ..errors import FedkeError
 from ..inbox import Inbox
 from ..storage.replica import Replica
@@ -54,24 +52,17 @@ class Imported(TypedDict):
     strangers: int
 
 
-class Check(TypedDict):
-    name: str
-    ok: bool
-    detail: str
-
-
 class Operating:
     def __init__(
         self,
         replica: Replica,
-        embedder: Embedder,
         publisher: Publisher,
         audit: Audit,
         link: Link,
         queue: DistillingQueue,
         inbox: Inbox,
     ) -> None:
-        self._replica, self._embedder, self._publisher = replica, embedder, publisher
+        self._replica, self._publisher = replica, publisher
         self._audit, self._link, self._queue, self._inbox = audit, link, queue, inbox
 
     def status(self) -> Status:
@@ -95,7 +86,7 @@ class Operating:
             "pending": self._publisher.count_pending(),
             "llm": self._queue.status(),
             "version": _VERSION,
-            "warnings": list(self._warnings()),
+            "warnings": list(self.warnings()),
         }
 
     def sync(
@@ -126,18 +117,6 @@ class Operating:
         result = self._replica.ingest(records)
         return {"new": result.new, "invalid": result.invalid, "strangers": result.strangers}
 
-    def doctor(
-        self, rebuild: Annotated[bool, Field(description="Even if it looks sound.")] = False
-    ) -> list[Check]:
-        """Checks the store, signatures, index, model and connections. Rebuilds a bad index."""
-        checks = [
-            self._check_store(),
-            self._check_signatures(),
-            self._check_index(rebuild),
-            self._check_model(),
-        ]
-        return [*checks, self._check_peers(), *(_check("warning", False, text) for text in self._warnings())]
-
     def ui(self) -> dict[str, str]:
         """The dashboard's address. It holds the token."""
         return {"url": self._link.dashboard()}
@@ -147,7 +126,7 @@ class Operating:
         self._link.stop()
         return {"stopping": True}
 
-    def _warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         replica = self._replica
         if replica.needs_upgrade():
             yield "This network uses features of a later fedke. Upgrade, or this node's pool may differ."
@@ -160,54 +139,3 @@ class Operating:
             yield f"Runs handed over and refused: {len(refused):,}. The reasons are in {refused[0].parent}."
         for author in sorted(self._audit.forgers):
             yield f"Not serving the units of {node_id(author)}: their vectors do not match their text."
-
-    def _check_store(self) -> Check:
-        if self._replica.store.database.is_intact():
-            return _check("store", True, "SQLite finds it intact.")
-        return _check(
-            "store", False, "It is damaged. Stop, move records.sqlite aside, and start with --bootstrap."
-        )
-
-    def _check_signatures(self) -> Check:
-        count = bad = 0
-        for page in self._replica.store.everything():
-            for data in page:
-                count += 1
-                try:
-                    verify(data)
-                except InvalidRecord:
-                    bad += 1
-        if bad:
-            advice = "Stop, move records.sqlite aside, and start with --bootstrap."
-            return _check("signatures", False, f"{bad:,} of {count:,} records do not verify. {advice}")
-        return _check("signatures", True, f"All {count:,} records verify.")
-
-    def _check_index(self, rebuild: bool) -> Check:
-        if rebuild or not self._replica.catalogue.is_intact():
-            self._replica.rebuild_index()
-            return _check("index", True, "Rebuilt from the records.")
-        return _check("index", True, "It is intact.")
-
-    def _check_model(self) -> Check:
-        same = self._embedder.matches(self._replica.card)
-        return _check(
-            "model",
-            same,
-            f"{self._replica.card.name} gives {'the' if same else 'other than the'} network's vectors.",
-        )
-
-    def _check_peers(self) -> Check:
-        membership, peers = self._replica.membership, len(self._link.peers())
-        others = sum(map(membership.is_member, membership.members.keys() - {self._replica.identity.key}))
-        if peers or not others:
-            return _check("peers", True, f"Connected to {peers} of {others} other members.")
-        return _check(
-            "peers",
-            False,
-            f"None of {others} other members is connected. Check that one is running, and that a firewall "
-            "lets it reach this node or this node reach it; `start --bootstrap` gives a new address.",
-        )
-
-
-def _check(name: str, ok: bool, detail: str) -> Check:
-    return {"name": name, "ok": ok, "detail": detail}
