@@ -60,6 +60,7 @@ def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
     """Unless the agent `finished`, a last step with no output may be one whose result was never logged."""
     actions: list[Action] = []
     files: dict[str, str] = {}
+    failed: dict[str, tuple[Failure, set[str]]] = {}
     for index, step in enumerate(steps):
         if _BOOKKEEPING.search("_".join(parts_of(step.tool))) or _ANSWERS.search(step.action):
             continue
@@ -67,7 +68,8 @@ def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
             continue
         cut_off = index == len(steps) - 1 and not (finished or step.observation) and step.failed is None
         for action in _actions_in(replace(step, observation=without_guidance(step.observation))):
-            actions.append(_with_old_text(replace(action, conclusive=False) if cut_off else action, files))
+            action = _with_hidden_failure(replace(action, conclusive=False) if cut_off else action, failed)
+            actions.append(_with_old_text(action, files))
     return actions
 
 
@@ -159,6 +161,24 @@ def _culprit(actions: list[Action], output: str) -> int:
     acting = [index for index, action in enumerate(actions) if action.kind is Kind.COMMAND]
     named = [index for index in acting if speaks(actions[index].command)]
     return (named or acting or [len(actions) - 1])[-1]
+
+
+def _with_hidden_failure(action: Action, failed: dict[str, tuple[Failure, set[str]]]) -> Action:
+    """`| tail` can hide both the exit code and the error, and leave a piece of the last failure's output."""
+    if action.kind is not Kind.COMMAND or not (command := action.command):
+        return action
+    if action.failure:
+        failed[command.program] = action.failure, _lines(action.output)
+    elif command.trimmed and command.program in failed:
+        failure, lines = failed[command.program]
+        if (shown := _lines(action.output)) and shown <= lines:
+            return replace(action, failure=failure)
+    return action
+
+
+def _lines(output: str) -> set[str]:
+    """Durations and process ids differ from run to run."""
+    return set(filter(None, map(str.strip, re.sub(r"\d+", "0", output).splitlines())))
 
 
 def _with_old_text(action: Action, files: dict[str, str]) -> Action:

@@ -12,7 +12,8 @@ from .shell import Command
 from .words import overlap, words_added, words_in
 
 # After this many actions too much has changed to say what helped. It also keeps long runs linear.
-_MAX_GAP = 60
+MAX_GAP = 60
+_NEVER_STARTED = re.compile(r"command not found|unrecognized (?:arg|option)|unknown option|^usage")
 _CALLED = re.compile(r"(?<![\w.])(?<!def )(?<!class )([a-z]+(?:_[a-z]+)+)\(")
 
 
@@ -33,18 +34,27 @@ def struggles(actions: list[Action]) -> Iterator[Struggle]:
         if start in followed or not action.failure or not action.failure.signature:
             continue
         failed, passed, index = [start], None, start + 1
-        while passed is None and index < min(len(actions), failed[-1] + _MAX_GAP):
+        while passed is None and index < min(len(actions), failed[-1] + MAX_GAP):
             later = actions[index]
             if index not in followed and (is_retry(actions[failed[-1]], later) or is_retry(action, later)):
                 if later.failure and action.failure.signature in later.failure.all_signatures:
                     failed.append(index)
-                elif later.failure or later.conclusive:
+                elif _got_further(actions[failed[-1]], later) if later.failure else later.conclusive:
                     passed = index
             index += 1
         followed.update(
             i for i in failed if (f := actions[i].failure) and f.signature == action.failure.signature
         )
         yield Struggle(action.failure, tuple(failed), passed)
+
+
+def _got_further(before: Action, after: Action) -> bool:
+    """A new error is progress only if the same thing was run. A changed command may just fail sooner."""
+    if after.failure and not after.failure.signature:  # It ran, and only a test failed.
+        return True
+    if after.failure and _NEVER_STARTED.search(after.failure.signature):
+        return False
+    return not before.command or not after.command or before.command.operands == after.command.operands
 
 
 def past_detours(actions: list[Action]) -> Iterator[Struggle]:
@@ -69,11 +79,23 @@ def past_detours(actions: list[Action]) -> Iterator[Struggle]:
             standing = set(edits_of(actions[previous + 1 : detour.passed or at]))
             culprits = [edit for edit in culprits if edit in standing]
             repairs = edits_of(actions[at + 1 : detour.passed or at])
-            is_sound = is_sound and detour.passed is not None and _is_repaired(culprits, repairs)
+            lacked_package = failure.is_something_missing and any(
+                a.command and a.command.sets_up and not a.failure and mentions(a.command, failure)
+                for a in actions[at + 1 : detour.passed or at]
+            )
+            is_sound &= detour.passed is not None and (lacked_package or _is_repaired(culprits, repairs))
             struggle = replace(struggle, passed=detour.passed, detours=struggle.detours + detour.failed)
             previous = detour.failed[-1]
         if is_sound:
             yield replace(struggle, was_swept=signature in swept)
+
+
+def mentions(command: Command, failure: Failure) -> bool:
+    text = " ".join(command.words[1:]).lower()
+    return any(
+        name in text or name in text.replace("-", "_") if len(name) > 3 else name in words_in(text)
+        for name in failure.names
+    )
 
 
 def _typed(action: Action) -> set[str]:
@@ -128,6 +150,8 @@ def _alike(first: str, second: str) -> bool:
 
 def _is_same_command(first: Command, second: Command, failure: Failure) -> bool:
     if first.program != second.program:
+        if first.target and first.target == second.target:
+            return True
         # `python` was not found, and `python3` ran with the same arguments.
         blamed = first.program.lower() in words_in(failure.signature) and failure.is_something_missing
         related = len(first.core) > 1 or resembles(first.program, second.program)

@@ -26,6 +26,11 @@ _IMPORT = re.compile(r"(?:from|import|use|using|#include)\b|.*\brequire\(")
 _SETTINGS = re.compile(
     r"setup\.(?:py|cfg)|(?:pyproject|Cargo)\.toml|requirements[\w-]*\.txt|(?:tox|pytest)\.ini|conftest\.py"
     r"|(?:package|tsconfig)\.json|go\.mod|pom\.xml|build\.gradle|Makefile|CMakeLists\.txt|Dockerfile|Gemfile"
+    r"|\.\w+rc(?:\.\w+)?|[\w.-]+\.config\.\w+|(?:build|settings)\.gradle(?:\.kts)?|meson\.build|mypy\.ini"
+)
+# Files that no build or run reads.
+_PAPERWORK = re.compile(
+    r".*\.(?:md|rst|adoc)|README.*|CHANGE.*|NEWS.*|LICEN[CS]E.*|\.git(?:ignore|attributes)"
 )
 _TRACING = re.compile(r"(?:e?print(?:ln|f)?!?|console\.\w+|log(?:ger|ging)?\.\w+|fmt\.Print\w*|dbg!)\(")
 _TOKEN = re.compile(r"[\w.]+|.")
@@ -43,6 +48,10 @@ class Edit:
     new: str
     whole_file: bool = False
     sweeping: bool = False  # A search and replace, which also changes places that the agent never saw.
+
+    @property
+    def is_paperwork(self) -> bool:
+        return bool(_PAPERWORK.fullmatch(file_name(self.path)))
 
 
 UNSEEN_EDIT = Edit("", "", "")  # Something changed, and the log does not show what.
@@ -173,7 +182,10 @@ def net_changes(edits: list[Edit], after: Sequence[Edit] = ()) -> list[Change]:
 def abandoned(edits: list[Edit]) -> Iterator[Change]:
     """Changes whose new text a later edit took out again."""
     kept = words_in(" ".join(change.line for change in net_changes(edits)))
-    return (change for change in _all_changes(edits) if not change.added <= kept)
+    for change in _all_changes(edits):
+        if not change.added <= kept:
+            yield change
+        kept |= change.removed  # Putting that back is no attempt of its own.
 
 
 def _all_changes(edits: Sequence[Edit]) -> Iterator[Change]:

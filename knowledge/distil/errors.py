@@ -15,6 +15,7 @@ _EXCEPTION = (
     r"(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Exit|NotFound|DoesNotExist|Denied|Refused"
     r"|Timeout|Violation)"
 )
+_IN_ERRORS_MODULE = r"(?:\w+\.)+(?:exceptions?|errors?|exc)\.[A-Z]\w+"
 _LOCATION = r"\S+?(?::\d+(?::\d+)?:?|\(\d+,\d+\):)"
 # What an error line looks like, most telling first. The signature starts at the group.
 _ERROR_LINES = tuple(
@@ -22,7 +23,7 @@ _ERROR_LINES = tuple(
     for pattern in (
         rf"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ |.* due to: |Error: | {{2,6}})?"
         r"(?!Error: |Exception: )"
-        rf"({_EXCEPTION}(?: \[\w+\])?: \S.*)",
+        rf"((?:{_EXCEPTION}|{_IN_ERRORS_MODULE})(?: \[\w+\])?: \S.*)",
         rf"^{_LOCATION} (?:- )?((?:fatal )?error\b.*)",
         r"^(error\[\w+\]: .*)",
         r"^\[ERROR\] \S+:\[\d+,\d+\] (.*)",
@@ -36,12 +37,14 @@ _ERROR_LINES = tuple(
         r"^(npm (?:error|ERR!) (?!code |errno|syscall|path|A complete).+)",
         r"^ {0,2}(?:\S+: )?((?:fatal|FATAL|error|Error|ERROR|Exception|panic|E|CMake Error)"
         r"(?: \[?[\w ()]{1,24}\]?)?: +\S.*)",
+        r"^((?:[\w./-]+ ){1,3}[\w.-]+: error: .*|(?:Parse|Runtime|Syntax|Fatal) error\b[\w ]{0,24}: \S.*)",
         r"^(?:(?:ba|z)?sh: )?(?:line \d+: )?"
         r"(\S+: .*(?:No such file or directory|Permission denied|Connection refused).*)",
         r"^\S+ (\*\*\* .*)",
         r"^(?!warning|note|hint|help)(?:\S+: (?:line )?\d+: |(?:ba|z)?sh: )?"
         r"((?:[a-z./][\w./+-]*: ){1,2}(?:cannot |can't |bad |(?:invalid|unrecognized|illegal|unknown) option"
         r"|unbound variable).*|Syntax error: .*|syntax error near .*|Bad substitution|Illegal option .*)",
+        r"^\S+: line \d+: (?!warning)(.*)",
     )
 )
 # Errors whose first line does not say what is wrong, each with the one line that it becomes.
@@ -49,6 +52,10 @@ _CONTINUED = (
     (re.compile(r"cannot find symbol\n(?:.*\n){0,2}?.{0,20}symbol: +(.*)"), r"cannot find symbol: \1"),
     (re.compile(r"CMake Error (?:at|in) .{1,500}:\n +(.*)(?:\n +(.*))?"), r"CMake Error: \1 \2"),
     (re.compile(r"panicked at \S+:\n(.*)"), r"panicked: \1"),
+    # Python's last word is the exception, whatever its class is called.
+    (re.compile(r"(?m)^(    raise .*\n)(?=(?:\w+\.)*[A-Z]\w+: )"), r"\1Uncaught "),
+    # pytest puts a failure that has no traceback right under the test's name.
+    (re.compile(r"(?m)^_{3,} \S+ _{3,}\n(?=[A-Za-z]+ [a-z]+ [a-z]+ )(?!\w+Error)"), "Error: "),
     # smolagents prints the whole object, which is the user's data.
     (
         re.compile(r"(?s)Error: Object .{0,2000}? has no attribute (\w+)"),
@@ -76,7 +83,7 @@ _TESTS_FAILED = re.compile(
 )
 _NAME = re.compile(
     r"['\"`]([\w.@/<>:+-]+)['\"`]|(\w+)\(\)|named (\w+)"
-    r"|([\w./+-]+): (?:command )?[Nn]o|(\w+) is not def"
+    r"|([\w./+-]+): (?:command )?(?:not found|No such)|(\w+) is not def"
 )
 _COMMON_IN_ERRORS = vocabulary(
     "error fatal failed file directory such found find name module type object line path class symbol"
@@ -181,7 +188,7 @@ def failure_of_program(output: str, flagged: bool | None) -> Failure | None:
         return replace(failure, raised_by=_raiser(output))
     if any(_TESTS_FAILED.match(line[:MAX_LINE_CHARS]) for line in lines):
         return Failure()
-    if flagged:
+    if flagged or found:  # What was found only says that something failed, so another line must say what.
         complaints = (line for line in lines if COMPLAINT.search(line) and not _SUMMARY.search(line))
         return _failure([next(complaints, "")])
     return None

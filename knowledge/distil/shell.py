@@ -39,6 +39,7 @@ _CHANGING_VERBS = vocabulary(
     "fetch clone checkout switch stash rebase merge restore reset migrate generate start restart up build "
     "rebuild login create enable activate link ci develop"
 )
+_UNDONE_BY = {"rm": ("touch", "mkdir", "cp", "ln"), "rmdir": ("mkdir",), "unset": ("export",)}
 _TEST_RUNNERS = vocabulary("pytest unittest tox nox jest vitest mocha rspec phpunit ctest test")
 _SCRIPT_FLAGS = ("-c", "-e", "-")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|bash|sh|php|Rscript")
@@ -59,6 +60,7 @@ class Command:
     appends: bool = False
     redirected: bool = False  # Its output or its errors go to a file, but its exit code still shows.
     filtered: bool = False  # By a pipe, or by running in the background: its exit code is lost as well.
+    trimmed: bool = False  # By `head` or `tail`, which may cut the error off.
     excused: bool = False  # What follows `||` gives the exit code.
 
     @cached_property
@@ -104,10 +106,19 @@ class Command:
         return self.stdin or (unquote(core[2]) if len(core) > 2 and core[1] in _SCRIPT_FLAGS else "")
 
     @cached_property
+    def target(self) -> str:
+        """The file that it runs, written so that `./a/b.py`, `python a/b.py` and `python -m a.b` agree."""
+        launched = "-m" in self.words[: len(self.words) - len(self.core)]
+        first = (self.operands if self.interprets else self.core)[:1]
+        if not first or not (self.interprets or launched or "/" in first[0]):
+            return ""
+        return first[0] if launched else re.sub(r"^\./|\.\w+$", "", first[0]).replace("/", ".")
+
+    @cached_property
     def only_looks(self) -> bool:
         if not self.core:
             return not any(map(_ASSIGNMENT.match, self.words))
-        asks_about_itself = not {"--version", "--help"}.isdisjoint(self.flags)
+        asks_about_itself = not {"--version", "--help", "--list", "--get"}.isdisjoint(self.flags)
         viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
         return self.program in _VIEWERS or viewing_verb or asks_about_itself
 
@@ -133,6 +144,14 @@ class Command:
         copies = any(word.endswith((".bak", ".backup", ".orig", ".old")) for word in self.operands)
         return copies or self.restores_files or self.core[:2] == ["git", "stash"]
 
+    def undoes(self, earlier: "Command") -> bool:
+        """As `rm x` does `touch x`, and `pip uninstall x` does `pip install x`."""
+        made = {word.partition("=")[0] for word in earlier.operands}
+        verb, *rest = self.operands or [""]
+        if verb in ("uninstall", "remove") and self.program == earlier.program:
+            return bool(rest) and made.issuperset(rest)
+        return earlier.program in _UNDONE_BY.get(self.program, ()) and made.issuperset(self.operands)
+
 
 def commands(text: str) -> Iterator[Command]:
     """Each pipeline in `text` as one command, without the stages that only trim or filter its output."""
@@ -141,6 +160,7 @@ def commands(text: str) -> Iterator[Command]:
         for stage in rest:
             if stage is not main and stage.program not in _PASSES_ERRORS:
                 main.filtered = True
+            main.trimmed |= stage.program in ("head", "tail")
         if main.program == "tee" and main.operands:
             first.writes, first.appends = main.operands[0], "-a" in main.flags
             main = first if first.only_looks else main

@@ -18,7 +18,8 @@ COMPLAINT = re.compile(
 RETIRED = re.compile(r"deprecat|removed|no longer|renamed|has been moved", re.IGNORECASE)
 
 _NOISE = re.compile(
-    r" \((?:[/~]|[A-Z]:\\|unknown location|@INC |you may need)[^()]*\)|[.;] [Dd]id you mean.*"
+    r"^/(?:usr/(?:local/)?)?s?bin/"
+    r"| \((?:[/~]|[A-Z]:\\|unknown location|@INC |you may need)[^()]*\)|[.;] [Dd]id you mean.*"
     r"|,? \(?(?:at |on |detected at )?line \d+(?:,? col(?:umn)? \d+)?\)?| \{aka [^{}]*\}"
 )
 _PARTICULARS = {

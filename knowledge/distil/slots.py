@@ -47,8 +47,8 @@ _CONVENTIONAL = vocabulary(
     "setup.py setup.cfg pyproject.toml requirements.txt requirements-dev.txt conftest.py "
     "manage.py __init__.py "
     "tox.ini package.json package-lock.json tsconfig.json Cargo.toml go.mod pom.xml build.gradle Makefile "
-    "CMakeLists.txt Dockerfile docker-compose.yml Gemfile README.md .gitignore .env Node.js Next.js "
-    "./configure ./gradlew ./mvnw ./autogen.sh"
+    "CMakeLists.txt CMakeCache.txt Dockerfile docker-compose.yml Gemfile README.md .gitignore .env "
+    "Node.js Next.js ./configure ./gradlew ./mvnw ./autogen.sh"
 )
 _SHELL_WORD = re.compile(r"""(?:[^\s'"]|'[^']*+'?|"[^"]*+"?)++""")
 _BRANCH = re.compile(r"(?!(?:\w+/)?(?:main|master|HEAD)$|origin$|upstream$)\w[\w/:-]*")

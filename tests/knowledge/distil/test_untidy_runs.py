@@ -1,0 +1,117 @@
+"""Real agents try dead ends, undo them, do other work, and rerun a check in another form."""
+
+import pytest
+
+from .runs import bad, edit, learn, ok, sh, traceback
+
+REFUSED = "Error: the cipher is disabled\n    at start (main.js:3)\n  code: 'E_CIPHER'\n}"
+NO_HEADER = "main.c:1:10: fatal error: tide.h: No such file or directory"
+LINKER = "/usr/bin/ld: main.o: bad relocation, which is not allowed; recompile with -fPIE"
+LINK_FAILED = f"{LINKER}\ncollect2: error: ld returned 1 exit status"
+UNSET = "    raise BadSetup(message)\nforge.BadSetup: set FORGE_PROFILE first"
+MOVED = "ImportError: `Wheel` has been moved to the `cart-wheels` package"
+NO_SUCH_USER = "fatal: no signing key was given"
+
+CASES = {
+    "a failure whose error `tail` cut off": (
+        [
+            bad("npm run build", REFUSED),
+            ok("npm install"),
+            ok("npm run build 2>&1 | tail -2", "  code: 'E_CIPHER'\n}"),
+            ok("LEGACY=1 npm run build", "Built"),
+        ],
+        ["Run `LEGACY=1 npm run build` instead of `npm run build`"],
+    ),
+    "an exception with any name, and no exit codes": (
+        [
+            sh("python run.py", UNSET),
+            sh("export PROFILE=dev"),
+            sh("python run.py | tail -2", UNSET),
+            sh("export FORGE_PROFILE=dev"),
+            sh("python run.py", "Done"),
+        ],
+        ["Run `export FORGE_PROFILE=dev`"],
+    ),
+    "a dead end that is undone just before the fix": (
+        [
+            bad("pytest", "E   ModuleNotFoundError: No module named 'shop'"),
+            ok("touch tests/conftest.py"),
+            bad("pytest", "E   ModuleNotFoundError: No module named 'shop'"),
+            ok("rm tests/conftest.py"),
+            edit("[pytest]", "[pytest]\npythonpath = lib", "pytest.ini"),
+            ok("pytest -q", "1 passed"),
+        ],
+        ["Add `pythonpath = lib` in `pytest.ini`"],
+    ),
+    "paperwork and a faster check beside the fix": (
+        [
+            bad("make", NO_HEADER),
+            edit("CPPFLAGS =", "CPPFLAGS = -Ilib", "Makefile"),
+            edit("Biuld", "Build", "README.md"),
+            ok("make -j4"),
+        ],
+        ["Replace `CPPFLAGS =` with `CPPFLAGS = -Ilib` in `Makefile`"],
+    ),
+    "a setting that takes effect after a clean": (
+        [
+            sh("make", LINK_FAILED),
+            edit("CFLAGS = -g", "CFLAGS = -g -fPIE", "Makefile"),
+            sh("make", LINK_FAILED),
+            sh("make clean && make", "cc -g -fPIE main.c"),
+        ],
+        ["Replace `CFLAGS = -g` with `CFLAGS = -g -fPIE` in `Makefile`", "Run `make clean`"],
+    ),
+    "an import that then needs its package": (
+        [
+            bad("python app.py", traceback(MOVED)),
+            edit("from cart import Wheel", "from cart_wheels import Wheel"),
+            bad("python app.py", traceback("ModuleNotFoundError: No module named 'cart_wheels'")),
+            ok("pip install cart-wheels"),
+            ok("python app.py"),
+        ],
+        [
+            "Replace `from cart import Wheel` with `from cart_wheels import Wheel`",
+            "Run `pip install cart-wheels`",
+        ],
+    ),
+    "the same file run as a module": (
+        [bad("python shop/cli.py", traceback("ImportError: no parent package")), ok("python -m shop.cli")],
+        ["Run `python -m <module>` instead of `python <file>.py`"],
+    ),
+    "a setting beside a reworded retry": (
+        [
+            bad("git tag -s v1", NO_SUCH_USER),
+            ok("git config --list"),
+            ok("git config user.signingkey default"),
+            ok("git tag -as v1"),
+        ],
+        ["Run `git config user.signingkey default`"],
+    ),
+    "another form that fails in another way, with no exit codes": (
+        [
+            sh("./run.sh", "bash: ./run.sh: Permission denied"),
+            sh("sh run.sh", "run.sh: line 4: declare: unknown here"),
+            sh("chmod +x run.sh"),
+            sh("./run.sh", "Done"),
+        ],
+        ["Run `chmod +x <file>.sh`"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("steps", "fix"), CASES.values(), ids=CASES)
+def test_the_fix_is_told_from_the_rest(steps, fix):
+    assert list(learn(*steps)[0].workflow) == fix
+
+
+def test_putting_an_edit_back_is_not_reported_as_a_dead_end():
+    error = traceback("TypeError: connect() got an unexpected keyword argument 'secure'")
+    [lesson] = learn(
+        bad("python app.py", error),
+        edit("db.connect(", "db.dial("),
+        bad("python app.py", error),
+        edit("db.dial(", "db.connect("),
+        edit("secure=True", "tls=True"),
+        ok("python app.py"),
+    )
+    assert lesson.corrections == ("`db.dial` did not work",)
