@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import tomllib
 import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from .errors import FedkeError
 from .home import Home, write_json
@@ -42,10 +43,25 @@ class Config(BaseModel):
     def _split(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
+    @field_validator("listen", "announce")
+    @classmethod
+    def _spell_out(cls, addresses: list[str], field: ValidationInfo) -> list[str]:
+        if field.field_name == "listen":
+            addresses = [f"0.0.0.0:{address}" if address.isdigit() else address for address in addresses]
+        return [_multiaddr(address) for address in addresses]
+
     @field_validator("llm", "llm_api_base", "share_api", mode="before")
     @classmethod
     def _switch_off(cls, value: Any) -> Any:
         return None if value == "none" else value
+
+
+def _multiaddr(address: str) -> str:
+    """HOST:PORT as a multiaddr. Anything else is left for the transport to accept or refuse."""
+    if not (found := re.fullmatch(r"(?:(?P<ip4>[\d.]+)|\[(?P<ip6>.+)\]|(?P<dns>[\w.-]+)):(\d+)", address)):
+        return address
+    [(scheme, host)] = [(scheme, host) for scheme, host in found.groupdict().items() if host]
+    return f"/{scheme}/{host}/tcp/{found[4]}"
 
 
 def load_config(home: Home, flags: Mapping[str, Any]) -> Config:

@@ -41,6 +41,9 @@ def start_detached(home: Home, launch: Mapping[str, Any], say: Callable[[str], N
                     case {"error": message}:
                         child.wait()
                         raise FedkeError(message)
+                    case {"missing": module}:
+                        child.wait()
+                        raise ModuleNotFoundError(f"No module named {module!r}", name=module)
     except KeyboardInterrupt:
         os.killpg(child.pid, signal.SIGTERM)  # With the model's compiler, if that is running.
         raise
@@ -67,8 +70,11 @@ def _child(home: Home) -> int:
             lambda message: send(say=message),
             lambda how: send(ready=how),
         )
-    except (FedkeError, ModuleNotFoundError) as error:
+    except FedkeError as error:
         send(error=str(error))
+        return 1
+    except ModuleNotFoundError as error:
+        send(missing=str(error.name))
         return 1
     return 0
 

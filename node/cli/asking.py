@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterator
 
 from ..client import Client
-from .command import Arguments, Result, command, counted, option, program, switch, tell
-from .printing import Json, headline, lesson, lessons, one_line, table
+from .command import BASELINE, Arguments, Result, command, counted, option, program, switch, tell
+from .printing import Json, headline, lesson, lessons, one_line, short, table
 
 _TEXT = option("text", nargs="+", metavar="TEXT", help="a task or an error; - reads standard input")
 _ID = option("id", metavar="ID", help="a unit's id, or its first 6 or more characters")
@@ -23,7 +23,11 @@ def _text(arguments: Arguments) -> str:
 def query(arguments: Arguments) -> Result:
     """Search the local replica."""
     answer = Client(arguments.home).query(_text(arguments), arguments.k)
-    found = [*lessons(answer["results"]), f"Receipt: {answer['receipt']}"]
+    found = [
+        *lessons(answer["results"]),
+        f"Receipt: {answer['receipt']}",
+        f"If it helped: {program(arguments.home)} feedback {answer['receipt']} --outcome success",
+    ]
     return Result(answer, found if answer["results"] else ["No lesson matches."])
 
 
@@ -60,7 +64,7 @@ def guide(arguments: Arguments) -> Result:
 @command(
     option("receipt", metavar="RECEIPT", help="from query or guide"),
     option("--outcome", required=True, help="success, failure, unknown, or a grade from 0 to 1"),
-    option("--baseline", type=float, metavar="X", help="the outcome expected without guidance, from 0 to 1"),
+    BASELINE,
     option("--unit", action="append", metavar="ID", help="report only on this unit; may be repeated"),
 )
 def feedback(arguments: Arguments) -> Result:
@@ -102,26 +106,34 @@ def flag(arguments: Arguments) -> Result:
 def list_(arguments: Arguments) -> Result:
     """List the pool, best first."""
     names = ("limit", "offset", "words", "author", "framework", "rating", "order", "folded")
-    units = Client(arguments.home).list(**{name: getattr(arguments, name) for name in names})
-    return Result(
-        units, map(headline, units) if units else [f"No units. `{program()} learn` and `add` publish some."]
-    )
+    client = Client(arguments.home)
+    if units := client.list(**{name: getattr(arguments, name) for name in names}):
+        return Result(units, map(headline, units))
+    if client.status()["units"]:
+        return Result(units, ["No unit passes these filters."])
+    return Result(units, [f"No units. `{program()} learn` and `add` publish some."])
 
 
 @command(_ID)
 def show(arguments: Arguments) -> Result:
     """Show one unit, and the evidence behind its score."""
-    unit = Client(arguments.home).show(arguments.id)
-    return Result(unit, _evidence(unit))
+    client = Client(arguments.home)
+    unit = client.show(arguments.id)
+    return Result(unit, _evidence(unit, client))
 
 
-def _evidence(unit: Json) -> Iterator[str]:
+def _evidence(unit: Json, client: Client) -> Iterator[str]:
+    names = {member["id"]: "this node" if member["you"] else member["name"] for member in client.members()}
+
+    def named(member: str) -> str:
+        return f"{member} ({names[member]})" if names.get(member) else member
+
     yield from lesson(unit)
     yield ""
     own = unit["own"]
     facts = {
         "id": unit["id"],
-        "author": unit["author"],
+        "author": named(unit["author"]),
         "created": unit["created"],
         "framework": unit["framework"],
         "score": f"{unit['score']:+.3f}",
@@ -130,13 +142,13 @@ def _evidence(unit: Json) -> Iterator[str]:
         "here": own and f"used {counted(own['uses'], 'time')}, average {own['average']:+.2f}",
         "served": "" if unit["served"] else "no: it was found harmful, or its author forges vectors",
         "folded under": unit["folded_under"],
-        "parents": ", ".join(parent[:12] for parent in unit["parents"]),
+        "parents": ", ".join(map(short, unit["parents"])),
     }
     yield from table((name, value) for name, value in facts.items() if value)
     yield "\nReports:" if unit["reports"] else "\nNo other member has reported on it."
     rows = (
         (
-            r["member"],
+            named(r["member"]),
             f"{r['average']:+.2f}",
             f"weight {r['weight']:.2f}",
             r["framework"],

@@ -40,11 +40,19 @@ def command(*options: Option) -> Callable[[Callable[[Arguments], Result | None]]
 
 
 YES = switch("--yes", "do not ask first")
+BASELINE = option(
+    "--baseline", type=float, metavar="X", help="the outcome expected without guidance, from 0 to 1"
+)
 
 
-def program() -> str:
-    """How the user runs fedke, for commands that they can paste."""
-    return os.environ.get("FEDKE_COMMAND", "fedke")
+def program(home: str | None = None) -> str:
+    """How the user runs fedke, with the --home that they gave, for commands that they can paste."""
+    fedke = os.environ.get("FEDKE_COMMAND", "fedke")
+    if not home:
+        return fedke
+    import shlex
+
+    return f"{fedke} --home {shlex.quote(home)}"
 
 
 def emit(result: Result, as_json: bool) -> None:
@@ -71,6 +79,10 @@ def confirm(question: str, preview: Iterable[str] = ()) -> None:
         raise FedkeError("Nothing was done, as there is no terminal to ask. Add --yes to go ahead.")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise FedkeError("Nothing was done.")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def counted(number: int, noun: str) -> str:

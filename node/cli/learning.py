@@ -10,7 +10,20 @@ from ...knowledge.formats import to_json
 from ..client import Client
 from ..errors import FedkeError
 from ..projects import binding_of, run_check
-from .command import YES, Arguments, Result, command, confirm, counted, emit, option, program, switch, tell
+from .command import (
+    BASELINE,
+    YES,
+    Arguments,
+    Result,
+    command,
+    confirm,
+    counted,
+    emit,
+    option,
+    program,
+    switch,
+    tell,
+)
 from .printing import Json, added, fates, lesson, one_line, short
 from .reading import Reading
 
@@ -113,13 +126,9 @@ def _runs(runs: list[Json]) -> Iterator[str]:
             yield f"  {run['format']}, {actions}, outcome {run['outcome']}, run {one_line(run['run_id'])}"
             for unit in run["units"]:
                 yield from lesson(unit, indent="  ")
-            yield (
-                ""
-                if run["units"]
-                else "  Queued for the language model.\n"
-                if run["queued"]
-                else "  Nothing new to learn.\n"
-            )
+            if not run["units"]:
+                yield "  Queued for the language model." if run["queued"] else "  Nothing new to learn."
+            yield ""
 
 
 def _summary(runs: list[Json], dry_run: bool) -> str:
@@ -135,7 +144,7 @@ def _summary(runs: list[Json], dry_run: bool) -> str:
 @command(
     option("run", metavar="RUN", help="the id that learn printed"),
     option("--outcome", required=True, help="success, failure, or a grade from 0 to 1"),
-    option("--baseline", type=float, metavar="X", help="the outcome expected without guidance, from 0 to 1"),
+    BASELINE,
 )
 def report(arguments: Arguments) -> Result:
     """Give the verdict on a run that was learned without one."""

@@ -5,7 +5,7 @@ import re
 
 from ..client import Client, NodeNotRunning
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
-from .printing import Json, table
+from .printing import Json, how_to_join, table
 
 _MEMBER = option("id", metavar="ID", help="the id that the member's status shows, or its name")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -41,35 +41,28 @@ def duration(text: str) -> float:
 )
 def invite(arguments: Arguments) -> Result:
     """Make a ticket for one seat. Whoever holds it can join."""
-    answer = Client(arguments.home).invite(arguments.name, arguments.uses, arguments.expires)
-    terms = counted(arguments.uses, "use") if arguments.uses else "any number of uses"
+    client = Client(arguments.home)
+    answer = client.invite(arguments.name, arguments.uses, arguments.expires)
+    uses = counted(arguments.uses, "use") if arguments.uses else "any number of uses"
     until = f"until {answer['expires']}" if answer["expires"] else "with no expiry"
-    lines = [
-        f"To join, the other machine runs this ({terms}, {until}):\n",
-        f"  {program()} start --detach --bootstrap {answer['ticket']}\n",
-        f"To withdraw it: {program()} revoke {answer['seat']}",
-    ]
-    return Result(answer, lines)
+    lines = how_to_join(answer["ticket"], f"{uses}, {until}", client.status()["addresses"])
+    return Result(answer, [*lines, f"To withdraw it: {program(arguments.home)} revoke {answer['seat']}"])
+
+
+def _link(member: Json) -> str:
+    if member["you"]:
+        return "this node"
+    if not member["connected"]:
+        return "not connected"
+    return "in sync" if member["in_sync"] else "syncing"
 
 
 @command()
 def members(arguments: Arguments) -> Result:
     """List the members, and who is connected."""
-
-    def link(member: Json) -> str:
-        return (
-            "this node"
-            if member["you"]
-            else "in sync"
-            if member["in_sync"]
-            else "syncing"
-            if member["connected"]
-            else ""
-        )
-
     everyone = Client(arguments.home).members()
     rows = [
-        (m["id"], m["name"], m["role"], m["state"], m["units"], m["joined"][:10], link(m)) for m in everyone
+        (m["id"], m["name"], m["role"], m["state"], m["units"], m["joined"][:10], _link(m)) for m in everyone
     ]
     return Result(everyone, table([("ID", "NAME", "ROLE", "STATE", "UNITS", "JOINED", "LINK"), *rows]))
 

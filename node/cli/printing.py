@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .command import Result, counted, program
+from .command import Result, capitalised, counted, program
 
 Json = Mapping[str, Any]
 _ID_CHARS = 12
@@ -70,7 +70,17 @@ def added(answer: Json) -> Result:
         pending=len(answer["pending"]),
         withheld=answer["withheld"],
     )
-    said = fates(states)
-    return Result(
-        answer, [*(answer["ids"] if len(answer["ids"]) <= 10 else ()), f"{said[0].upper()}{said[1:]}."]
-    )
+    listed = answer["ids"] if len(answer["ids"]) <= 10 else ()
+    return Result(answer, [*listed, f"{capitalised(fates(states))}."])
+
+
+def how_to_join(ticket: str, terms: str, addresses: Iterable[str]) -> list[str]:
+    """`addresses` are those of the node that made the ticket."""
+    lines = [
+        f"To join, another node runs this ({terms}):\n",
+        f"  {program()} start --detach --bootstrap {ticket}\n",
+        "For a second node on this machine, add: --home FOLDER --listen 127.0.0.1:0",
+    ]
+    if all(address.startswith(("/ip4/127.", "/ip6/::1/")) for address in addresses):
+        lines.append("No other machine can reach this node: its only address is loopback. See --listen.")
+    return lines

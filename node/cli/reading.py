@@ -23,9 +23,8 @@ class Reading:
     def __init__(self, home: Home | None, outcome: Outcome | None) -> None:
         self._home, self._outcome = home, outcome
         self.errors: list[str] = []
-        self.failed = (
-            False  # A folder may hold other files than logs, but a file that the user named may not.
-        )
+        # A folder may hold other files than logs, but a file that the user named may not.
+        self.failed = False
 
     def runs(self, paths: Iterable[str]) -> Iterator[Trajectory]:
         for path in paths:
@@ -63,10 +62,7 @@ class Reading:
         try:
             for run in runs_in(file):
                 if other := foreign_binding(run, file, self._home):
-                    self._note(
-                        f"{file}: skipped, as it belongs to the network {other.network}.",
-                        False,
-                    )
+                    self._note(f"{file}: skipped, as it belongs to the network {other.network}.", named=False)
                 else:
                     yield replace(run, outcome=self._outcome or run.outcome)
         except FedkeError as error:

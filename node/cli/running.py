@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from ..client import Client
-from ..home import Home
 from ..projects import home_of
 from .command import Arguments, Result, command, counted, emit, option, program, switch, tell
-from .printing import Json, short, table
+from .printing import Json, how_to_join, short, table
 
 _SETTINGS = (
     option(
         "--listen",
         action="append",
-        metavar="MULTIADDR",
-        help="where peers connect (default: /ip4/0.0.0.0/tcp/7341)",
+        metavar="ADDRESS",
+        help="where peers connect: PORT, IP:PORT or a multiaddr (default: 0.0.0.0:7341)",
     ),
-    option("--announce", action="append", metavar="MULTIADDR", help="an address to give peers first"),
+    option(
+        "--announce", action="append", metavar="ADDRESS", help="HOST:PORT or a multiaddr, to give peers first"
+    ),
     option("--model", help="the embedding model to found with, or a folder that holds the network's"),
     option(
         "--llm", metavar="MODEL", help="distil with this litellm model; `none` for the built-in distiller"
@@ -42,6 +43,7 @@ _SETTINGS = (
 @command(
     option(
         "--bootstrap",
+        nargs="+",  # Mail and chat break a long ticket with spaces.
         metavar="ADDRESS",
         help="a ticket, or a multiaddr of a network that this node may enter",
     ),
@@ -57,25 +59,29 @@ def start(arguments: Arguments) -> Result | None:
     if "model" in flags and Path(flags["model"]).is_dir():
         flags["model"] = str(Path(flags["model"]).absolute())
     # Other users can read a command line, and a ticket is a secret.
-    bootstrap = (
-        os.environ.get("FEDKE_BOOTSTRAP") or None if arguments.bootstrap is None else arguments.bootstrap
-    )
+    from_environment = os.environ.get("FEDKE_BOOTSTRAP") or None
+    bootstrap = " ".join(arguments.bootstrap) if arguments.bootstrap else from_environment
     launch: dict[str, Any] = {"bootstrap": bootstrap, "open": arguments.open, "flags": flags}
     if arguments.detach:
         from ..detach import start_detached
 
-        return _started(home, start_detached(home, launch, tell), detached=True)
+        return _started(arguments, start_detached(home, launch, tell))
     from ..daemon import Launch, run
 
-    run(home, Launch(**launch), tell, lambda how: emit(_started(home, how, detached=False), arguments.json))
+    run(home, Launch(**launch), tell, lambda how: emit(_started(arguments, how), arguments.json))
     return None
 
 
-def _started(home: Home, how: str, detached: bool) -> Result:
+def _kind(state: Json) -> str:
+    return "open" if state["open"] else "private"
+
+
+def _started(arguments: Arguments, how: str) -> Result:
+    home, detached = home_of(arguments.home), arguments.detach
     with Client(home.folder) as client:
         state = client.status()
         ticket = client.invite()["ticket"] if how == "founded" else None
-    fedke, network, kind = program(), short(state["network"]), "open" if state["open"] else "private"
+    fedke, network, kind = program(arguments.home), short(state["network"]), _kind(state)
     lines = [
         {
             "founded": f"Founded a new {kind} network, {network}. This node is its founder: "
@@ -87,11 +93,11 @@ def _started(home: Home, how: str, detached: bool) -> Result:
         *state["warnings"],
     ]
     if ticket:
-        lines += ["", "To join, a second machine runs this (one use, within 7 days):", ""]
-        lines += [f"  {fedke} start --detach --bootstrap {ticket}"]
+        lines += ["", *how_to_join(ticket, "one use, within 7 days", state["addresses"])]
     next_steps = [
         (f"{fedke} learn RUN.json", "distil an agent's log into lessons"),
         (f'{fedke} query "TASK OR ERROR"', "search every member's lessons"),
+        (f"{fedke} ui", "open the dashboard"),
         *([(f"{fedke} review", "approve lessons, which wait until you do")] if state["review"] else []),
         *([(f"{fedke} invite", "get a ticket for another machine")] if state["founder"] else []),
         (f"{fedke} stop" if detached else "Ctrl-C", "stop the node"),
@@ -119,8 +125,7 @@ def status(arguments: Arguments) -> Result:
 
 
 def _status_lines(state: Json) -> Iterator[str]:
-    kind = "open" if state["open"] else "private"
-    network = f"{short(state['network'])}, {kind}, {counted(state['members'], 'member')}"
+    network = f"{short(state['network'])}, {_kind(state)}, {counted(state['members'], 'member')}"
     yield from table(
         [
             ("id", state["id"]),
@@ -152,7 +157,5 @@ def demo(arguments: Arguments) -> Result:
     """Watch four nodes on this machine teach each other. Needs no key, and leaves nothing behind."""
     from ..demo.story import run_demo
 
-    def say(line: str) -> None:
-        tell(line) if arguments.json else emit(Result(None, [line]), as_json=False)
-
-    return Result(run_demo(say), [])
+    say = tell if arguments.json else lambda line: emit(Result(None, [line]), as_json=False)
+    return Result(run_demo(say), [f"`{program()} start --detach` starts a node of your own."])

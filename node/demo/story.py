@@ -48,9 +48,7 @@ def run_demo(say: Callable[[str], None]) -> dict[str, Any]:
         for unit in results:
             for line in (*lesson(unit, indent="   "), f"       Learned by {names[unit['author']]}."):
                 say(line)
-    say(
-        "\nThe nodes have stopped, and their folders are gone. `fedke start --detach` starts one of your own."
-    )
+    say("\nThe nodes have stopped, and their folders are gone.")
     return {
         "digests": {name: state["digest"] for name, state in states.items()},
         "query": _QUESTION,
