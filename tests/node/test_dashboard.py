@@ -41,6 +41,12 @@ def page(browser, nodes):
     assert faults == []
 
 
+def requests_of(page, verb):
+    made = []
+    page.on("request", lambda request: request.url.endswith(f"/v1/{verb}") and made.append(request))
+    return made
+
+
 def test_empty_pages_say_what_to_do_and_the_token_leaves_the_address(page):
     assert "token" not in page.url
     for link, advice in {
@@ -84,6 +90,20 @@ def test_search_filters_and_a_units_page_work_by_keyboard(page, nodes):
     expect(page.locator("article")).to_have_count(1)
 
 
+def test_an_open_search_is_repeated_only_when_the_pool_changes(page, nodes):
+    queries = requests_of(page, "query")
+    page.get_by_role("searchbox").fill("Renew an expired TLS certificate")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("No lesson matches")
+    for _ in range(2):
+        page.wait_for_event("response", lambda response: response.url.endswith("/v1/status"))
+    assert len(queries) == 1
+    nodes[0].client.add({"task": "Renew an expired TLS certificate", "workflow": ["certbot renew"]})
+    expect(page.locator("article")).to_contain_text("certbot")
+    page.get_by_role("link", name="Show every lesson").click()
+    expect(page.get_by_role("form", name="Filters")).to_be_visible()
+
+
 def test_a_lesson_is_reviewed_edited_approved_and_retracted(page, nodes):
     first, second = nodes
     first.client.add(
@@ -120,10 +140,12 @@ def test_no_page_is_wider_than_a_narrow_window(page):
 
 def test_members_are_shown_invited_and_revoked(page, nodes):
     page.get_by_role("link", name="Members").click()
-    expect(page.get_by_role("row", name="laptop")).to_contain_text("agrees on the digest")
+    expect(page.get_by_role("row", name="laptop")).to_contain_text("in sync")
+    invites = requests_of(page, "invite")
     page.get_by_role("button", name="Invite").click()
-    page.get_by_role("button", name="Make a ticket").click()
+    page.get_by_role("button", name="Make a ticket").dblclick()
     expect(page.get_by_label("The other machine runs this")).to_contain_text("--bootstrap fedke1")
+    assert len(invites) == 1
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Revoke").click()
     page.get_by_role("dialog").get_by_role("button", name="Revoke").click()

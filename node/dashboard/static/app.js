@@ -28,8 +28,8 @@ function warn(texts) {
 }
 
 /** Redraws only when the data has changed, and keeps the keyboard's place. */
-async function update(view) {
-  const data = await view.page.load().then((value) => ({ value }), (error) => ({ error: error.message }));
+async function update(view, status) {
+  const data = await view.page.load(status).then((value) => ({ value }), (error) => ({ error: error.message }));
   if (view !== shown || JSON.stringify(data) === view.drawn) return;
   view.drawn = JSON.stringify(data);
   const controls = () => [...view.body.querySelectorAll("a, button")];
@@ -48,10 +48,11 @@ async function navigate() {
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · fedke`;
   shown = null;
   try {
-    const page = await PAGES[name]({ ...Object.fromEntries(new URLSearchParams(query)), ...(id && { id }) }, await showStatus());
+    const status = await showStatus();
+    const page = await PAGES[name]({ ...Object.fromEntries(new URLSearchParams(query)), ...(id && { id }) }, status);
     if (address !== location.hash) return;
     const view = (shown = { page, body: h("div") });
-    await update(view);
+    await update(view, status);
     if (view !== shown) return;
     const field = document.activeElement.name;
     fill(main, page.top, view.body);
@@ -66,8 +67,8 @@ async function navigate() {
 async function refresh() {
   if (document.hidden || document.querySelector("dialog")) return;
   try {
-    await showStatus();
-    await (shown ? update(shown) : navigate());
+    const status = await showStatus();
+    await (shown ? update(shown, status) : navigate());
   } catch (error) {
     if (shown) warn([error.message]);
   }

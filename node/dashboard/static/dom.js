@@ -46,7 +46,7 @@ export const select = (name, options, chosen) =>
 let noticeTimer;
 
 export function notify(text) {
-  const notice = fill(document.getElementById("notice"), text);
+  const notice = fill(document.getElementById("notice"), prose(text));
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => fill(notice), 6000);
 }
@@ -71,15 +71,18 @@ export function ask(title, body, verb, submit, kind = "main") {
     const problem = h("p", { class: "bad", role: "alert" });
     async function submitted(event) {
       event.preventDefault();
+      confirm.disabled = true; // A double click would make two tickets.
       try {
         resolve(await submit(Object.fromEntries(new FormData(event.target))));
         dialog.close();
       } catch (error) {
         fill(problem, prose(error.message));
+        confirm.disabled = false;
       }
     }
     const cancel = h("button", { type: "button", click: () => dialog.close() }, "Cancel");
-    const buttons = h("div", { class: "row" }, cancel, h("button", { class: kind }, verb));
+    const confirm = h("button", { class: kind }, verb);
+    const buttons = h("div", { class: "row" }, cancel, confirm);
     const form = h("form", { submit: submitted }, h("h2", {}, title), body, problem, buttons);
     const dialog = h("dialog", { "aria-label": title, close: () => (dialog.remove(), resolve()) }, form);
     document.body.append(dialog);

@@ -1,5 +1,6 @@
 // The pages about lessons: the pool, one unit, what this node shared, and what waits for review.
-// A page has `top`, drawn once; `load`, which fetches its data; and `draw`, which runs whenever that changes.
+// A page has `top`, drawn once; `load`, which is given the node's status and fetches its data;
+// and `draw`, which runs whenever that changes.
 
 import { call } from "./api.js";
 import { action, ask, count, day, empty, facts, field, h, percent, select, signed, table } from "./dom.js";
@@ -22,6 +23,15 @@ function pager(page, values, found) {
 
 const listed = (values) => call("list", { ...values, offset: Number(values.offset ?? 0), limit: PAGE + 1 });
 
+/** The node stores a receipt for each query, so a search is repeated only when the pool has changed. */
+function searching(text) {
+  let last = {};
+  return async ({ digest, units }) => {
+    if (last.digest !== digest || last.units !== units) last = { digest, units, ...(await call("query", { text, k: 10 })) };
+    return last.results;
+  };
+}
+
 export async function pool({ search, ...filters }) {
   const members = await call("members");
   const name = namer(members);
@@ -42,15 +52,21 @@ export async function pool({ search, ...filters }) {
         field("Order", select("order", [["", "best first"], ["newest", "newest first"]], filters.order)),
         h("button", {}, "Filter")),
     ],
-    load: async () => (search ? (await call("query", { text: search, k: 10 })).results : listed(filters)),
+    load: search ? searching(search) : () => listed(filters),
     draw(units) {
-      if (units.length) return [units.slice(0, PAGE).map((unit) => card(unit, name)), !search && pager("pool", filters, units)];
-      if (search) return empty("No lesson matches, so an agent would get no guidance.");
+      const cards = units.slice(0, PAGE).map((unit) => card(unit, name));
+      if (search) {
+        const back = h("p", { class: "soft" }, h("a", { href: "#/pool" }, "Show every lesson"));
+        return [units.length ? cards : empty("No lesson matches, so an agent would get no guidance."), back];
+      }
+      if (units.length) return [cards, pager("pool", filters, units)];
       if (Object.keys(filters).length) return empty("No unit passes these filters.");
       return empty("The pool is empty. Run `fedke learn` on an agent's logs, or write a lesson and `fedke add` it.");
     },
   };
 }
+
+const explained = (value, meaning) => [signed(value), h("span", { class: "soft" }, ` · ${meaning}`)];
 
 export function unit({ id }, status) {
   return {
@@ -77,8 +93,8 @@ export function unit({ id }, status) {
         facts([
           ["Id", h("code", {}, shown.id)],
           ["Author", h("code", {}, shown.author)],
-          ["Utility", signed(shown.utility)],
-          ["Transferability", signed(shown.transferability)],
+          ["Utility", explained(shown.utility, reports.length ? "the mean gain that other members report" : "the author's claim, until others report")],
+          ["Transferability", explained(shown.transferability, "grows with the members, frameworks and kinds of task that it helped")],
           ["On this node", shown.own && `${count(shown.own.uses, "use")}, average ${signed(shown.own.average)}`],
           ["Served here", shown.served ? "Yes" : "No"],
           ["Parents", parents.includes(null) && "At least one was retracted"],
@@ -114,7 +130,7 @@ export function review(_, status) {
     action("Edit", () => editLesson(each, "Approve", (lesson) => approve([each.id], lesson))),
     action("Reject", () => call("reject", { ids: [each.id] }).then(() => "Rejected."), "bad"),
   ];
-  const off = "Review is off, so lessons are published as they are learned. `fedke start --review` turns it on.";
+  const off = "Review is off, so lessons are published as they are learned. To turn it on, restart with `fedke start --review`.";
   return {
     top: [h("h1", {}, "Review"), h("p", { class: "soft" }, "These lessons stay on this machine until you approve them.")],
     load: () => call("pending", { limit: PAGE }),

@@ -27,24 +27,21 @@ function link(member) {
   if (member.you) return "this node";
   if (member.state !== "active") return h("span", { class: "bad" }, member.state);
   if (!member.connected) return h("span", { class: "soft" }, "not connected");
-  if (member.in_sync) return h("span", { class: "good" }, "agrees on the digest");
+  if (member.in_sync) return h("span", { class: "good" }, "in sync");
   return h("span", { class: "other" }, `syncing, ${count(member.records_pulled, "record")} fetched`);
 }
 
 export function members() {
   return {
     top: h("h1", {}, "Members"),
-    async load() {
-      const [everyone, { digest, network, open, addresses }] = await Promise.all([call("members"), call("status")]);
-      return { everyone, digest, network, open, addresses };
-    },
+    load: async ({ digest, network, open, addresses }) => ({ everyone: await call("members"), digest, network, open, addresses }),
     draw({ everyone, digest, network, open, addresses }) {
       const { role } = everyone.find((member) => member.you);
       const mayRevoke = (member) => member.state === "active" && !member.you &&
         (role === "founder" || (role === "admin" && !["founder", "admin"].includes(member.role)));
       const rows = everyone.map((member) => [
-        h("code", { title: member.id }, shortId(member.id)), member.name, member.role, member.units.toLocaleString("en"),
-        day(member.joined), link(member), mayRevoke(member) && action("Revoke", () => revoke(member), "bad"),
+        [member.name && `${member.name} `, h("code", { title: member.id }, shortId(member.id))], link(member), member.role,
+        member.units.toLocaleString("en"), day(member.joined), mayRevoke(member) && action("Revoke", () => revoke(member), "bad"),
       ]);
       return [
         facts([
@@ -52,7 +49,7 @@ export function members() {
           ["Digest", h("code", {}, digest)],
           ["Addresses", addresses.map((address) => h("div", {}, h("code", {}, address)))],
         ]),
-        table(["Node", "Name", "Role", "Units", "Joined", "Link", "Actions"], rows),
+        table(["Node", "Link", "Role", "Units", "Joined", "Actions"], rows),
         h("div", { class: "row" },
           ["founder", "admin"].includes(role) ? action("Invite", invite, "main") : h("span", { class: "soft" }, "Only the founder and admins can invite.")),
       ];
