@@ -24,6 +24,7 @@ _ERROR_LINES = tuple(
         rf"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ |.* due to: |Error: | {{2,6}})?"
         r"(?!Error: |Exception: )"
         rf"((?:{_EXCEPTION}|{_IN_ERRORS_MODULE})(?: \[\w+\])?: \S.*)",
+        r"^Uncaught (.*)",
         rf"^{_LOCATION} (?:- )?((?:fatal )?error\b.*)",
         r"^(error\[\w+\]: .*)",
         r"^\[ERROR\] \S+:\[\d+,\d+\] (.*)",
