@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from huggingface_hub import get_session
+from huggingface_hub.constants import ENDPOINT
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
@@ -63,8 +65,18 @@ def _export(model: SentenceTransformer, folder: Path) -> None:
         raise ValueError(f"its vectors stray from the original's (cosine {worst:.2f})")
 
 
+def _hub_answers() -> bool:
+    """If it does not, its client retries each of a model's files for minutes, even those that it has."""
+    try:
+        get_session().head(ENDPOINT, timeout=20)
+    except Exception:  # Which HTTP library it raises from depends on its version.
+        return False
+    return True
+
+
 def main(source: str, folder: Path) -> None:
-    model = SentenceTransformer(source, device="cpu")
+    is_local = Path(source).is_absolute() or not _hub_answers()
+    model = SentenceTransformer(source, device="cpu", local_files_only=is_local)
     print("Compiling the model to int8 ONNX", flush=True)
     try:
         _export(model, folder)
