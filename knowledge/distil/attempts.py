@@ -24,7 +24,7 @@ class Struggle:
     failure: Failure
     failed: tuple[int, ...]
     passed: int | None
-    detours: tuple[int, ...] = ()  # Attempts that gave another error, which a wrong fix had brought in.
+    detours: tuple[int, ...] = ()  # Attempts that gave another error, through a wrong fix or in another form.
     was_swept: bool = False  # One of those was a search and replace.
 
 
@@ -33,28 +33,38 @@ def struggles(actions: list[Action]) -> Iterator[Struggle]:
     for start, action in enumerate(actions):
         if start in followed or not action.failure or not action.failure.signature:
             continue
-        failed, passed, index = [start], None, start + 1
+        failed, detours, passed, index = [start], [], None, start + 1
         while passed is None and index < min(len(actions), failed[-1] + MAX_GAP):
             later = actions[index]
             if index not in followed and (is_retry(actions[failed[-1]], later) or is_retry(action, later)):
                 if later.failure and action.failure.signature in later.failure.all_signatures:
                     failed.append(index)
-                elif _got_further(actions[failed[-1]], later) if later.failure else later.conclusive:
+                elif _got_past(actions[failed[-1]], later, actions[failed[-1] + 1 : index]):
                     passed = index
+                elif later.failure:
+                    detours.append(index)
             index += 1
         followed.update(
             i for i in failed if (f := actions[i].failure) and f.signature == action.failure.signature
         )
-        yield Struggle(action.failure, tuple(failed), passed)
+        yield Struggle(action.failure, tuple(failed), passed, tuple(detours))
 
 
-def _got_further(before: Action, after: Action) -> bool:
-    """A new error is progress only if the same thing was run. A changed command may just fail sooner."""
-    if after.failure and not after.failure.signature:  # It ran, and only a test failed.
-        return True
-    if after.failure and _NEVER_STARTED.search(after.failure.signature):
+def _got_past(before: Action, after: Action, between: list[Action]) -> bool:
+    """Whether a retry that does not show the error has got past it."""
+    old, new = before.command, after.command
+    if not (old and new) or (new.script and after.failure):
+        return bool(after.failure) or after.conclusive
+    if not after.failure:
+        was_mended = any(action.edits or action.kind is Kind.COMMAND for action in between)
+        runs_other_tests = new.is_test and not set(new.operands) <= set(old.operands)
+        return after.conclusive and (was_mended or not runs_other_tests)
+    if _NEVER_STARTED.search(after.failure.signature) or (new.trimmed and not after.failure.signature):
         return False
-    return not before.command or not after.command or before.command.operands == after.command.operands
+    # A new error is progress only if the same thing was run. A changed command may just fail in other words.
+    if before.failure and _NEVER_STARTED.search(before.failure.signature):
+        return old.operands == new.operands
+    return old.gist == new.gist or (not after.failure.signature and old.flags == new.flags)
 
 
 def past_detours(actions: list[Action]) -> Iterator[Struggle]:
@@ -149,9 +159,9 @@ def _alike(first: str, second: str) -> bool:
 
 
 def _is_same_command(first: Command, second: Command, failure: Failure) -> bool:
+    if first.target and first.target == second.target and not first.is_test:
+        return first.program != second.program or first.operands[1:] == second.operands[1:]
     if first.program != second.program:
-        if first.target and first.target == second.target:
-            return True
         # `python` was not found, and `python3` ran with the same arguments.
         blamed = first.program.lower() in words_in(failure.signature) and failure.is_something_missing
         related = len(first.core) > 1 or resembles(first.program, second.program)
@@ -165,7 +175,7 @@ def _is_same_command(first: Command, second: Command, failure: Failure) -> bool:
         return bool(first.script and second.script) and _alike(first.script, second.script)
     if first.only_looks != second.only_looks:
         return False
-    if first.is_test and second.is_test:
+    if (first.is_test and second.is_test) or (first.builds and second.builds):
         return True
     old, new = first.operands, second.operands
     if not old:

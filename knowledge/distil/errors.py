@@ -36,7 +36,7 @@ _ERROR_LINES = tuple(
         r"^(?:\S+: )?(?:line \d+: |\d+: )?(\S+: (?:command )?not found|command not found: \S+)$",
         r"^\S*python[\d.]*: (No module named .*)",
         r"^(npm (?:error|ERR!) (?!code |errno|syscall|path|A complete).+)",
-        r"^ {0,2}(?:\S+: )?((?:fatal|FATAL|error|Error|ERROR|Exception|panic|E|CMake Error)"
+        r"^ {0,6}(?:\S+: )?((?:fatal|FATAL|error|Error|ERROR|Exception|panic|E|CMake Error)"
         r"(?: \[?[\w ()]{1,24}\]?)?: +\S.*)",
         r"^((?:[\w./-]+ ){1,3}[\w.-]+: error: .*|(?:Parse|Runtime|Syntax|Fatal) error\b[\w ]{0,24}: \S.*)",
         r"^(?:(?:ba|z)?sh: )?(?:line \d+: )?"
@@ -56,7 +56,10 @@ _CONTINUED = (
     # Python's last word is the exception, whatever its class is called.
     (re.compile(r"(?m)^(    raise .*\n)(?=(?:\w+\.)*[A-Z]\w+: )"), r"\1Uncaught "),
     # pytest puts a failure that has no traceback right under the test's name.
-    (re.compile(r"(?m)^_{3,} \S+ _{3,}\n(?=[A-Za-z]+ [a-z]+ [a-z]+ )(?!\w+Error)"), "Error: "),
+    (
+        re.compile(r"(?m)^_{3,} (?:ERROR collecting )?\S+ _{3,}\n(?=[A-Za-z]+ [a-z]+ [a-z]+\b)(?!\w+Error)"),
+        "Error: ",
+    ),
     # smolagents prints the whole object, which is the user's data.
     (
         re.compile(r"(?s)Error: Object .{0,2000}? has no attribute (\w+)"),
@@ -75,12 +78,12 @@ _REFUSAL = re.compile(
 # These say that something failed, and not what.
 _SUMMARY = re.compile(
     r"could not compile|ld returned|aborting due|exited.with|exit (?:status|code)|\] Error \d"
-    r"|generation.failed"
+    r"|generation.failed|finished with status"
     r"|[Cc]ommand .{0,200}failed|Failed (?:building|to build)|^Traceback|CalledProcessError"
     r"|dependency resolver|usage: "
 )
 _TESTS_FAILED = re.compile(
-    r"^(?:=.*\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ failed\b)"
+    r"^(?:=.*\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ (?:failed\b|errors? in ))"
 )
 _NAME = re.compile(
     r"['\"`]([\w.@/<>:+-]+)['\"`]|(\w+)\(\)|named (\w+)"

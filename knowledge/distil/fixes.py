@@ -40,8 +40,11 @@ def _program_fix(
 ) -> Lesson | None:
     failure, suspects = struggle.failure, Suspects(struggle, passed, actions, slots, project)
     fixes, commands, corrected = suspects.cause()
+    told = [change for change in fixes if project.is_lesson(change, failure)]
+    if told != fixes and all(change.is_import for change in told):  # Alone, its import would fix nothing.
+        told = []
     # An edit comes first, because a command beside it usually acts on what it wrote.
-    steps = [str(project.portable(change, failure)) for change in fixes if project.is_lesson(change, failure)]
+    steps = [str(project.portable(change, failure)) for change in told]
     steps += (f"Run {code(slots.in_command(command))}" for command in commands)
     steps = list(dict.fromkeys(filter(None, [*steps, corrected])))
     if not 0 < len(steps) <= _MAX_FIX_STEPS:
@@ -66,7 +69,8 @@ def _failed_commands(
         if any(shown in step for step in fix):
             continue
         if index in struggle.failed or index in struggle.detours:
-            if first and final and set(command.flags) - {*first.flags, *final.flags} and not command.is_test:
+            new_flags = set(command.flags).intersection(command.gist)
+            if first and final and new_flags - {*first.flags, *final.flags} and not command.is_test:
                 yield f"{shown} fails too"
         elif command.sets_up and action.failure and mentions(command, struggle.failure):
             yield f"{shown} fails"

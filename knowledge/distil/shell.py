@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from .words import parts_of, vocabulary
 
@@ -40,6 +41,12 @@ _CHANGING_VERBS = vocabulary(
     "rebuild login create enable activate link ci develop"
 )
 _UNDONE_BY = {"rm": ("touch", "mkdir", "cp", "ln"), "rmdir": ("mkdir",), "unset": ("export",)}
+# Flags for how much is shown, how fast it goes, or when it gives up.
+_PRESENTATION = re.compile(
+    r"-[vqxs]+|-j\d*|--(?:verbose|quiet|silent|(?:no-)?colou?r|tb|jobs|maxfail)(?:=.*)?"
+)
+_BUILDERS = vocabulary("make cmake ninja meson mvn gradle")
+_COMPILING_VERBS = vocabulary("build check run test")
 _TEST_RUNNERS = vocabulary("pytest unittest tox nox jest vitest mocha rspec phpunit ctest test")
 _SCRIPT_FLAGS = ("-c", "-e", "-")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|bash|sh|php|Rscript")
@@ -106,19 +113,33 @@ class Command:
         return self.stdin or (unquote(core[2]) if len(core) > 2 and core[1] in _SCRIPT_FLAGS else "")
 
     @cached_property
+    def gist(self) -> list[str]:
+        """The words that say what is done."""
+        return [word for word in self.words if not _PRESENTATION.fullmatch(word)]
+
+    @cached_property
+    def builds(self) -> bool:
+        if self.program in ("cargo", "go"):
+            return not _COMPILING_VERBS.isdisjoint(self.operands[:1])
+        return self.program in _BUILDERS and self.operands[-1:] != ["clean"]
+
+    @cached_property
     def target(self) -> str:
-        """The file that it runs, written so that `./a/b.py`, `python a/b.py` and `python -m a.b` agree."""
+        """The name of what it runs, on which `./b.py`, `python a/b.py` and `python -m a.b` agree."""
         launched = "-m" in self.words[: len(self.words) - len(self.core)]
         first = (self.operands if self.interprets else self.core)[:1]
         if not first or not (self.interprets or launched or "/" in first[0]):
             return ""
-        return first[0] if launched else re.sub(r"^\./|\.\w+$", "", first[0]).replace("/", ".")
+        return first[0].rpartition(".")[2] if launched else PurePosixPath(first[0]).stem
 
     @cached_property
     def only_looks(self) -> bool:
         if not self.core:
             return not any(map(_ASSIGNMENT.match, self.words))
         asks_about_itself = not {"--version", "--help", "--list", "--get"}.isdisjoint(self.flags)
+        asks_about_itself &= not (
+            self.interprets and self.operands
+        )  # A project's own program may fail at it.
         viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
         return self.program in _VIEWERS or viewing_verb or asks_about_itself
 

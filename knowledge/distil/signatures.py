@@ -21,6 +21,7 @@ _NOISE = re.compile(
     r"^/(?:usr/(?:local/)?)?s?bin/"
     r"| \((?:[/~]|[A-Z]:\\|unknown location|@INC |you may need)[^()]*\)|[.;] [Dd]id you mean.*"
     r"|,? \(?(?:at |on |detected at )?line \d+(?:,? col(?:umn)? \d+)?\)?| \{aka [^{}]*\}"
+    r"|; \S+ first defined here"
 )
 _PARTICULARS = {
     "<url>": r"\b[a-z]+://[^\s'\"`)]+",

@@ -57,6 +57,9 @@ _BEFORE_BRANCHES = dict.fromkeys(("push", "pull", "fetch"), 2) | dict.fromkeys(
     ("checkout", "switch", "branch", "merge", "rebase"), 1
 )
 _COMPILER = re.compile(r"(?:gcc|g\+\+|cc|c\+\+|clang\+*|rustc|go)(?:-\d+)?")
+_SQL_VERBS = re.compile(
+    r"""['"]((?:CREATE|ALTER|DROP|GRANT) (?:(?:UNIQUE|TABLE|INDEX|EXTENSION|DATABASE|ROLE) )*)"""
+)
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
 _PERSONAL_OPTIONS = vocabulary("-m -am --message --author --title --body user.name")
 
@@ -119,7 +122,8 @@ class Slots:
             is_personal = shown and shown[-1] in _PERSONAL_OPTIONS and word not in command.core[:1]
             is_package = "install" in shown and "/" not in word and shown[-1] not in ("-r", "-c")
             if is_phrase or is_personal:
-                shown.append("<text>")
+                statement = _SQL_VERBS.match(word)
+                shown.append(f"'{statement[1]}<text>'" if statement else "<text>")
             elif word in branches and _BRANCH.fullmatch(word):
                 shown.append("<branch>")
             elif shown[-1:] == ["-o"] and _COMPILER.fullmatch(command.program):

@@ -19,10 +19,6 @@ _LINE_COMMANDS = 6
 _NARROWS_TESTS = re.compile(
     r"-k|-m|--(?:ignore|deselect|skip|exclude|collect|co\b|no-verify|passWithNoTests)"
 )
-# Flags for how much is shown, how fast it goes, or when it gives up.
-_PRESENTATION = re.compile(
-    r"-[vqxs]+|-j\d*|--(?:verbose|quiet|silent|(?:no-)?colou?r|tb|jobs|maxfail)(?:=.*)?"
-)
 _LOST = re.compile(r"find|found|no such|not a ", re.IGNORECASE)
 
 
@@ -92,11 +88,10 @@ class Suspects:
 
     def _only_change(self) -> list[Change]:
         has_rivals = self._setups or self._corrected or not all(any(changes(edit)) for edit in self._edits)
-        return (
-            self._changes
-            if len(self._changes) == 1 and not (has_rivals or self._failure.is_broken_code)
-            else []
-        )
+        code_changes = [change for change in self._changes if not change.is_import] or self._changes
+        if len(code_changes) != 1 or has_rivals or self._failure.is_broken_code:
+            return []
+        return _with_import(code_changes, self._changes)
 
     def _earlier_setting(self) -> list[Change]:
         """One that the error asks for may have taken effect only after a later command."""
@@ -150,6 +145,10 @@ def _most_relevant(candidates: list[Change], failure: Failure) -> list[Change]:
     nearby = [change for change in candidates if names & words_in(change.line)]
     relevant = (direct or qualified or nearby) if failure.quoted else direct
     relevant = list({str(change): change for change in relevant}.values())[:_MAX_CHANGES]
+    return _with_import(relevant, candidates)
+
+
+def _with_import(relevant: list[Change], candidates: list[Change]) -> list[Change]:
     brought = {word for change in relevant for word in change.added}
     needed = [
         change
@@ -166,16 +165,16 @@ def _corrected_form(struggle: Struggle, after: Action, actions: list[Action], sl
         return ""
     signature = struggle.failure.signature
     old, new = slots.in_command(before.command), slots.in_command(after.command)
-    if (module := after.command.target) == before.command.target != "":
-        new = new.replace(f"-m {module}", "-m <module>")
+    if before.command.interprets and before.command.target == after.command.target != "":
+        new = new.replace(f"-m {after.command.program}", "-m <module>")
     if old == new:
         moved = after.folder and not before.folder and before.command.words == after.command.words
         was_lost = moved and _LOST.search(signature)
         return f"Change to the project's folder, then run {code(new)}" if was_lost else ""
-    changed = set(after.command.words) ^ set(before.command.words)
-    if all(_PRESENTATION.fullmatch(word) and word not in signature for word in changed):
+    dropped = set(before.command.words) - set(after.command.words)
+    if before.command.gist == after.command.gist and not any(word in signature for word in dropped):
         return ""
-    added = {word for word in changed & set(after.command.words) if not _PRESENTATION.fullmatch(word)}
+    added = set(after.command.gist) - set(before.command.gist)
     if before.command.is_test:  # Running other tests, or fewer, fixes nothing.
         flags = added & set(after.command.flags)
         removed = set(before.command.flags) - set(after.command.flags)

@@ -332,7 +332,7 @@ def test_a_wrong_edit_is_written_over_or_put_back(repair):
 
 
 def test_a_flag_that_brings_its_own_error_is_no_fix():
-    (lesson,) = learn(
+    lesson, _ = learn(
         bad("cc a.c", "a.c:(.text+0x5): undefined reference to `crc32'"),
         bad("cc a.c -lzlib", "/usr/bin/ld: cannot find -lzlib: No such file or directory"),
         ok("cc a.c -lz"),

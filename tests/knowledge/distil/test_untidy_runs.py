@@ -87,6 +87,38 @@ CASES = {
         ],
         ["Run `git config user.signingkey default`"],
     ),
+    "a dead end after which only the summary shows the failure": (
+        [
+            bad("pytest", "E   TypeError: clocks differ\n1 failed in 0.1s"),
+            ok(
+                "TZ=UTC pytest -q | tail -2", "FAILED test_a.py::test_b - TypeError: clo...\n1 failed in 0.2s"
+            ),
+            edit("import time", "import time, zone"),
+            edit("time.now()", "time.now(zone.utc)"),
+            ok("pytest", "1 passed"),
+        ],
+        ["Replace `import time` with `import time, zone`", "Replace `time.now()` with `time.now(zone.utc)`"],
+    ),
+    "the same script from its own folder": (
+        [
+            bad("python tools/sync.py", traceback("KeyError: 'SYNC_MODE'")),
+            ok("export SYNC_MODE=fast"),
+            ok("cd tools && python sync.py"),
+        ],
+        ["Run `export SYNC_MODE=fast`"],
+    ),
+    "a cause inside pip's output": (
+        [
+            bad(
+                "pip install -e .", "  Building: finished with status 'error'\n      error: Two layouts found"
+            ),
+            ok("touch a/__init__.py"),
+            bad("pip install .", "  Packing: finished with status 'error'\n      error: Two layouts found"),
+            edit("[tool]", "[tool]\nlayout = 'flat'", "pyproject.toml"),
+            ok("pip install -e ."),
+        ],
+        ["Add `layout = 'flat'` in `pyproject.toml`"],
+    ),
     "another form that fails in another way, with no exit codes": (
         [
             sh("./run.sh", "bash: ./run.sh: Permission denied"),
