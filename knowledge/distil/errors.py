@@ -21,7 +21,7 @@ _LOCATION = r"\S+?(?::\d+(?::\d+)?:?|\(\d+,\d+\):)"
 _ERROR_LINES = tuple(
     re.compile(pattern)
     for pattern in (
-        rf"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ |.* due to: |Error: | {{2,6}})?"
+        rf"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ |.* due to: |Error: |# | {{2,6}})?"
         r"(?!Error: |Exception: )"
         rf"((?:{_EXCEPTION}|{_IN_ERRORS_MODULE})(?: \[\w+\])?: \S.*)",
         r"^Uncaught (.*)",
@@ -57,7 +57,7 @@ _CONTINUED = (
     (re.compile(r"(?m)^(    raise .*\n)(?=(?:\w+\.)*[A-Z]\w+: )"), r"\1Uncaught "),
     # pytest puts a failure that has no traceback right under the test's name.
     (
-        re.compile(r"(?m)^_{3,} (?:ERROR collecting )?\S+ _{3,}\n(?=[A-Za-z]+ [a-z]+ [a-z]+\b)(?!\w+Error)"),
+        re.compile(r"(?m)^_{3,} (?:ERROR collecting )?\S+ _{3,}\n(?=\S+ [a-z]+ [a-z]+\b)(?!\w+Error)"),
         "Error: ",
     ),
     # smolagents prints the whole object, which is the user's data.
@@ -78,7 +78,7 @@ _REFUSAL = re.compile(
 # These say that something failed, and not what.
 _SUMMARY = re.compile(
     r"could not compile|ld returned|aborting due|exited.with|exit (?:status|code)|\] Error \d"
-    r"|generation.failed|finished with status"
+    r"|generation.failed|finished with status|tests? failed"
     r"|[Cc]ommand .{0,200}failed|Failed (?:building|to build)|^Traceback|CalledProcessError"
     r"|dependency resolver|usage: "
 )

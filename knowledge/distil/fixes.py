@@ -66,7 +66,7 @@ def _failed_commands(
         if action.kind is not Kind.COMMAND or not (command := action.command):
             continue
         shown = code(slots.in_command(command))
-        if any(shown in step for step in fix):
+        if command.is_housekeeping or any(shown in step for step in fix):
             continue
         if index in struggle.failed or index in struggle.detours:
             new_flags = set(command.flags).intersection(command.gist)

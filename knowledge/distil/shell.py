@@ -33,6 +33,7 @@ _VIEWERS = vocabulary(
 _VIEWING_VERBS = vocabulary(
     "status log logs diff show list ls ps blame grep freeze info describe inspect help"
 )
+_VIEWING_FLAGS = vocabulary("--version --help --list --get --markers --fixtures --dry-run")
 _CHANGERS = vocabulary("chmod chown mkdir cp mv ln rm touch export unset source . kill ulimit tar unzip venv")
 _CHANGING_VERBS = vocabulary(
     "install uninstall reinstall add remove update upgrade config configure init set clean "
@@ -136,7 +137,7 @@ class Command:
     def only_looks(self) -> bool:
         if not self.core:
             return not any(map(_ASSIGNMENT.match, self.words))
-        asks_about_itself = not {"--version", "--help", "--list", "--get"}.isdisjoint(self.flags)
+        asks_about_itself = not _VIEWING_FLAGS.isdisjoint(self.flags)
         asks_about_itself &= not (
             self.interprets and self.operands
         )  # A project's own program may fail at it.

@@ -50,6 +50,9 @@ class Suspects:
         is_excused = had_failed and (self._edits or self._setups)
         self._corrected = "" if is_excused else _corrected_form(struggle, after, actions, slots)
         reworded = words_in(_typed(before)) ^ words_in(_typed(after))
+        self._sets_something = any(
+            re.match(r"--|.*=", w) for w in {*_typed(after).split()} - {*_typed(before).split()}
+        )
         self._names_correction = bool(self._corrected and failure.names & reworded)
 
     def cause(self) -> Cause:
@@ -67,7 +70,9 @@ class Suspects:
         if not fixes and not is_own_work and (commands or is_open):
             fixes = [change for change in small if change.is_in_settings or not commands]
         fixes = fixes or (self._earlier_setting() if commands else self._only_change())
-        return Cause(fixes, commands, self._corrected if is_open or self._names_correction else "")
+        # Beside another fix, a reworded command is only a habit, unless it sets something.
+        may_matter = is_open and (self._sets_something or not (fixes or commands))
+        return Cause(fixes, commands, self._corrected if may_matter or self._names_correction else "")
 
     def _implied(self, before: Action, after: Action, project: Project) -> list[Change]:
         """Where the log shows an edit's result and not the edit, only what the error names is evidence."""

@@ -107,6 +107,19 @@ CASES = {
         ],
         ["Run `export SYNC_MODE=fast`"],
     ),
+    "a habit of typing beside a fix that the error does not name": (
+        [bad("git push", "error: rejected"), ok("git pull --rebase"), ok("git push -v origin HEAD")],
+        ["Run `git pull --rebase`"],
+    ),
+    "a listing, which is no retry": (
+        [
+            bad("pytest", "___ ERROR collecting test_a.py ___\n'gpu' is not a known mark\n1 error in 0.1s"),
+            ok("pytest --markers", "@pytest.mark.skip"),
+            edit("[pytest]", "[pytest]\nmarkers = gpu", "pytest.ini"),
+            ok("pytest", "1 passed"),
+        ],
+        ["Add `markers = gpu` in `pytest.ini`"],
+    ),
     "a cause inside pip's output": (
         [
             bad(
