@@ -17,7 +17,7 @@ class Retraction(NamedTuple):
 
 class Retractions:
     def __init__(self, records: Iterable[Record] = ()) -> None:
-        self._by_target: dict[bytes, frozenset[Retraction]] = {}  # Frozen, so that other threads may read.
+        self._by_target: dict[bytes, tuple[Retraction, ...]] = {}  # Tuples, so that other threads may read.
         self.add(records)
 
     def add(self, records: Iterable[Record]) -> set[bytes]:
@@ -29,7 +29,7 @@ class Retractions:
                 retraction = Retraction(
                     record.id, record.author, target.author == record.author, retract.successor
                 )
-                self._by_target[target.id] = self._by_target.get(target.id, frozenset()) | {retraction}
+                self._by_target[target.id] = tuple({*self._by_target.get(target.id, ()), retraction})
                 targets.add(target.id)
         return targets
 
