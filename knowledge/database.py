@@ -20,7 +20,7 @@ class Database:
             self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._writer.execute(f"PRAGMA fullfsync = {durable}")  # On macOS, a plain fsync is not enough.
             self._writer.execute("PRAGMA secure_delete = ON")
-            self._writer.execute("PRAGMA cache_size = -16000")
+            self._writer.execute("PRAGMA cache_size = -4000")
         except sqlite3.Error:
             self._writer.close()
             raise

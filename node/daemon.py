@@ -1,5 +1,6 @@
 """The running node: it takes the home folder, gets into a network, and serves until it is stopped."""
 
+import gc
 import logging
 import os
 import re
@@ -56,7 +57,8 @@ class Launch:
 def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> None:
     """Blocks until the node stops. `ready` is told how it began: founded, joined or resumed."""
     # A query gives up the interpreter many times. At the default 5 ms, each wait behind bulk work would show.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
+    gc.freeze()  # A full collection would otherwise walk every imported module, and hold up all threads.
     os.umask(0o077)
     try:
         config = load_config(home, launch.flags)
