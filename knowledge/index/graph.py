@@ -13,15 +13,29 @@ import numpy as np
 from ..vectors import Floats, normalised
 
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 100, 96
-_CHUNK = 64  # hnswlib cannot search while it adds, so a query waits for at most this many additions.
+_CHUNK = 32  # hnswlib cannot search while it adds, so a query waits for at most this many additions.
 _THREADS = min(os.cpu_count() or 1, 4)
+
+
+class _FairLock:
+    """A plain lock goes straight back to the thread that let it go, so a query waits out a whole batch."""
+
+    def __init__(self) -> None:
+        self._next, self._held = Lock(), Lock()
+
+    def __enter__(self) -> None:
+        with self._next:
+            self._held.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._held.release()
 
 
 class Graph:
     """Labels only rise, so a saved graph is brought up to date by adding those past `last_label`."""
 
     def __init__(self, dimensions: int, saved: Path | None = None) -> None:
-        self._lock = Lock()
+        self._lock = _FairLock()
         self._index = hnswlib.Index("ip", dimensions)
         if saved:
             self._index.load_index(str(saved))
