@@ -12,7 +12,7 @@ from pathlib import Path
 from ..errors import FedkeError
 from ..evaluation.interfaces import Benchmark
 from ..evaluation.plan import ARMS, CONSTANTS, Plan, Trial
-from .command import Arguments, Result, command, option, switch, tell
+from .command import Arguments, Result, command, option, tell
 
 _SECONDS_BETWEEN_LINES = 5
 _DEMONSTRATIONS = 4
@@ -89,7 +89,6 @@ def _values(text: str) -> list[tuple[str, float]]:
         metavar="NAME=X,Y",
         help=f"also run `full` with each value of {', '.join(CONSTANTS)}",
     ),
-    switch("--credit-all", "report on every lesson shown, even if the agent can say which it followed"),
     option(
         "--demonstrations",
         type=_within(int, 0),
@@ -153,7 +152,6 @@ def _plan(arguments: Arguments) -> Plan:
         tasks=arguments.tasks,
         tests=arguments.tests,
         split=arguments.split,
-        name_lessons=not arguments.credit_all,
     )
     if arguments.harmful and not base.demonstrations:
         raise FedkeError(

@@ -30,7 +30,6 @@ class Attempt:
     score: float | None  # From 0 to 100. None where only an outside grader can tell.
     grade: float | None  # The outcome to report, from 0 to 1. Only a run with 1 teaches its workflow.
     answer: str = ""
-    followed: tuple[int, ...] | None = None  # The lessons of its first guidance, from 0, if it can say.
 
 
 class Agent(Protocol):

@@ -34,7 +34,7 @@ class Nodes(Memory):
     """A node for each client: all in one network in the `full` arm, and each alone in `own`."""
 
     def __init__(self, folder: Path, trial: Trial, running: ExitStack) -> None:
-        self._trial, self._shared = trial, trial.arm == "full"
+        self._shared = trial.arm == "full"
         self._nodes: list[Client] = []
         for client in range(trial.clients):
             ticket = self._nodes[0].invite()["ticket"] if client and self._shared else None
@@ -56,12 +56,7 @@ class Nodes(Memory):
         return Served(guided["text"], guided["receipt"], guided["units"])
 
     def learn(self, client: int, served: Sequence[Served], attempt: Attempt) -> None:
-        node = self._nodes[client]
-        if attempt.grade is not None and attempt.followed is not None and self._trial.name_lessons:
-            first = served[0]
-            node.feedback(first.receipt, attempt.grade, units=[first.units[n] for n in attempt.followed])
-        # This reports on every unit that was shown, for each receipt that has had no report yet.
-        node.learn(attempt.run, attempt.grade, receipts=[each.receipt for each in served])
+        self._nodes[client].learn(attempt.run, attempt.grade, receipts=[each.receipt for each in served])
 
     def settle(self) -> int:
         if not self._shared:

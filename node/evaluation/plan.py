@@ -27,7 +27,6 @@ class Trial:
     tests: int = 28
     split: Literal["dev", "test"] = "test"
     harmful: float = 0  # The share of the seeded units that are spoilt copies.
-    name_lessons: bool = True  # Whether feedback names the lessons followed, where the agent can say.
     constants: Mapping[str, float] = field(default_factory=dict)  # Those that differ from the node's own.
 
 

@@ -53,7 +53,7 @@ class Node:
         audit = Audit(replica, embedder)
         publisher = Publisher(home, replica, embedder, config.review)
         feedback = Feedback(home, replica, receipts)
-        verdicts = Verdicts(replica, embedder, feedback)
+        verdicts = Verdicts(replica, embedder, feedback, receipts)
         queue: DistillingQueue = DistillingQueue(replica, publisher, model, config.llm)
         serving = Serving(replica, embedder, receipts, feedback, audit, config.holdout, model)
         browsing = Browsing(replica, feedback, audit)

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from typing import Literal
 
+from ...knowledge.credit import Credit
 from ...knowledge.embedding.embedder import Embedder
 from ...knowledge.lesson import Lesson, pack_lesson, unpack_lesson
 from ...knowledge.trajectory import Outcome, Trajectory
@@ -12,8 +14,9 @@ from ...knowledge.vectors import task_signs
 from ..errors import NotFound
 from ..storage.replica import Replica, now
 from .feedback import Feedback, Share
-from .receipts import KEPT_DAYS
+from .receipts import KEPT_DAYS, Receipts
 
+Credited = dict[str, list[str] | None]  # For each receipt, the units that the run followed. None means all.
 Verdict = Literal["success", "failure"] | Share
 
 
@@ -23,24 +26,26 @@ def outcome_of(verdict: Verdict) -> Outcome:
 
 
 class Verdicts:
-    def __init__(self, replica: Replica, embedder: Embedder, feedback: Feedback) -> None:
+    def __init__(self, replica: Replica, embedder: Embedder, feedback: Feedback, receipts: Receipts) -> None:
         self._database, self._embedder, self._feedback = replica.store.database, embedder, feedback
+        self._replica, self._receipts = replica, receipts
 
     def take(
         self, run: Trajectory, receipts: Sequence[str], verdict: Verdict, baseline: float | None
     ) -> None:
         if receipts or run.steps:
             task = None if receipts else task_signs(self._embedder.embed_query(run.task))
-            self._apply(run.run_id, task, receipts, verdict, baseline)
+            self._apply(run.run_id, task, self._credited(run, receipts), verdict, baseline)
 
     def expect(
         self, run: Trajectory, lessons: Sequence[Lesson], receipts: Sequence[str], review: bool
     ) -> None:
         """Keeps what a later verdict needs. That is not the run, but the lessons that success would add."""
         task = task_signs(self._embedder.embed_query(run.task))
+        credited = self._credited(run, receipts)
         with self._database.write() as db:
             before = db.execute("SELECT receipts FROM unjudged WHERE run = ?", (run.run_id,)).fetchone()
-            known = list(dict.fromkeys([*(json.loads(before[0]) if before else ()), *receipts]))
+            known = (json.loads(before[0]) if before else {}) | credited
             db.execute(
                 "REPLACE INTO unjudged VALUES (?, ?, ?, ?, ?)",
                 (run.run_id, now(), task, json.dumps(known), review),
@@ -73,16 +78,24 @@ class Verdicts:
             db.execute("DELETE FROM unjudged WHERE time < ?", (now() - KEPT_DAYS * 86_400_000,))
             db.execute("DELETE FROM if_successful WHERE run NOT IN (SELECT run FROM unjudged)")
 
+    def _credited(self, run: Trajectory, receipts: Sequence[str]) -> Credited:
+        credited: Credited = dict.fromkeys(receipts)
+        credit = cache(partial(Credit, run))
+        for receipt in credited:
+            with suppress(NotFound):
+                shown = self._replica.catalogue.get(self._receipts.find(receipt.strip()).units)
+                if len(shown) > 1:
+                    followed = credit().followed({entry.id: entry.lesson for entry in shown})
+                    credited[receipt] = [unit.hex() for unit in followed]
+        return credited
+
     def _apply(
-        self,
-        run_id: str,
-        task: bytes | None,
-        receipts: Sequence[str],
-        verdict: Verdict,
-        baseline: float | None,
+        self, run_id: str, task: bytes | None, credited: Credited, verdict: Verdict, baseline: float | None
     ) -> None:
-        for receipt in dict.fromkeys(receipts):
+        for receipt, units in credited.items():
+            # One may have been retracted while the verdict was awaited.
+            live = units and [e.id.hex() for e in self._replica.catalogue.get(map(bytes.fromhex, units))]
             with suppress(NotFound):  # It may be another node's, or too old. The run still teaches.
-                self._feedback.feedback(receipt, verdict, baseline)
-        if not receipts:
+                self._feedback.feedback(receipt, verdict, baseline, live)
+        if not credited:
             self._feedback.note_unguided(run_id, task, verdict)

@@ -57,6 +57,10 @@ MIGRATIONS = {
             precision REAL NOT NULL)""",
     ),
     "access": ("CREATE TABLE access (name TEXT PRIMARY KEY, digest BLOB NOT NULL)",),
+    # From a list of receipts to the units that the run followed on each.
+    "credit": (
+        "UPDATE unjudged SET receipts = (SELECT json_group_object(value, NULL) FROM json_each(receipts))",
+    ),
 }
 
 

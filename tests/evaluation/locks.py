@@ -44,4 +44,4 @@ class Locks(Benchmark):
         named = re.search(r"take (\w+)", ask(f"Get past the {lock}").text)
         tool = named[1] if named else "hand"
         grade = 1 if tool == TOOLS[lock] else 0 if tool == "dynamite" else 0.5
-        return Attempt(run_of(task, tool), 100 * (grade == 1), grade, tool, (0,) if named else ())
+        return Attempt(run_of(task, tool), 100 * (grade == 1), grade, tool)

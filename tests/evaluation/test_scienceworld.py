@@ -49,7 +49,7 @@ def test_an_agent_is_as_good_as_its_guidance(world, which):
 
     (lesson,) = lessons_of(world.demonstration("power-component/0"))
     unguided, guided, misled = attempt(), attempt(lesson), attempt(world.spoil(lesson))
-    assert unguided.score < 20 and unguided.followed == ()
-    assert (guided.score, guided.grade, guided.followed) == (100, 1, (0,))
+    assert unguided.score < 20
+    assert (guided.score, guided.grade) == (100, 1)
     assert (misled.score, misled.grade) == (0, 0)
-    assert attempt(Lesson("bake a cake", ("focus on air",)), lesson).followed == (1,)
+    assert attempt(Lesson("bake a cake", ("focus on air",)), lesson).score == 100

@@ -54,7 +54,6 @@ class ScriptedAgent:
             episode.run(text),
             score=max(score, 0),
             grade=(score + 100) / 200,  # Failing the task outright is worse than getting nowhere.
-            followed=(reading.number,) if reading else (),
         )
 
     def _choose(self, readings: Sequence[Reading]) -> Reading | None:

@@ -14,7 +14,6 @@ _SLOT = re.compile(r"<\w+>")
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    number: int  # From 0.
     fit: float  # How alike the lesson's task and ours are, from 0 to 1.
     steps: tuple[str, ...]  # Repeats are written out. A slot that the task does not fill is left.
 
@@ -27,9 +26,9 @@ def read_guidance(guidance: str, task: str) -> list[Reading]:
         elif lessons and (step := _STEP.fullmatch(line)):
             lessons[-1][1].extend(_written_out(step[1].lower()))
     readings = []
-    for number, (theirs, steps) in enumerate(lessons):
+    for theirs, steps in lessons:
         fit, swaps = _align(_tokens(theirs), _tokens(task))
-        readings.append(Reading(number, fit, tuple(swapped(step, swaps) for step in steps)))
+        readings.append(Reading(fit, tuple(swapped(step, swaps) for step in steps)))
     return readings
 
 
