@@ -128,9 +128,14 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
         raise json.JSONDecodeError("Number too long", text, start) from None
     _check_depth(value)
     if _ESCAPED_SURROGATE.search(text, start, end):
-        # JavaScript writers cut text in the middle of an emoji, and half of one cannot be stored or signed.
-        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        value = cleaned(value)
     return value, _after_space(text, end)
+
+
+def cleaned(value: Any) -> Any:
+    """Within the limit on depth, and without the half emojis that JavaScript leaves where it cuts text."""
+    _check_depth(value)
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def _check_depth(value: Any) -> None:

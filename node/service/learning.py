@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from ...knowledge.distil import distil
 from ...knowledge.formats import UnreadableRun
+from ...knowledge.formats.documents import cleaned
 from ...knowledge.formats.reader import read_values
 from ...knowledge.lesson import Lesson
 from ...knowledge.plain import plain
@@ -73,8 +74,9 @@ class Learning:
         review: bool = False,
     ) -> Learned:
         """Distils runs into lessons and publishes those. A run with an outcome reports on its receipts."""
+        placed = ((f"run {n}", cleaned(value)) for n, value in enumerate(runs, 1))
         try:
-            read = list(read_values(((f"run {n}", value) for n, value in enumerate(runs, 1)), "The request"))
+            read = list(read_values(placed, "The request"))
         except UnreadableRun as error:
             raise FedkeError(str(error)) from error
         scrub, views = Scrubber(self._home), []

@@ -51,6 +51,18 @@ def test_half_a_surrogate_pair_is_the_callers_fault(node):
     assert refusal.value.status < 500
 
 
+def test_half_a_surrogate_pair_in_a_run_is_replaced(node):
+    run = {"task": "Cut \ud83d", "steps": [{"action": "ls \udfff", "observation": "\ud83d"}]}
+    assert node.client.call("learn", runs=[run])["trajectories"][0]["task"] == "Cut ?"
+
+
+def test_a_run_nested_to_the_edge_of_the_stack_is_refused(node):
+    for depth in range(950, 1000):
+        with pytest.raises(FedkeError) as refusal:
+            node.client._transport.post("/v1/learn", b'{"runs": [%b%b]}' % (b"[" * depth, b"]" * depth))
+        assert "fault of its own" not in str(refusal.value)
+
+
 def test_a_connection_that_its_client_closed_is_released(node):
     process = psutil.Process(node.child.pid)
     for _ in range(30):
