@@ -9,7 +9,7 @@ RULE_VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """The sweep in docs/evaluation.md found no values that do better than these, and none that do worse."""
+    """The sweep in docs/evaluation.md could not tell these from their neighbours."""
 
     similarity: int = 750  # δ: the least cosine, of tasks and of lessons, between redundant units.
     rate: int = 300  # η: the weight of the newest report in a running average.
