@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...knowledge.embedding.embedder import Embedder
 from ...knowledge.llm import LiteLLM
+from ..allocator import release_free_memory
 from ..config import Config
 from ..home import Home
 from ..inbox import Inbox
@@ -96,6 +97,7 @@ class Node:
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
             Chore(foreseeing.share_rules, 10),
+            Chore(release_free_memory, 30),
             Chore(receipts.expire, 3600),
             Chore(verdicts.expire, 3600),
         )
