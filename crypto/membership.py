@@ -136,7 +136,7 @@ class Membership:
         return None
 
     def _new_among(self, records: Iterable[Record]) -> Collection[Record]:
-        return {r.id: r for r in records if self._may_count(r) and r.id not in self._known}.values()
+        return {r.id: r for r in records if r.id not in self._known and self._may_count(r)}.values()
 
     def _may_count(self, record: Record) -> bool:
         if record.network != self.id or record.payload is None:

@@ -137,10 +137,8 @@ class Command:
     def only_looks(self) -> bool:
         if not self.core:
             return not any(map(_ASSIGNMENT.match, self.words))
-        asks_about_itself = not _VIEWING_FLAGS.isdisjoint(self.flags)
-        asks_about_itself &= not (
-            self.interprets and self.operands
-        )  # A project's own program may fail at it.
+        runs_a_file = self.interprets and bool(self.operands)  # Which may fail even at `--version`.
+        asks_about_itself = not (runs_a_file or _VIEWING_FLAGS.isdisjoint(self.flags))
         viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
         return self.program in _VIEWERS or viewing_verb or asks_about_itself
 
