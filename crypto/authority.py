@@ -62,7 +62,7 @@ def read_retract(record: Record) -> Retract | None:
                 target = from_parts(header, bytes(SIGNATURE_BYTES), None)
             except InvalidRecord:
                 return None
-            named = successor if successor and len(successor) == ID_BYTES else None  # It is held in memory.
+            named = successor if successor and len(successor) == ID_BYTES else None
             return None if target.kind in MEMBERSHIP_KINDS else Retract(target, named)
     return None
 

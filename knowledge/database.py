@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 
@@ -60,6 +60,16 @@ class Database:
             (busy, _, _) = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return not busy
 
+    def release_memory(self) -> None:
+        """Empties the page caches, which grow with the file. The system still has the pages."""
+        for connection in self._idle.copy():
+            with suppress(ValueError):  # A reader has taken it meanwhile.
+                self._idle.remove(connection)
+                connection.execute("PRAGMA shrink_memory")
+                self._idle.append(connection)
+        with self._lock:
+            self._writer.execute("PRAGMA shrink_memory")
+
     def close(self) -> None:
         with self._lock:
             while self._idle:
@@ -73,6 +83,11 @@ class Database:
 def marks(count: int) -> str:
     """The placeholders for `IN (...)`."""
     return ",".join("?" * count)
+
+
+def ids_starting(hex_prefix: str) -> tuple[bytes, bytes]:
+    """The bounds for `BETWEEN ? AND ?`."""
+    return bytes.fromhex(hex_prefix.ljust(64, "0")), bytes.fromhex(hex_prefix.ljust(64, "f"))
 
 
 def is_disk_trouble(error: sqlite3.Error) -> bool:

@@ -1,8 +1,7 @@
 """What one node has seen for itself, and how that shapes what it serves. None of this touches the pool."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from .index.catalogue import Catalogue
@@ -57,19 +56,29 @@ def baseline(task: bytes | None, unguided: Iterable[tuple[bytes | None, float]])
     return (sum(similar) + _PRIOR * _PRIOR_RUNS) / (len(similar) + _PRIOR_RUNS)
 
 
-@dataclass(frozen=True, slots=True)
 class LocalPreferences:
-    catalogue: Catalogue
-    experience: Mapping[bytes, Experience]
-    forgers: Set[bytes]
-    chance: Callable[[], float] = random.random
+    """For one request. `recall` gives this node's experience of each of some units."""
 
-    def leaning(self, unit: bytes) -> int:
-        return (self.experience.get(unit, NO_EXPERIENCE).average or 0) // 2
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        recall: Callable[[Collection[bytes]], Mapping[bytes, Experience]],
+        forgers: Set[bytes],
+    ) -> None:
+        self._catalogue, self._recall, self._forgers = catalogue, recall, forgers
+        self._recalled: dict[bytes, Experience] = {}
+
+    def leanings(self, units: Collection[bytes]) -> Mapping[bytes, int]:
+        self._recalled.update(self._recall(units))
+        return {unit: (self._recalled[unit].average or 0) // 2 for unit in units}
+
+    def experience_of(self, unit: bytes) -> Experience:
+        if unit not in self._recalled:
+            self._recalled.update(self._recall([unit]))
+        return self._recalled[unit]
 
     def may_serve(self, entry: Entry) -> bool:
-        barred = self.experience.get(entry.id, NO_EXPERIENCE).bars_it
-        return not (entry.harmful or barred or entry.author in self.forgers)
+        return not (entry.harmful or self.experience_of(entry.id).bars_it or entry.author in self._forgers)
 
     def serve_for(self, representative: Entry) -> Entry | None:
         """A folded unit sometimes stands in, or it could never earn the feedback to replace another."""
@@ -77,16 +86,16 @@ class LocalPreferences:
             return next(iter(self._variants(representative)), None)
         if (
             representative.variants
-            and self.chance() < _CHALLENGER_SHARE
+            and random.random() < _CHALLENGER_SHARE
             and self._is_tried(representative, 1)
         ):
             untried = [v for v in self._variants(representative) if v.score >= 0 and not self._is_tried(v, 2)]
             if untried:
-                return untried[int(self.chance() * len(untried))]
+                return random.choice(untried)
         return representative
 
     def _variants(self, representative: Entry) -> list[Entry]:
-        return list(filter(self.may_serve, self.catalogue.variants(representative.id, _VARIANTS_CONSIDERED)))
+        return list(filter(self.may_serve, self._catalogue.variants(representative.id, _VARIANTS_CONSIDERED)))
 
     def _is_tried(self, entry: Entry, seats: int) -> bool:
-        return entry.id in self.experience or len(self.catalogue.voices(entry.id)) >= seats
+        return self.experience_of(entry.id) != NO_EXPERIENCE or len(self._catalogue.voices(entry.id)) >= seats

@@ -28,6 +28,7 @@ from ..gossip.host import Host, open_host
 from ..gossip.network import Network
 from ..knowledge.embedding.embedder import Embedder, load_embedder
 from ..knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError, read_card
+from .allocator import share_one_heap
 from .api.app import local_application, shared_application
 from .api.certificate import ensure_certificate
 from .api.server import listening_socket, serve
@@ -59,6 +60,7 @@ def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> N
     # A query gives up the interpreter many times. At the default 5 ms, each wait behind bulk work would show.
     sys.setswitchinterval(0.0001)
     gc.freeze()  # A full collection would otherwise walk every imported module, and hold up all threads.
+    share_one_heap()
     os.umask(0o077)
     try:
         config = load_config(home, launch.flags)

@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from ..database import Database, is_disk_trouble
+from ..database import Database, ids_starting, is_disk_trouble
 from ..pool.settings import RULE_VERSION, Settings
 from ..vectors import Floats
 from . import search, tables
@@ -111,6 +111,9 @@ class Catalogue:
     def forget_history(self) -> bool:
         return self._db.forget_history()
 
+    def release_memory(self) -> None:
+        self._db.release_memory()
+
     def discard(self) -> None:
         self._db.close()
         shutil.rmtree(self._folder)
@@ -182,8 +185,7 @@ class Catalogue:
         return self._entries("WHERE parent = ? ORDER BY score DESC, id LIMIT ?", (unit, limit))
 
     def starting_with(self, hex_prefix: str, limit: int) -> list[Entry]:
-        lowest, highest = (bytes.fromhex(hex_prefix.ljust(64, digit)) for digit in "0f")
-        return self._entries("WHERE id BETWEEN ? AND ? LIMIT ?", (lowest, highest, limit))
+        return self._entries("WHERE id BETWEEN ? AND ? LIMIT ?", (*ids_starting(hex_prefix), limit))
 
     def voices(self, unit: bytes) -> list[Voice]:
         with self._db.read() as db:

@@ -3,7 +3,7 @@
 import json
 import math
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -47,8 +47,8 @@ class Match:
 class Preferences(Protocol):
     """What is this node's own affair, and never touches the pool."""
 
-    def leaning(self, unit: bytes) -> int:
-        """Added to the unit's score when results are ordered."""
+    def leanings(self, units: Collection[bytes]) -> Mapping[bytes, int]:
+        """Added to each unit's score when results are ordered."""
 
     def serve_for(self, representative: Entry) -> Entry | None:
         """The unit that stands for this cluster now, if any may."""
@@ -88,10 +88,10 @@ def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local
             break
         breadth = min(4 * breadth, _MOST_NEIGHBOURS)
 
+    leanings = local.leanings(best)
+
     def merit(candidate: _Candidate) -> float:
-        return (
-            candidate.relevance + _SCORE_WEIGHT * (candidate.score + local.leaning(candidate.cluster)) / ONE
-        )
+        return candidate.relevance + _SCORE_WEIGHT * (candidate.score + leanings[candidate.cluster]) / ONE
 
     matches: list[Match] = []
     for candidate in sorted(best.values(), key=lambda each: (-merit(each), each.cluster)):

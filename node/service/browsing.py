@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ...knowledge.experience import LocalPreferences
+from ...knowledge.experience import NO_EXPERIENCE, LocalPreferences
 from ...knowledge.index.tables import Filter
 from ...knowledge.pool.utility import ONE, Report, rate, weights
 from ..storage.replica import Replica
@@ -66,7 +66,8 @@ class Browsing:
         voices = catalogue.voices(entry.id)
         reports = [voice.report for voice in voices]
         rating = rate(reports, entry.lesson.verified, settings)
-        own = self._feedback.experience.get(entry.id)
+        local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
+        own = local.experience_of(entry.id)
         head = entry.parent or entry.id
         cluster = [*catalogue.get([head]), *catalogue.variants(head, _SHOWN_VARIANTS)]
         return {
@@ -74,9 +75,7 @@ class Browsing:
             "utility": rating.utility / ONE,
             "transferability": rating.transfer / ONE,
             "verified": entry.lesson.verified,
-            "served": LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers).may_serve(
-                entry
-            ),
+            "served": local.may_serve(entry),
             "reports": [
                 {
                     "member": node_id(voice.author),
@@ -88,7 +87,7 @@ class Browsing:
                 }
                 for voice, weight in zip(voices, weights(reports, settings), strict=True)
             ],
-            "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own else None,
+            "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own != NO_EXPERIENCE else None,
             "cluster": [unit_view(other) for other in cluster if other.id != entry.id],
             "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
         }

@@ -1,7 +1,7 @@
 """Verbs that say how a unit did: feedback, flag and outcomes."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from threading import Lock
 from typing import Annotated, Literal
 
@@ -9,6 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...crypto.records import Kind
+from ...knowledge.database import marks
 from ...knowledge.experience import NO_EXPERIENCE, Experience, task_kind
 from ...knowledge.experience import baseline as baseline_of
 from ...knowledge.index.tables import Entry
@@ -44,10 +45,11 @@ class Feedback:
         self._home, self._replica, self._receipts = home, replica, receipts
         self._database = replica.store.database
         self._lock = Lock()
+
+    def experience(self, units: Collection[bytes]) -> dict[bytes, Experience]:
         with self._database.read() as db:
-            self.experience = {
-                unit: Experience(*rest) for unit, *rest in db.execute("SELECT * FROM experience")
-            }
+            rows = db.execute(f"SELECT * FROM experience WHERE unit IN ({marks(len(units))})", list(units))
+            return dict.fromkeys(units, NO_EXPERIENCE) | {unit: Experience(*rest) for unit, *rest in rows}
 
     def feedback(
         self,
@@ -137,9 +139,9 @@ class Feedback:
         members = replica.membership.members
         seat = members[replica.identity.key].seat
         framework, note = scrub(served.framework)[:MAX_NAME_CHARS], scrub(note)[:MAX_NOTE_CHARS]
-        changed, reports = {}, []
+        changed, reports = self.experience([entry.id for entry in entries]), []
         for entry in entries:
-            own = self.experience.get(entry.id, NO_EXPERIENCE)
+            own = changed[entry.id]
             round_ = next_round(own.round, [voice.report for voice in replica.catalogue.voices(entry.id)])
             changed[entry.id] = own = change(own, round_)
             # Peers would not count a guest's report, or one on its own seat's unit.
@@ -156,7 +158,6 @@ class Feedback:
                 db.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?)", outcome_row)
 
         replica.publish([(Kind.FEEDBACK, report.body()) for report in reports], remember)
-        self.experience.update(changed)
 
 
 def _grade(outcome: str | float) -> float:

@@ -97,10 +97,15 @@ class Node:
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
             Chore(foreseeing.share_rules, 10),
-            Chore(release_free_memory, 30),
+            Chore(self._release_memory, 30),
             Chore(receipts.expire, 3600),
             Chore(verdicts.expire, 3600),
         )
+
+    def _release_memory(self) -> None:
+        for holder in (self.replica.store.database, self.replica.catalogue, self._receipts):
+            holder.release_memory()
+        release_free_memory()
 
     def close(self) -> None:
         self._foreseeing.close()

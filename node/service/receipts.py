@@ -50,6 +50,9 @@ class Receipts:
     def close(self) -> None:
         self._database.close()
 
+    def release_memory(self) -> None:
+        self._database.release_memory()
+
     def keep(self, id_: str, receipt: Receipt) -> None:
         try:
             with self._database.write() as db:

@@ -61,6 +61,14 @@ MIGRATIONS = {
     "credit": (
         "UPDATE unjudged SET receipts = (SELECT json_group_object(value, NULL) FROM json_each(receipts))",
     ),
+    # Derived from the records, and filled in when the replica opens.
+    "retracts": (
+        """CREATE TABLE retracts (
+            id BLOB PRIMARY KEY, target BLOB NOT NULL, author BLOB NOT NULL, by_author INTEGER NOT NULL,
+            successor BLOB, holds INTEGER NOT NULL) WITHOUT ROWID""",
+        "CREATE INDEX retracts_by_target ON retracts (target, holds)",
+        "CREATE TABLE missing (id BLOB PRIMARY KEY) WITHOUT ROWID",
+    ),
 }
 
 

@@ -1,6 +1,6 @@
 """This node's copy of the network's records. Every record, a peer's or its own, is stored through here."""
 
-import random
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from ...crypto import records as signed
 from ...crypto.identity import Identity
 from ...crypto.membership import Membership
-from ...crypto.records import InvalidRecord, Kind, Record
-from ...crypto.retractions import Retraction, Retractions
+from ...crypto.records import ID_BYTES, InvalidRecord, Kind, Record
+from ...crypto.retractions import Retraction
 from ...crypto.seats import vouch_body
 from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
@@ -20,6 +20,7 @@ from ...knowledge.index.catalogue import Catalogue
 from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
 from ...knowledge.unit import read_unit
 from ..errors import FedkeError, NotAllowed
+from . import retracts
 from .indexer import Indexer
 from .store import Store
 
@@ -45,15 +46,10 @@ class Replica:
         self._lock = RLock()
         self._waiting: dict[bytes, Record] = {}
         self._unpurged = True
-        self._load(network)
+        self.membership = Membership(network, store.membership_records())
         # Joining and restoring write to the store directly, and a grant among those can validate a retract.
-        self._store([], self.membership, recheck=True)
+        self._store([], self.membership, starting=True)
         self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
-
-    def _load(self, network: Record) -> None:
-        self.membership = Membership(network, self.store.membership_records())
-        self._retractions = Retractions(self.store.of_kinds([Kind.RETRACT]))
-        self._missing = {id_ for id_ in self.store.without_payload() if not self.retraction_of(id_)}
 
     def close(self) -> None:
         with self._lock:
@@ -73,12 +69,9 @@ class Replica:
         authors = self.store.authors_of_unknown_critical()
         return asks_for_later_rule(membership.settings) or any(map(membership.is_member, authors))
 
-    def retraction_of(self, record: bytes) -> Retraction | None:
-        return self._retractions.of(record, self.membership)
-
     def retraction_starting(self, hex_prefix: str) -> Retraction | None:
-        targets = (id_ for id_ in self._retractions.targets() if id_.hex().startswith(hex_prefix))
-        return next(filter(None, map(self.retraction_of, targets)), None)
+        with self.store.database.read() as db:
+            return retracts.first_of(db, hex_prefix)
 
     def publish(self, drafts: Iterable[Draft], alongside: Alongside | None = None) -> list[Record]:
         """Signs, stores, announces and indexes. `alongside` writes local tables in the same transaction."""
@@ -163,31 +156,24 @@ class Replica:
         arrived: list[Record],
         membership: Membership,
         alongside: Alongside | None = None,
-        recheck: bool = False,
+        starting: bool = False,
     ) -> int:
-        try:
-            suspects = self._retractions.add(arrived)
-            if recheck or any(record.kind == Kind.GRANT for record in arrived):
-                suspects = set(self._retractions.targets())
-            doomed = {
-                id_ for id_ in suspects | {r.id for r in arrived} if self._retractions.of(id_, membership)
-            }
-            with self.store.database.write() as db:
-                new = self.store.write(db, (r.without_payload() if r.id in doomed else r for r in arrived))
-                erased = self.store.erase(db, doomed & suspects)
-                self._never_again(db, erased)
-                if alongside:
-                    alongside(db, arrived)
-        except BaseException:
-            self._load(self.membership.network)  # Forgets the retracts that were not stored.
-            raise
+        with self.store.database.write() as db:
+            named = retracts.note(db, arrived, membership)
+            if starting:
+                named |= retracts.note_stored(db, membership)
+            if starting or any(record.kind == Kind.GRANT for record in arrived):
+                named |= retracts.judge_again(db, membership)
+            doomed = retracts.retracted_among(db, named.union(record.id for record in arrived))
+            new = self.store.write(db, (r.without_payload() if r.id in doomed else r for r in arrived))
+            erased = self.store.erase(db, doomed & named)
+            self._never_again(db, erased)
+            # An admin's retract is void if the founder removed that admin before seeing it.
+            retracts.note_missing(db, named.union(record.id for record in new))
+            if alongside:
+                alongside(db, arrived)
         if erased:
             self._unpurged = True
-        # An admin's retract is void if the founder removed that admin before seeing it.
-        spared = self.store.get(sorted(suspects - doomed))
-        self._missing = (
-            self._missing - {r.id for r in new} | {r.id for r in (*new, *spared) if r.payload is None}
-        ) - doomed
         self.membership = membership
         return len(new)
 
@@ -218,8 +204,8 @@ class Replica:
 
     def missing_payloads(self, limit: int) -> Sequence[bytes]:
         """At random, so that payloads which no peer has cannot hold up the rest."""
-        missing = list(self._missing)
-        return random.sample(missing, min(limit, len(missing)))
+        with self.store.database.read() as db:
+            return retracts.missing(db, os.urandom(ID_BYTES), limit)
 
     def peer_addresses(self) -> Mapping[bytes, Sequence[str]]:
         return self.store.peer_addresses()

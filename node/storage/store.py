@@ -117,9 +117,6 @@ class Store:
         """Each of the author's records, and the one before it."""
         return dict(self._rows("SELECT id, previous FROM records WHERE author = ?", author))
 
-    def without_payload(self) -> set[bytes]:
-        return {id_ for (id_,) in self._rows("SELECT id FROM records WHERE payload IS NULL")}
-
     def authors_of_unknown_critical(self) -> set[bytes]:
         query = (
             f"SELECT author FROM records WHERE critical AND (format != ? OR kind NOT IN ({marks(len(Kind))}))"

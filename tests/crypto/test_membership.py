@@ -6,7 +6,7 @@ import pytest
 
 from fedke.crypto.membership import Membership, Refusal, State
 from fedke.crypto.records import Kind
-from fedke.crypto.retractions import Retractions
+from fedke.crypto.retractions import read_retraction
 from fedke.crypto.seats import proves_seat, vouch_body
 from fedke.knowledge.lesson import Lesson
 from fedke.knowledge.unit import Unit, Vectors
@@ -22,6 +22,11 @@ def first():
 
 def view(author):
     return Membership(author.history[0], author.history)
+
+
+def retracted(author):
+    retractions = filter(None, map(read_retraction, author.history))
+    return {retraction.target for retraction in retractions if retraction.holds(view(author))}
 
 
 def admin_of(first):
@@ -141,9 +146,9 @@ def test_a_removed_admins_acts_stand_only_if_the_founder_had_seen_them(first):
     late = admin.invite()
     admin.retract(unseen)
     admin.revoke(victim)
-    membership, retractions = view(first), Retractions(first.history)
+    membership = view(first)
     assert [membership.is_member(a.key) for a in (admin, early, late, victim)] == [True, True, False, True]
-    assert retractions.of(seen.id, membership) and not retractions.of(unseen.id, membership)
+    assert retracted(first) == {seen.id}
 
 
 def test_a_member_retracts_only_its_own_and_nobody_retracts_membership(first):
@@ -151,8 +156,7 @@ def test_a_member_retracts_only_its_own_and_nobody_retracts_membership(first):
     join, own, others = member.last, member.write(Kind.UNIT, {}), first.write(Kind.UNIT, {})
     for by, target in ((member, own), (member, others), (first, join)):
         by.retract(target)
-    retractions = Retractions(first.history)
-    assert [bool(retractions.of(r.id, view(first))) for r in (own, others, join)] == [True, False, False]
+    assert retracted(first) == {own.id}
 
 
 @pytest.mark.parametrize("seed", range(30))

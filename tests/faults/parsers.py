@@ -11,7 +11,7 @@ from fedke.crypto.identity import Identity
 from fedke.crypto.membership import Membership
 from fedke.crypto.packing import Malformed, pack, unpack
 from fedke.crypto.records import InvalidRecord, Kind, from_parts, verify
-from fedke.crypto.retractions import Retractions
+from fedke.crypto.retractions import read_retraction
 from fedke.knowledge.embedding.model import ModelCard, ModelError, read_card
 from fedke.knowledge.foresight.sharing import read_rule
 from fedke.knowledge.index.keywords import keywords
@@ -76,7 +76,7 @@ class Parsers:
             fields = [False, first.network, first.key, 99, bytes(32), 0, sha256(data).digest()]
             records = [from_parts(pack([1, str(kind), *fields]), bytes(64), data) for kind in list(Kind)[1:]]
             settings, body = read_settings(self._membership.with_records(records).settings), records[0].body()
-            Retractions(records)
+            list(map(read_retraction, records))
             read_rule(body)
             with suppress(ModelError):
                 read_card(records[0])

@@ -1,6 +1,8 @@
 """What the store and the replica do with states that only a fault, or an odd member, leaves behind."""
 
+import gc
 import sqlite3
+import sys
 from contextlib import closing
 from unittest.mock import patch
 
@@ -25,6 +27,47 @@ def test_a_retract_that_became_valid_while_the_node_was_stopped_erases_at_the_st
     close_replica(replica)
     replica = open_replica(tmp_path, first.history[0])
     assert replica.store.get([target.id]) == [target.without_payload()]
+    close_replica(replica)
+
+
+def test_records_written_past_the_replica_are_erased_or_sought_at_the_start(tmp_path, embedder):
+    first = founder(embedder.card)
+    target, lost = first.write(Kind.UNIT, {}), first.write(Kind.UNIT, {})
+    with closing(Store(tmp_path / "records.sqlite")) as store, store.database.write() as db:
+        store.write(db, [target, lost.without_payload(), first.retract(target)])
+    replica = open_replica(tmp_path, first.history[0])
+    assert replica.store.get([target.id]) == [target.without_payload()]
+    assert replica.missing_payloads(9) == [lost.id]
+    close_replica(replica)
+
+
+def test_every_missing_payload_gets_its_turn(tmp_path, embedder):
+    first = founder(embedder.card)
+    bare = [first.write(Kind.UNIT, {}).without_payload() for _ in range(20)]
+    replica = open_replica(tmp_path, first.history[0])
+    replica.ingest([record.encode() for record in bare])
+    turns = [set(replica.missing_payloads(10)) for _ in range(200)]
+    assert set(map(len, turns)) == {10}
+    assert set().union(*turns) == {record.id for record in bare}
+    close_replica(replica)
+
+
+def test_retracts_and_bare_headers_take_no_memory(tmp_path, embedder):
+    first = founder(embedder.card)
+    replica = open_replica(tmp_path, first.history[0])
+
+    def memory_after(count):
+        for _ in range(count):
+            first.retract(first.write(Kind.UNIT, {}))
+            first.write(Kind.UNIT, {})
+        replica.ingest([(r.without_payload() if r.kind == Kind.UNIT else r).encode() for r in first.history])
+        first.history.clear()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = memory_after(500)
+    assert memory_after(2000) - before < 500
+    assert len(replica.missing_payloads(9999)) == 2500
     close_replica(replica)
 
 
