@@ -1,5 +1,6 @@
 """Takes secrets and personal details out of text before it is signed or leaves the machine."""
 
+from .commands import redact_commands
 from .credentials import redact_credentials
 from .keys import redact_keys, redact_private_keys
 from .personal import redact_emails, redact_homes
@@ -7,7 +8,7 @@ from .personal import redact_emails, redact_homes
 __all__ = ["redact"]
 
 # Credentials go before e-mail addresses, since `user:password@host.com` ends like one.
-_RULES = (redact_private_keys, redact_credentials, redact_emails, redact_homes, redact_keys)
+_RULES = (redact_private_keys, redact_credentials, redact_commands, redact_emails, redact_homes, redact_keys)
 _MAX_PASSES = 8
 
 
