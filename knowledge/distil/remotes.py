@@ -1,4 +1,4 @@
-"""Finds the machines, accounts and data that a command names. They are one team's, and no part of a fix."""
+"""Finds the machines, accounts and messages that a command names. They are one team's, not part of a fix."""
 
 import re
 
@@ -18,6 +18,7 @@ _LONG_OPTIONS = {
     **dict.fromkeys(("--user", "--username"), "<user>"),
     **dict.fromkeys(("--dbname", "--database"), "<database>"),
 }
+_PERSONAL_OPTIONS = dict.fromkeys(vocabulary("-m -am --message --author --title --body user.name"), "<text>")
 _USER_IS_A_SWITCH = vocabulary("install systemctl journalctl")
 _VARIABLE = re.compile(r"(?:PG|[A-Z_]+_)(HOST|USER|DATABASE)(?:NAME)?")
 _TAKE_A_HOST = vocabulary("ssh sftp mosh ssh-copy-id ssh-keyscan ping nc telnet dig nslookup traceroute nmap")
@@ -27,7 +28,7 @@ _HOST = re.compile(r"((?:[\w.-]+|<user>)@)?([\w-]+(?:\.[\w-]+)*)([:/].*)?")
 _FLAGS_ALONE = re.compile(r"-[46AaCfNnqTtvz]+")  # Of ssh and its kind. Any other option may take a value.
 # What means the same on every machine.
 _SHARED = re.compile(
-    r"(?:git@)?(?:github\.com|gitlab\.com|bitbucket\.org)|localhost|127\.0\.0\.1|0\.0\.0\.0|root|postgres|\$.*|@.*"
+    r"(?:git@)?(?:github\.com|gitlab\.com|bitbucket\.org)|localhost|127\.0\.0\.1|0\.0\.0\.0|root|postgres|\$\S*|@-|@\S*\.\w+"
 )
 
 
@@ -35,10 +36,7 @@ def without_remotes(words: list[str], command: Command) -> list[str]:
     """`words` are the command's, redacted."""
     program = command.program
     is_database = _DATABASE_CLIENT.fullmatch(program)
-    options = _WEB_OPTIONS if program in _WEB_CLIENTS else _DATABASE_OPTIONS if is_database else {}
-    options = options | _LONG_OPTIONS
-    if not _USER_IS_A_SWITCH.isdisjoint(words):
-        del options["--user"]
+    options = _slots_by_option(command)
     shown: list[str] = []
     host_is_due = False
     for before, word in zip(["", *words], words, strict=False):
@@ -61,6 +59,19 @@ def without_remotes(words: list[str], command: Command) -> list[str]:
     return shown
 
 
+def _slots_by_option(command: Command) -> dict[str, str]:
+    options = _LONG_OPTIONS | _PERSONAL_OPTIONS
+    if command.program in _WEB_CLIENTS:
+        options |= _WEB_OPTIONS
+    elif _DATABASE_CLIENT.fullmatch(command.program):
+        options |= _DATABASE_OPTIONS
+    if not _USER_IS_A_SWITCH.isdisjoint(command.words):
+        del options["--user"]
+    if command.is_module:
+        del options["-m"]
+    return options
+
+
 def _names_a_host(host: re.Match[str], program: str, before: str) -> bool:
     user, name, rest = host.groups("")
     if program in _WEB_CLIENTS:
@@ -81,4 +92,4 @@ def _without_host(host: re.Match[str]) -> str:
 
 
 def _slot(value: str, slot: str) -> str:
-    return value if _SHARED.fullmatch(unquote(value)) or value.startswith("<") else slot
+    return value if _SHARED.fullmatch(unquote(value)) or re.fullmatch(r"<\w+>", value) else slot

@@ -25,8 +25,9 @@ _PREFIX = re.compile(
 _OPTIONS_WITH_VALUE = vocabulary("-u -g -I")  # As in `sudo -u postgres` and `xargs -I {}`.
 _VIEWERS = vocabulary(
     "ls dir cat head tail less more grep egrep rg ag find fd tree pwd which whereis type wc file stat du df "
-    "echo printf nl sed awk sort uniq cut diff jq ps whoami id date printenv uname od xxd hexdump strings "
-    "sleep true clear test [ [[ for if while done fi { } set exit man journalctl dmesg lsof history realpath "
+    "echo printf yes nl sed awk sort uniq cut diff jq ps whoami id date printenv uname od xxd hexdump "
+    "strings sleep true clear test [ [[ for if while done fi { } set exit man journalctl dmesg lsof history "
+    "realpath "
     # SWE-agent's own commands.
     "open goto scroll_up scroll_down find_file search_dir search_file"
 )
@@ -125,13 +126,17 @@ class Command:
         return self.program in _BUILDERS and self.operands[-1:] != ["clean"]
 
     @cached_property
+    def is_module(self) -> bool:
+        """Whether it is launched as by `python -m`."""
+        return "-m" in self.words[: len(self.words) - len(self.core)]
+
+    @cached_property
     def target(self) -> str:
         """The name of what it runs, on which `./b.py`, `python a/b.py` and `python -m a.b` agree."""
-        launched = "-m" in self.words[: len(self.words) - len(self.core)]
         first = (self.operands if self.interprets else self.core)[:1]
-        if not first or not (self.interprets or launched or "/" in first[0]):
+        if not first or not (self.interprets or self.is_module or "/" in first[0]):
             return ""
-        return first[0].rpartition(".")[2] if launched else PurePosixPath(first[0]).stem
+        return first[0].rpartition(".")[2] if self.is_module else PurePosixPath(first[0]).stem
 
     @cached_property
     def only_looks(self) -> bool:

@@ -61,7 +61,6 @@ _SQL_VERBS = re.compile(
     r"""['"]((?:CREATE|ALTER|DROP|GRANT) (?:(?:UNIQUE|TABLE|INDEX|EXTENSION|DATABASE|ROLE) )*)"""
 )
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
-_PERSONAL_OPTIONS = vocabulary("-m -am --message --author --title --body user.name")
 
 
 class Slots:
@@ -119,9 +118,8 @@ class Slots:
             _SHELL_WORD.findall(redact(" ".join(typed)))[:_MAX_COMMAND_CHARS], command
         ):
             is_phrase = word != unquote(word) and " " in word and not re.search(r"^.-|[<>=]=|: ", word)
-            is_personal = shown and shown[-1] in _PERSONAL_OPTIONS and word not in command.core[:1]
             is_package = "install" in shown and "/" not in word and shown[-1] not in ("-r", "-c")
-            if is_phrase or is_personal:
+            if is_phrase:
                 statement = _SQL_VERBS.match(word)
                 shown.append(f"'{statement[1]}<text>'" if statement else "<text>")
             elif word in branches and _BRANCH.fullmatch(word):

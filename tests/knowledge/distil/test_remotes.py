@@ -22,6 +22,11 @@ def as_published(command):
         ("redis-cli -h cache7 flushall", "redis-cli -h <host> flushall"),
         ("export PGHOST=db7 DB_USER=ada", "export PGHOST=<host> DB_USER=<user>"),
         ("""curl -d '{"name":"Ada"}' api.acme.internal/users""", "curl -d <text> <host>/<path>"),
+        ("git commit -m tidy --author=Ada", "git commit -m <text> --author=<text>"),
+        ("git commit -m '$5 off: for Ada'", "git commit -m <text>"),
+        ("git config user.name Ada", "git config user.name <text>"),
+        ("vault login swordfish", "vault login <secret>"),
+        ("yes swordfish | passwd app", "passwd app"),
         ("etcdctl --endpoints 10.0.0.7:2379 defrag", "etcdctl --endpoints <host>:2379 defrag"),
     ],
 )
@@ -33,6 +38,7 @@ def test_machines_accounts_and_data_become_slots(typed, expected):
     "command",
     [
         "pip install --user opencv-python==4.5.1.48",
+        "python -m ensurepip",
         "npm install left-pad@1.3.0",
         "ssh -T git@github.com",
         "ssh-keyscan github.com",
