@@ -27,6 +27,18 @@ class Struggle:
     detours: tuple[int, ...] = ()  # Attempts that gave another error, through a wrong fix or in another form.
     was_swept: bool = False  # One of those was a search and replace.
 
+    def last_seen(self, actions: list[Action]) -> int:
+        """Where the error last showed before a change, even under another command, as `sh -c make` is."""
+        is_changed = False
+        for index in reversed(range(self.failed[-1] + 1, self.passed or 0)):
+            action = actions[index]
+            if not action.failure:
+                sets_up = action.kind is Kind.COMMAND and action.command and action.command.sets_up
+                is_changed |= bool(sets_up) or not all(edit.is_paperwork for edit in action.edits)
+            elif is_changed and self.failure.signature in action.failure.all_signatures:
+                return index
+        return self.failed[-1]
+
 
 def struggles(actions: list[Action]) -> Iterator[Struggle]:
     followed: set[int] = set()
@@ -81,7 +93,9 @@ def past_detours(actions: list[Action]) -> Iterator[Struggle]:
             if signature in failure.all_signatures:  # All was put back, and a new struggle starts there.
                 is_sound = False
                 break
-            if not culprits and not failure.names & (_typed(actions[at]) - _typed(actions[previous])):
+            if not culprits and not failure.names & (
+                _command_words(actions[at]) - _command_words(actions[previous])
+            ):
                 break
             detours.add(at)
             swept.update(signature for edit in culprits if edit.sweeping)
@@ -108,7 +122,7 @@ def mentions(command: Command, failure: Failure) -> bool:
     )
 
 
-def _typed(action: Action) -> set[str]:
+def _command_words(action: Action) -> set[str]:
     return words_in(" ".join(action.command.words)) if action.command and not action.script else set()
 
 

@@ -99,6 +99,11 @@ _UNAVAILABLE = re.compile(
     re.IGNORECASE,
 )
 _MISSING = re.compile(r"no module named|cannot find (?:module|package)|not found|no such file", re.IGNORECASE)
+_ACCESS = re.compile(
+    r"permi[st]|denied|access|owner|privilege|executable|(?:read|writ)e?able|read.?only|unprotected|insecure"
+    r"|(?:not|n't|unable to|failed to) (?:be )?(?:open|read|writ|creat|exec)",
+    re.IGNORECASE,
+)
 _BROKEN_CODE = re.compile(r"SyntaxError|IndentationError|NameError|ReferenceError|undeclared|error: expected")
 _BAD_DATA = re.compile(
     r"KeyError|IndexError|ZeroDivision|NullPointer|properties of (?:null|undefined)"
@@ -153,6 +158,10 @@ class Failure:
     @property
     def is_something_missing(self) -> bool:
         return bool(_MISSING.search(self.signature))
+
+    @property
+    def is_about_access(self) -> bool:
+        return any(map(_ACCESS.search, self.all_signatures))
 
     @property
     def is_broken_code(self) -> bool:

@@ -61,6 +61,7 @@ def _failed_commands(
     struggle: Struggle, passed: int, actions: list[Action], slots: Slots, fix: list[str]
 ) -> Iterator[str]:
     first, final = actions[struggle.failed[0]].command, actions[passed].command
+    last_seen = struggle.last_seen(actions)
     for index in range(struggle.failed[0] + 1, passed):
         action = actions[index]
         if action.kind is not Kind.COMMAND or not (command := action.command):
@@ -74,5 +75,5 @@ def _failed_commands(
                 yield f"{shown} fails too"
         elif command.sets_up and action.failure and mentions(command, struggle.failure):
             yield f"{shown} fails"
-        elif command.sets_up and not action.failure and index < struggle.failed[-1]:
+        elif command.sets_up and not action.failure and index < last_seen:
             yield f"{shown} alone did not fix it"

@@ -12,13 +12,14 @@ from .errors import Failure
 from .project import Project
 from .shell import Command
 from .slots import Slots
-from .words import code, words_in
+from .words import code, vocabulary, words_in
 
 _MAX_CHANGES = 3
 _LINE_COMMANDS = 6
 _NARROWS_TESTS = re.compile(
     r"-k|-m|--(?:ignore|deselect|skip|exclude|collect|co\b|no-verify|passWithNoTests)"
 )
+_CHANGE_ACCESS = vocabulary("chmod chown chgrp")
 _LOST = re.compile(r"find|found|no such|not a ", re.IGNORECASE)
 
 
@@ -32,8 +33,8 @@ class Suspects:
     def __init__(
         self, struggle: Struggle, passed: int, actions: list[Action], slots: Slots, project: Project
     ) -> None:
-        first, last = struggle.failed[0], struggle.failed[-1]
-        before, after = actions[last], actions[passed]
+        first, last = struggle.failed[0], struggle.last_seen(actions)
+        before, after = actions[struggle.failed[-1]], actions[passed]
         self._failure = failure = struggle.failure
         tried = edits_of(actions[first + 1 : last])
         self._edits = [edit for edit in edits_of(actions[last + 1 : passed]) if not edit.is_paperwork]
@@ -41,19 +42,21 @@ class Suspects:
         small = net_changes(self._edits, after=tried) + self._implied(before, after, project)
         self._changes = [change for change in small if not slots.holds_answer(change.new)]
         self._setups, self._others = _commands_between(
-            struggle, passed, actions, has_edits=bool(self._changes)
+            first, last, passed, actions, has_edits=bool(self._changes)
         )
         # A form of the command that had failed too did not pass by itself.
         had_failed = any(
-            a.failure and _typed(a) == _typed(after) for a in actions[max(0, last - MAX_GAP) : passed]
+            a.failure and _command_line(a) == _command_line(after)
+            for a in actions[max(0, last - MAX_GAP) : passed]
         )
         is_excused = had_failed and (self._edits or self._setups)
         self._corrected = "" if is_excused else _corrected_form(struggle, after, actions, slots)
-        reworded = words_in(_typed(before)) ^ words_in(_typed(after))
+        reworded = words_in(_command_line(before)) ^ words_in(_command_line(after))
         self._sets_something = any(
-            re.match(r"--|.*=", w) for w in {*_typed(after).split()} - {*_typed(before).split()}
+            re.match(r"--|.*=", w) for w in {*_command_line(after).split()} - {*_command_line(before).split()}
         )
         self._names_correction = bool(self._corrected and failure.names & reworded)
+        self._setups = self._likely_setups()
 
     def cause(self) -> Cause:
         """What the error names. Failing that, all that may be the fix, since one pick may be a dead end."""
@@ -73,6 +76,20 @@ class Suspects:
         # Beside another fix, a reworded command is only a habit, unless it sets something.
         may_matter = is_open and (self._sets_something or not (fixes or commands))
         return Cause(fixes, commands, self._corrected if may_matter or self._names_correction else "")
+
+    def _likely_setups(self) -> list[Command]:
+        """A change of permissions cures only an error about them, unless nothing else can be the fix."""
+        failure = self._failure
+        likely = [
+            command
+            for command in self._setups
+            if command.program not in _CHANGE_ACCESS
+            or failure.is_about_access
+            or (failure.is_something_missing and mentions(command, failure))  # A shell skips such a program.
+        ]
+        is_edited = _most_relevant(self._changes, failure) or any(c.is_in_settings for c in self._changes)
+        is_reworded = self._names_correction or (self._corrected and self._sets_something)
+        return likely if likely or is_edited or is_reworded else self._setups
 
     def _implied(self, before: Action, after: Action, project: Project) -> list[Change]:
         """Where the log shows an edit's result and not the edit, only what the error names is evidence."""
@@ -104,15 +121,14 @@ class Suspects:
         return [c for c in net_changes(self.all_edits) if c.is_in_settings and asked_for & c.added][:1]
 
 
-def _typed(action: Action) -> str:
+def _command_line(action: Action) -> str:
     return " ".join(action.command.words) if action.command else ""
 
 
 def _commands_between(
-    struggle: Struggle, passed: int, actions: list[Action], has_edits: bool
+    first: int, last: int, passed: int, actions: list[Action], has_edits: bool
 ) -> tuple[list[Command], list[Command]]:
     """Those that set something up after the last failure, and all that ran then."""
-    first, last = struggle.failed[0], struggle.failed[-1]
     ran = [
         a.command
         for a in actions[last + 1 : passed]

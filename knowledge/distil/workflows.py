@@ -124,7 +124,7 @@ def _coding_lines(actions: list[Action], slots: Slots) -> Iterator[tuple[int, st
     baselines = {shown: index for index, _, _, shown in runs if index < first_edit}
 
     # What was set up between two failures with one error did not help.
-    dead_ends = {index for s in struggles(actions) for index in range(s.failed[0], s.failed[-1])}
+    dead_ends = {index for s in struggles(actions) for index in range(s.failed[0], s.last_seen(actions))}
     # Inline code is shown as <script>, which says nothing beside a check that has a name.
     if any(index > first_edit and not (command.script or command.sets_up) for index, _, command, _ in runs):
         runs = [run for run in runs if not run[2].script]

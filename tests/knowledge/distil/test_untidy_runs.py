@@ -141,6 +141,49 @@ CASES = {
         ],
         ["Run `chmod +x <file>.sh`"],
     ),
+    "a dead end after which the error shows under another command": (
+        [
+            bad("make", NO_HEADER),
+            ok("mkdir include"),
+            bad("sh -c make", NO_HEADER),
+            ok("export CPATH=lib"),
+            ok("make"),
+        ],
+        ["Run `export CPATH=lib`"],
+    ),
+    "the error under another command, after the only change": (
+        [bad("make", NO_HEADER), ok("export CPATH=lib"), bad("env -i sh -c make", NO_HEADER), ok("make")],
+        ["Run `export CPATH=lib`"],
+    ),
+    "a change of permissions beside a command": (
+        [bad("node main.js", REFUSED), ok("chmod 755 main.js"), ok("export LEGACY=1"), ok("node main.js")],
+        ["Run `export LEGACY=1`"],
+    ),
+    "a change of owner beside a setting": (
+        [
+            bad("make", NO_HEADER),
+            ok("sudo chown -R app lib"),
+            edit("CPPFLAGS =", "CPPFLAGS = -Ilib", "Makefile"),
+            ok("make"),
+        ],
+        ["Replace `CPPFLAGS =` with `CPPFLAGS = -Ilib` in `Makefile`"],
+    ),
+    "a change of permissions beside a corrected command": (
+        [bad("npm start", REFUSED), ok("chmod 755 main.js"), ok("LEGACY=1 npm start")],
+        ["Run `LEGACY=1 npm start` instead of `npm start`"],
+    ),
+    "a change of permissions that the error is about": (
+        [bad("make", "error: Permission denied"), ok("mkdir out"), ok("chmod 777 out"), ok("make")],
+        ["Run `mkdir out`", "Run `chmod 777 out`"],
+    ),
+    "a change of permissions to a program that was not found": (
+        [bad("make", "sh: 1: tide: not found"), ok("cp tide bin"), ok("chmod +x bin/tide"), ok("make")],
+        ["Run `cp tide bin`", "Run `chmod +x bin/tide`"],
+    ),
+    "a change of permissions, and nothing else": (
+        [bad("npm start", REFUSED), ok("chmod 600 key"), ok("npm start")],
+        ["Run `chmod 600 key`"],
+    ),
 }
 
 
