@@ -38,6 +38,16 @@ class Lesson:
         """Equal for lessons that read the same, whichever framework they came from."""
         return sha256(json.dumps([self.task, self.workflow, self.corrections]).encode()).digest()[:16]
 
+    def continues(self, earlier: "Lesson") -> bool:
+        """Whether it says all that `earlier` does, and has further steps."""
+        steps = len(earlier.workflow)
+        return (
+            self.task == earlier.task
+            and 0 < steps < len(self.workflow)
+            and self.workflow[:steps] == earlier.workflow
+            and set(earlier.corrections) <= set(self.corrections)
+        )
+
     def to_json(self) -> dict[str, Any]:
         """What `read_lesson` reads."""
         return {

@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
 
 from ...crypto.records import Kind, Record
 from ...knowledge.embedding.embedder import Embedder
-from ...knowledge.lesson import InvalidLesson, Lesson, check_limits, pack_lesson, unpack_lesson
+from ...knowledge.lesson import MAX_PARENTS, InvalidLesson, Lesson, check_limits, pack_lesson, unpack_lesson
 from ...knowledge.unit import Unit
 from ..errors import FedkeError
 from ..home import Home
@@ -63,6 +64,8 @@ class Publisher:
                 if db.execute("SELECT 1 FROM retracted_texts WHERE fingerprint = ?", (text,)).fetchone():
                     fates.setdefault(text, ("withheld", None))
         fresh = {text: lesson for text, lesson in zip(texts, lessons, strict=True) if text not in fates}
+        if fresh and run:
+            fresh = self._as_continued(fresh, run)
         if fresh and hold:
             self._hold(fresh, run)
             fates |= {text: ("pending", text) for text in fresh}
@@ -74,6 +77,15 @@ class Publisher:
             with self._database.write() as db:
                 _note_origin(db, run, list(known.values()))
         return [Published(lesson, *fates[text]) for text, lesson in zip(texts, lessons, strict=True)]
+
+    def _as_continued(self, lessons: dict[bytes, Lesson], run: str) -> dict[bytes, Lesson]:
+        """A run that went on is learned again. Its longer lessons then take the place of the earlier."""
+        earlier = self._replica.catalogue.get(self.units_of_run(run))
+
+        def shorter(lesson: Lesson) -> tuple[bytes, ...]:
+            return tuple(entry.id for entry in earlier if lesson.continues(entry.lesson))[:MAX_PARENTS]
+
+        return {text: replace(each, parents=each.parents or shorter(each)) for text, each in lessons.items()}
 
     def _sign(self, lessons: dict[bytes, Lesson], run: str) -> list[Record]:
         def note(db: sqlite3.Connection, records: Sequence[Record]) -> None:
@@ -87,6 +99,11 @@ class Publisher:
 
     def _hold(self, lessons: dict[bytes, Lesson], run: str) -> None:
         with self._database.write() as db:
+            query = "SELECT fingerprint, lesson FROM pending WHERE run = ?"
+            for text, packed in db.execute(query, (run,)).fetchall() if run else ():
+                waiting = unpack_lesson(packed)
+                if any(lesson.continues(waiting) for lesson in lessons.values()):
+                    db.execute("DELETE FROM pending WHERE fingerprint = ?", (text,))
             db.executemany(
                 "INSERT OR IGNORE INTO pending VALUES (?, ?, ?, ?)",
                 ((text, now(), run, pack_lesson(lesson)) for text, lesson in lessons.items()),

@@ -141,9 +141,8 @@ def test_a_task_that_goes_twice_teaches_each_fix_once_and_counts_once(laptop, te
     assert [(day["runs"], day["mean"]) for day in team.founder.outcomes()] == [(1, 1)]
 
 
-@pytest.mark.xfail(strict=True, reason="The node keeps the workflow from a run's earlier hand-over.")
-@pytest.mark.parametrize(("options", "listing"), [(["--no-review"], "list"), ([], "pending")])
-def test_a_task_that_passes_twice_leaves_only_its_last_workflow(laptop, team, options, listing):
+@pytest.mark.parametrize("options", [["--no-review"], []])
+def test_a_task_that_passes_twice_is_taught_by_its_last_workflow(laptop, team, options):
     talk = Conversation(laptop, laptop.bind("app", "app", "--check", "true", *options))
     for prompt, command in (("Build the app", "make all"), ("It still fails", "npm run bundle")):
         talk.prompt(prompt)
@@ -152,8 +151,9 @@ def test_a_task_that_passes_twice_leaves_only_its_last_workflow(laptop, team, op
         talk.settle()
     for call in laptop.handed("app"):
         team.founder.learn(**call)
-    lessons = [(unit["task"], unit["workflow"]) for unit in getattr(team.founder, listing)()]
-    assert lessons == [("Build the app", ["Run `make all`", "Run `npm run bundle`"])]
+    node = team.founder
+    lessons = list(map(node.show, node.guide("Build the app")["units"])) if options else node.pending()
+    assert [lesson["workflow"] for lesson in lessons] == [["Run `make all`", "Run `npm run bundle`"]]
 
 
 def test_it_waits_for_a_transcript_that_lags(laptop):
