@@ -29,7 +29,8 @@ _ADVICE = {
     Refusal.BAD_TICKET: f"The network does not accept this ticket. {_ASK}",
     Refusal.USED: f"This ticket has been used already. {_ASK}",
     Refusal.EXPIRED: f"This ticket has expired. {_ASK}",
-    Refusal.REVOKED: "This node's seat was revoked. Ask an admin of the network for a new ticket.",
+    Refusal.REVOKED: "This node's seat was revoked. Ask an admin of the network for a new ticket.\n"
+    "If it was revoked as compromised, its key cannot return: set FEDKE_HOME to a new folder too.",
 }
 
 

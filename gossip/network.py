@@ -46,6 +46,11 @@ class Statistics:
     refusals: frozenset[Refusal]
     circuits: int  # That this node relays for others.
 
+    @property
+    def is_shut_out(self) -> bool:
+        """A refusal proves nothing, so one member's word counts only while no other lets this node in."""
+        return Refusal.REVOKED in self.refusals and not self.peers
+
 
 @dataclass(frozen=True, slots=True)
 class _Peer:
@@ -106,10 +111,10 @@ class Network:
             self._relay.relayed,
         )
 
-    async def sync_now(self) -> int:
+    async def sync_now(self, seconds: float = SYNC_NOW_SECONDS) -> int:
         """Reconciles with the connected peers, and counts those that have stored all that we had.
 
-        A peer that is still at work after SYNC_NOW_SECONDS is not counted.
+        A peer that is still at work after `seconds` is not counted.
         """
         count = len(await self._inventory.refresh())
         peers = list(self._peers.values())
@@ -125,7 +130,7 @@ class Network:
                 await peer.gone.wait()
                 either.cancel_scope.cancel()
 
-        with trio.move_on_after(SYNC_NOW_SECONDS):
+        with trio.move_on_after(seconds):
             async with trio.open_nursery() as nursery:
                 for peer in peers:
                     nursery.start_soon(settle, peer)

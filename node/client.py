@@ -241,13 +241,13 @@ class Client:
     def admin(self, id: str, remove: bool = False) -> Any:
         return self.call("admin", id=id, remove=remove)
 
-    def revoke(self, id: str, compromised: bool = False) -> Any:
-        return self.call("revoke", id=id, compromised=compromised)
+    def revoke(self, id: str, compromised: bool = False, accept_late: bool = False) -> Any:
+        return self.call("revoke", id=id, compromised=compromised, accept_late=accept_late)
 
     def settings(self, **changes: float) -> Any:
         return self.call("settings", **changes)
 
-    def sync(self, wait: float = 0) -> Any:
+    def sync(self, wait: float | None = None) -> Any:
         return self.call("sync", wait=wait)
 
     def doctor(self, rebuild: bool = False) -> Any:

@@ -7,10 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from ..crypto.identity import Identity
-from ..crypto.records import verify
+from ..crypto.records import Kind, verify
 from .errors import FedkeError
-from .home import Home, replacing
+from .home import Home, replacing, with_journals
 from .joining import load_identity, retire, write_identity
+from .logs import log_files
 from .storage.store import Store
 
 _FORMAT = "fedke backup 1"
@@ -18,12 +19,16 @@ _FORMAT = "fedke backup 1"
 
 def write_backup(home: Home, path: Path) -> None:
     """It only reads the store, so the node may be running."""
-    _require_network(home)
+    if not home.store.exists():
+        raise _in_no_network(home)
     with closing(Store(home.store)) as store:
+        if not (network := store.network()):
+            raise _in_no_network(home)
         records = store.membership_records()
         backup = {
             "format": _FORMAT,
             "key": load_identity(home).secret.hex(),
+            "network": network.id.hex(),
             "records": [base64.b64encode(record.encode()).decode() for record in records],
             "peers": {key.hex(): addresses for key, addresses in store.peer_addresses().items()},
         }
@@ -31,7 +36,8 @@ def write_backup(home: Home, path: Path) -> None:
         file.write(json.dumps(backup, indent=1).encode())
 
 
-def restore_backup(home: Home, path: Path) -> None:
+def restore_backup(home: Home, path: Path) -> bool:
+    """Returns whether the node knows an address at which to find a peer."""
     try:
         backup = json.loads(path.read_bytes())
         if backup["format"] != _FORMAT:
@@ -51,26 +57,30 @@ def restore_backup(home: Home, path: Path) -> None:
                 raise FedkeError(f"{home.folder} belongs to another node. Set FEDKE_HOME to a new folder.")
             write_identity(home, identity)
             with store.database.write() as db:
-                store.write(db, records)
+                store.write(db, sorted(records, key=lambda record: record.kind != Kind.NETWORK))
             for key, addresses in (peers | store.peer_addresses()).items():
                 store.remember_addresses(key, addresses)
+            return any(store.peer_addresses().values())
 
 
 def leave_network(home: Home, wipe: bool) -> None:
     """Deletes only what fedke wrote, since the folder is the user's choice and may hold other things."""
-    _require_network(home)
+    if not (home.store.exists() or home.network.exists()):
+        raise _in_no_network(home)
     with home.owned():
         if not wipe:
-            store = Store(home.store)
-            if network := store.network():
-                retire(home, store, network)
+            with closing(Store(home.store)) as store:
+                if network := store.network():
+                    retire(home, store, network)
+            home.network.unlink(missing_ok=True)
             return
         for folder in (home.index, home.former, home.inbox, home.foresight, home.hook_notes):
             shutil.rmtree(folder, ignore_errors=True)
-        for path in (
-            home.store,
-            home.receipts,
-            home.log,
+        for file in (
+            *with_journals(home.store),
+            *with_journals(home.receipts),
+            *log_files(home),
+            home.network,
             home.crash_log,
             home.last_start,
             home.certificate,
@@ -78,10 +88,8 @@ def leave_network(home: Home, wipe: bool) -> None:
             home.dashboard,
             home.key,
         ):
-            for file in home.folder.glob(f"{path.name}*"):  # With write-ahead logs and rotated copies.
-                file.unlink()
+            file.unlink(missing_ok=True)
 
 
-def _require_network(home: Home) -> None:
-    if not home.store.exists():
-        raise FedkeError(f"{home.folder} is in no network. `fedke start` founds or joins one.")
+def _in_no_network(home: Home) -> FedkeError:
+    return FedkeError(f"{home.folder} is in no network. `fedke start` founds or joins one.")

@@ -20,7 +20,8 @@ import trio
 from trio.to_thread import run_sync
 
 from ..crypto.identity import Identity
-from ..crypto.membership import Membership, Refusal
+from ..crypto.membership import Membership
+from ..crypto.records import InvalidRecord
 from ..crypto.tickets import InvalidTicket
 from ..gossip.addresses import parse
 from ..gossip.errors import CannotListen, NetworkError
@@ -33,9 +34,9 @@ from .api.app import local_application, shared_application
 from .api.certificate import ensure_certificate
 from .api.server import listening_socket, serve
 from .config import Config, last_bound, load_config, remember_start
-from .errors import FedkeError
+from .errors import DamagedStore, FedkeError
 from .home import Home, model_cache, replacing, write_json
-from .joining import Say, Visit, found, load_identity, read_bootstrap
+from .joining import Say, Visit, found, load_identity, note_network, read_bootstrap, refuse_if_store_was_lost
 from .logs import start_logging
 from .service.link import Peer, SharedApi
 from .service.node import Chore, Node
@@ -46,6 +47,7 @@ log = logging.getLogger(__name__)
 
 # The founder chose it, and it must not be a path.
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_DAMAGE = (sqlite3.DatabaseError, InvalidRecord)  # In the store: the caches heal themselves.
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,7 @@ def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> N
                 trio.run(_Daemon(home, config, launch, say).run, ready)
             finally:
                 home.api.unlink(missing_ok=True)
-    except* (FedkeError, NetworkError, ModelError, InvalidTicket, OSError, sqlite3.OperationalError) as group:
+    except* (FedkeError, NetworkError, ModelError, InvalidTicket, OSError, *_DAMAGE) as group:
         error: BaseException = group
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
@@ -79,6 +81,8 @@ def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> N
             raise FedkeError(
                 f"Cannot write to {home.folder}: {error}. Free some space, and start again."
             ) from group
+        if isinstance(error, _DAMAGE):
+            raise DamagedStore(home.store, error) from group
         raise FedkeError(str(error)) from group
 
 
@@ -120,6 +124,7 @@ class _Daemon:
         network = Network(host, replica, self._config.sync_interval)
         loop = trio.lowlevel.current_trio_token()
         replica.announce = partial(loop.run_sync_soon, network.publish)
+        replica.is_shut_out = lambda: network.statistics().is_shut_out
         shared = await run_sync(self._shared_api, host, self._shared) if self._shared else None
         token, url = await run_sync(self._token), f"http://127.0.0.1:{self._api.getsockname()[1]}"
         link = _Link(host, network, loop, self._stopping, shared, f"{url}/#token={token}")
@@ -142,6 +147,8 @@ class _Daemon:
 
     def _open(self, identity: Identity) -> tuple[Replica, Embedder]:
         network = self._store.network()
+        if network is None:
+            refuse_if_store_was_lost(self._home)
         card = read_card(network) if network else None
         if network and self._launch.open and not Membership(network).is_open:
             raise FedkeError(
@@ -155,6 +162,7 @@ class _Daemon:
                 f"This machine's model does not give the network's vectors. "
                 f"Pass a copy of {card.name} with --model."
             )
+        note_network(self._home, network)
         replica = Replica(self._store, network, identity, self._home.index)
         if not replica.indexer.revision and self._how == "resumed":
             self._say("Rebuilding the index from the records")
@@ -226,13 +234,10 @@ class _Link:
     def peers(self) -> Sequence[Peer]:
         return self.network.statistics().peers
 
-    def is_shut_out(self) -> bool:
-        return Refusal.REVOKED in self.network.statistics().refusals
-
-    def sync(self) -> int:
+    def sync(self, seconds: float) -> int:
         if self.stopping.is_set():
             raise FedkeError("The node is stopping. Its records go out when it next runs.")
-        return trio.from_thread.run(self.network.sync_now, trio_token=self.loop)
+        return trio.from_thread.run(self.network.sync_now, seconds, trio_token=self.loop)
 
     def shared_api(self) -> SharedApi | None:
         return self.shared

@@ -5,6 +5,13 @@ class FedkeError(Exception):
     status = 400
 
 
+class DamagedStore(FedkeError):
+    ADVICE = "With the node stopped, `fedke doctor --salvage` keeps all that can still be read."
+
+    def __init__(self, path: object, cause: Exception) -> None:
+        super().__init__(f"{path} is damaged: {cause}. {self.ADVICE}")
+
+
 class NotAllowed(FedkeError):
     status = 403
 

@@ -19,6 +19,7 @@ class Home:
         self.folder = Path(chosen).expanduser().absolute()
         self.key = self.folder / "identity.key"
         self.store = self.folder / "records.sqlite"
+        self.network = self.folder / "network-id"  # Outlives the store, so that its loss is noticed.
         self.receipts = self.folder / "receipts.sqlite"
         self.index = self.folder / "index"
         self.inbox = self.folder / "inbox"
@@ -68,6 +69,11 @@ def _try_lock(descriptor: int, mode: int, pause: float = 0) -> bool:
         time.sleep(pause)
         return False
     return True
+
+
+def with_journals(database: Path) -> list[Path]:
+    """The files that SQLite may keep for a database."""
+    return [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
 
 
 def default_home() -> Path:

@@ -59,6 +59,23 @@ def stored_membership(store: Store) -> Membership | None:
     return Membership(network, store.membership_records()) if network else None
 
 
+def note_network(home: Home, network: Record) -> None:
+    id_ = network.id.hex().encode()
+    if not (home.network.exists() and home.network.read_bytes() == id_):  # A node may start on a full disk.
+        with replacing(home.network) as file:
+            file.write(id_)
+
+
+def refuse_if_store_was_lost(home: Home) -> None:
+    """A service that restarts would otherwise found an empty network, and look healthy."""
+    if home.network.exists():
+        raise FedkeError(
+            f"{home.store} is missing or empty, but this home is in a network.\n"
+            "Start with --bootstrap and a member's address, or run `fedke restore` with a backup; "
+            "`fedke leave` lets it start afresh."
+        )
+
+
 def found(store: Store, identity: Identity, card: ModelCard, is_open: bool) -> Record:
     network = sign(
         identity, Kind.NETWORK, {"open": is_open, "model": card.body()}, network=b"", after=None, time=now()
@@ -158,6 +175,7 @@ def retire(home: Home, store: Store, network: Record) -> Path | None:
             output.writelines(json.dumps(lesson.to_json()).encode() + b"\n" for lesson in lessons)
     store.close()
     home.store.rename(home.former / f"{name}.sqlite")
+    home.network.unlink(missing_ok=True)
     home.receipts.unlink(missing_ok=True)
     if home.inbox.exists():  # These runs were meant for the old network.
         home.inbox.rename(home.former / f"{name}-inbox")

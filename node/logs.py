@@ -2,10 +2,13 @@
 
 import logging
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 
 from ..knowledge.plain import plain
 from ..knowledge.redaction import redact
 from .home import Home
+
+_OLD_LOGS = 3
 
 
 class _Redacting(logging.Formatter):
@@ -15,8 +18,12 @@ class _Redacting(logging.Formatter):
         return redact(plain(super().format(record)))
 
 
+def log_files(home: Home) -> list[Path]:
+    return [home.log, *(Path(f"{home.log}.{number + 1}") for number in range(_OLD_LOGS))]
+
+
 def start_logging(home: Home) -> None:
-    handler = RotatingFileHandler(home.log, maxBytes=5 << 20, backupCount=3, encoding="utf-8")
+    handler = RotatingFileHandler(home.log, maxBytes=5 << 20, backupCount=_OLD_LOGS, encoding="utf-8")
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.raiseExceptions = False  # On a full disk it would print each message, unredacted, to stderr.
     logging.getLogger().handlers = [handler]

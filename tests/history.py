@@ -12,6 +12,7 @@ from fedke.crypto.authority import Grant, Retract, Revoke
 from fedke.crypto.identity import Identity
 from fedke.crypto.records import Kind, sign
 from fedke.crypto.seats import Invite, guest_join_body, join_body
+from fedke.knowledge.index.tables import Filter
 from fedke.knowledge.lesson import Lesson
 from fedke.knowledge.pool.settings import Settings
 from fedke.knowledge.pool.utility import ONE, Report
@@ -88,6 +89,10 @@ def open_replica(folder, network, identity=None):
 def close_replica(replica):
     replica.close()
     replica.store.close()
+
+
+def live_units(replica):
+    return sorted(replica.catalogue.browse(Filter(folded=True), -1, 0), key=lambda entry: entry.id)
 
 
 def near_copies(embedder):

@@ -19,10 +19,7 @@ class _Unplugged:
     def peers(self):
         return []
 
-    def is_shut_out(self):
-        return False
-
-    def sync(self):
+    def sync(self, seconds):
         return 0
 
     def shared_api(self):

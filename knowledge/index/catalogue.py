@@ -150,14 +150,21 @@ class Catalogue:
             query = "SELECT child FROM lineage WHERE parent = ?"
             return self.get(dict.fromkeys(child for id_ in parents for (child,) in db.execute(query, (id_,))))
 
-    def scan(self, author: bytes | None = None) -> Iterator[Entry]:
-        """Every live unit, folded or not."""
-        last = b""
-        while page := self._entries(
-            "WHERE id > ? AND author = ifnull(?, author) ORDER BY id LIMIT ?", (last, author, _PAGE)
-        ):
-            yield from page
-            last = page[-1].id
+    def descendants(self, units: Iterable[bytes]) -> list[bytes]:
+        """The ids of their children and of all later generations, live or not."""
+        query = """WITH RECURSIVE line (id) AS (
+                       SELECT child FROM lineage WHERE parent = ?
+                       UNION SELECT child FROM lineage JOIN line ON parent = line.id)
+                   SELECT id FROM line"""
+        with self._db.read() as db:
+            return list(dict.fromkeys(id_ for unit in units for (id_,) in db.execute(query, (unit,))))
+
+    def reasons_without_unit(self, author: bytes | None) -> list[tuple[bytes, bytes, bytes]]:
+        """The id, author and unit of each report that has a note, and whose unit is not live."""
+        query = """SELECT id, author, unit FROM reports INDEXED BY reports_with_notes
+                   WHERE note != '' AND author = ifnull(?, author) AND unit NOT IN (SELECT id FROM units)"""
+        with self._db.read() as db:
+            return db.execute(query, (author,)).fetchall()
 
     def sample(self, author: bytes, newest: int, count: int) -> list[bytes]:
         """At random, among the author's `newest` units."""

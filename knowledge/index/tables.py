@@ -12,7 +12,7 @@ from ..vectors import Floats, normalised, to_floats
 from .keywords import all_of, keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 2
+VERSION = 3
 
 SCHEMA = (
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -39,6 +39,7 @@ SCHEMA = (
         framework TEXT NOT NULL, task_kind INTEGER NOT NULL, note TEXT NOT NULL) WITHOUT ROWID""",
     "CREATE INDEX reports_by_unit ON reports (unit, seat, recency)",
     "CREATE INDEX reports_by_author ON reports (author)",
+    "CREATE INDEX reports_with_notes ON reports (author, unit) WHERE note != ''",
     "CREATE TABLE lineage (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID",
     "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
     # Units that are gone from these tables, but may linger in the keyword index and the graph.

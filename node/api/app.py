@@ -151,8 +151,10 @@ def _answer(node: Node, endpoint: Endpoint, body: bytearray) -> Response:
     except (sqlite3.OperationalError, OSError) as error:
         log.error("%s failed: %s", endpoint.name, error)
         return _error(507, f"The node could not use its disk: {error}. Free some space and try again.")
-    except Exception:
+    except Exception as error:
         log.exception("%s failed", endpoint.name)
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+            return _error(503, "One of the node's databases is damaged. `fedke doctor` says what to do.")
         return _error(500, "The node hit a fault of its own. node.log in its home folder has the details.")
 
 

@@ -2,9 +2,11 @@
 
 import argparse
 import re
+import shlex
+from collections.abc import Iterator
 
 from ..client import Client, NodeNotRunning
-from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
+from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch, tell
 from .printing import Json, how_to_join, table
 
 _MEMBER = option("id", metavar="ID", help="the id that the member's status shows, or its name")
@@ -76,16 +78,36 @@ def admin(arguments: Arguments) -> Result:
     )
 
 
-@command(_MEMBER, switch("--compromised", "also void everything that it ever wrote, its invites included"))
+@command(
+    _MEMBER,
+    switch("--compromised", "also void everything that it ever wrote, its invites included"),
+    switch("--accept-late", "on a closed seat: also count what has reached this node since"),
+    YES,
+)
 def revoke(arguments: Arguments) -> Result:
     """Close a member's seat, or that of an unused ticket."""
-    answer = Client(arguments.home).revoke(arguments.id, arguments.compromised)
-    kept = (
-        "None of its records count now." if arguments.compromised else "What it has published still counts."
-    )
-    return Result(
-        answer, [f"Closed the seat. {kept}", *(f"Removed {member}" for member in answer["members"])]
-    )
+    client = Client(arguments.home)
+    if not arguments.yes and (others := _sharing_a_seat(client.members(), arguments.id.strip())):
+        confirm(f"Closing its seat also removes {counted(others, 'other node')}. Go on?")
+    answer = client.revoke(arguments.id, arguments.compromised, arguments.accept_late)
+    lines = ["Closed the seat.", *(f"Removed {member}" for member in answer["members"])]
+    again = f"`{program(arguments.home)} revoke {shlex.quote(arguments.id)} --accept-late`"
+    if arguments.compromised:
+        lines.append("None of its records count now.")
+    elif answer["members"]:
+        lines.append(f"What this node has seen from it still counts: {counted(answer['units'], 'unit')}.")
+        if late := answer["late_units"]:
+            lines.append(f"Not counted, as it came later: {counted(late, 'unit')}. {again} lets that in.")
+        elif not answer["complete"]:
+            lines.append(f"A member that is away may hold more. Once it is back, {again} lets that in.")
+    return Result(answer, lines)
+
+
+def _sharing_a_seat(everyone: list[Json], id_: str) -> int:
+    """How many other active nodes have the seat of the one with this id."""
+    active = [member for member in everyone if member["state"] == "active" and member["seat"]]
+    seats = {member["seat"] for member in active if len(id_) >= 6 and member["id"].endswith(id_)}
+    return sum(member["seat"] in seats for member in active) - len(seats)
 
 
 @command(
@@ -105,22 +127,19 @@ def leave(arguments: Arguments) -> Result:
     """Stop the node and take its home out of the network. What it published stays with the others."""
     from ..custody import leave_network
 
-    client, notes = Client(arguments.home), []
+    client = Client(arguments.home)
     try:
         state = client.status()
     except NodeNotRunning:
         state = None
-    if not (state and (state["members"] == 1 or client.sync()["stored_by"])):
-        notes.append("No peer has confirmed that it holds this node's latest records.")
-    if state and state["founder"]:
-        notes.append(
-            f"This node is the founder. Without its key (`{program()} backup`), nobody can name admins."
-        )
+    for warning in _before_leaving(client, state):
+        tell(warning)
     if not arguments.yes:
         confirm(
-            "Leave, and delete the key and the records for good?" if arguments.wipe else "Leave the network?",
-            notes,
+            "Leave, and delete the key and the records for good?" if arguments.wipe else "Leave the network?"
         )
+    # Closing a seat that is shared would remove the others too.
+    closable = state and not state["founder"] and not _sharing_a_seat(client.members(), state["id"])
     if state:
         client.stop()
     leave_network(client.home, arguments.wipe)
@@ -129,9 +148,18 @@ def leave(arguments: Arguments) -> Result:
         if arguments.wipe
         else f"Its records are kept in {client.home.former}."
     )
-    advice = (
-        [f"To close its seat, an admin runs: fedke revoke {state['id']}"]
-        if state and not state["founder"]
-        else []
-    )
+    advice = [f"To close its seat, an admin runs: fedke revoke {state['id']}"] if state and closable else []
     return Result({"left": True, "wiped": arguments.wipe}, [f"This node has left. {kept}", *advice])
+
+
+def _before_leaving(client: Client, state: Json | None) -> Iterator[str]:
+    if not (state and (state["members"] == 1 or client.sync()["stored_by"])):
+        yield "No peer has confirmed that it holds this node's latest records."
+    if not state:
+        return
+    if state["pending"]:
+        yield f"Never published: {counted(state['pending'], 'lesson')} waiting for review."
+    if waiting := state["llm"]["queued"] + state["llm"]["failed"]:
+        yield f"Never distilled: {counted(waiting, 'run')} waiting for the language model."
+    if state["founder"]:
+        yield f"This node is the founder. Without its key (`{program()} backup`), nobody can name admins."

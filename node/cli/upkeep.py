@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...knowledge.guidance.markdown import markdown
 from ..client import Client
-from ..errors import FedkeError
+from ..errors import FedkeError, NodeNotRunning
 from ..home import replacing
 from ..projects import home_of
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
@@ -12,7 +12,7 @@ from .printing import table
 
 
 @command(
-    option("--wait", nargs="?", type=float, const=60, default=0, metavar="SECONDS",
+    option("--wait", nargs="?", type=float, const=60, metavar="SECONDS",
            help="fail unless a peer has stored this node's records in this time (default: 60)")
 )  # fmt: skip
 def sync(arguments: Arguments) -> Result:
@@ -23,10 +23,26 @@ def sync(arguments: Arguments) -> Result:
     )
 
 
-@command(switch("--rebuild", "rebuild the index even if it looks sound"))
+@command(
+    switch("--rebuild", "rebuild the index even if it looks sound"),
+    switch("--salvage", "on a stopped node: replace a damaged store with all that can be read from it"),
+)
 def doctor(arguments: Arguments) -> Result:
     """Check the store, signatures, index, model and connections, and repair what is only a cache."""
-    checks = Client(arguments.home, timeout=None).doctor(arguments.rebuild)
+    client = Client(arguments.home, timeout=None)
+    if arguments.salvage:
+        from ..checkup import salvage_store
+
+        checks = [salvage_store(client.home)]
+    else:
+        try:
+            checks = client.doctor(arguments.rebuild)
+        except NodeNotRunning:
+            if arguments.rebuild or not client.home.store.exists():
+                raise
+            from ..checkup import check_stopped
+
+            checks = check_stopped(client.home)
     rows = (("ok" if check["ok"] else "FAULT", check["name"], check["detail"]) for check in checks)
     return Result(checks, table(rows), ok=all(check["ok"] for check in checks))
 
@@ -42,17 +58,19 @@ def export(arguments: Arguments) -> Result:
     if arguments.limit is not None and not arguments.markdown:
         raise FedkeError("--limit goes with --markdown. An export of records holds them all.")
     if arguments.markdown:
-        target = _target(arguments, "a Markdown export", mark=next(iter(markdown([]))).encode())
+        target = _target(arguments, "a Markdown export", next(iter(markdown([]))).encode())
         units = [unit for unit in Client(arguments.home).list(arguments.limit) if unit["score"] >= 0]
         with replacing(target) as file:
             file.writelines(f"{line}\n".encode() for line in markdown(units))
         return Result({"units": len(units)}, [f"Wrote {counted(len(units), 'lesson')} to {arguments.file}."])
-    answer = Client(arguments.home).export(_target(arguments, "an export", mark=b"fedke records"))
+    client = Client(arguments.home)
+    founding = client.call("records")["records"][0].encode()
+    answer = client.export(_target(arguments, "an export of this network", founding[:200]))
     return Result(answer, [f"Wrote {counted(answer['records'], 'record')} to {arguments.file}."])
 
 
-def _target(arguments: Arguments, kind: str, mark: bytes) -> Path:
-    """The file to write. One of the same kind, which has `mark` near its start, is replaced unasked."""
+def _target(arguments: Arguments, kind: str, *marks: bytes) -> Path:
+    """The file to write. One of the same kind, which has the `marks` near its start, is replaced unasked."""
     path = Path(arguments.file)
     if not path.parent.is_dir():
         raise FedkeError(f"Cannot write {path}: there is no folder {path.parent}.")
@@ -61,7 +79,7 @@ def _target(arguments: Arguments, kind: str, mark: bytes) -> Path:
             raise FedkeError(f"Cannot write {path}: it is a folder or a device. Give a file's name.")
         with path.open("rb") as file:
             start = file.read(256)
-        if start and mark not in start and not arguments.yes:
+        if start and not all(mark in start for mark in marks) and not arguments.yes:
             confirm(f"{path} exists, and is not {kind}. Replace it?")
     return path
 
@@ -73,7 +91,9 @@ def import_(arguments: Arguments) -> Result:
     lines = [f"Read {counted(answer['records'], 'record')}; {answer['new']:,} new."]
     if refused := answer["invalid"] + answer["strangers"]:
         lines.append(f"Refused {refused:,}: damaged, of another network, or by a key that has not joined.")
-    return Result(answer, lines, ok=not answer["invalid"])
+    if answer["cut_short"]:
+        lines.append("The file ends early, so it lacks some of the records that were exported.")
+    return Result(answer, lines, ok=not (answer["invalid"] or answer["cut_short"]))
 
 
 @command(option("file", metavar="FILE", help="to write; whoever reads it can act as this node"), YES)
@@ -82,8 +102,8 @@ def backup(arguments: Arguments) -> Result:
     from ..custody import write_backup
 
     home = home_of(arguments.home)
-    key = home.key.read_bytes().strip() if home.key.exists() else b""
-    write_backup(home, _target(arguments, "a backup of this node", mark=key))
+    marks = (file.read_bytes().strip() for file in (home.key, home.network) if file.exists())
+    write_backup(home, _target(arguments, "a backup of this node in this network", *marks))
     said = f"Wrote {arguments.file}. Keep it as you would a password."
     return Result(
         {"file": arguments.file},
@@ -97,8 +117,9 @@ def restore(arguments: Arguments) -> Result:
     from ..custody import restore_backup
 
     home = home_of(arguments.home)
-    restore_backup(home, Path(arguments.file))
-    return Result(
-        {"home": str(home.folder)},
-        [f"Restored. `{program(arguments.home)} start` fetches the lessons from the peers."],
-    )
+    start = f"{program(arguments.home)} start"
+    if restore_backup(home, Path(arguments.file)):
+        advice = f"`{start}` fetches the lessons from the peers."
+    else:
+        advice = f"It knows no peer. If there are any, run `{start} --bootstrap ADDRESS`, with one's address."
+    return Result({"home": str(home.folder)}, [f"Restored. {advice}"])

@@ -1,6 +1,7 @@
 """Commands that publish lessons as written, and take them back."""
 
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..errors import FedkeError
 from ..home import replacing
 from ..projects import home_of
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
-from .printing import Json, added, headline, lessons, short
+from .printing import Json, added, headline, lessons, one_line, short
 
 _CHANGES = (
     option("--task", help="the new task"),
@@ -98,19 +99,27 @@ def retract(arguments: Arguments) -> Result:
     client = Client(arguments.home)
     conditions = {"run": arguments.run, "author": arguments.author, "matching": arguments.matching}
     plan = client.retract(*arguments.ids, **conditions, dry_run=True)
-    doomed = plan["units"]
-    spared = [f"Only its author or an admin can retract {headline(unit)}" for unit in plan["not_permitted"]]
-    if arguments.dry_run or not doomed:
-        return Result(
-            plan, [*map(headline, doomed), *spared, f"{counted(len(doomed), 'unit')} would be erased."]
-        )
-    if len(doomed) > len(arguments.ids) and not arguments.yes:
-        confirm(
-            f"Erase {counted(len(doomed), 'unit')} on every peer, for good?",
-            [*map(headline, doomed), *spared],
-        )
-    answer = {**plan, "units": client.retract(*(unit["id"] for unit in doomed))["units"]}
-    return Result(answer, [*spared, f"Retracted {counted(len(answer['units']), 'unit')}."])
+    doomed = [*plan["units"], *plan["remarks"]]
+    spared = [f"Only its author or an admin can retract {_listed(each)}" for each in plan["not_permitted"]]
+    if arguments.dry_run:
+        return Result(plan, [*map(_listed, doomed), *spared, f"{_amount(plan)} would be erased."])
+    if len(doomed) > len(set(arguments.ids)) and not arguments.yes:
+        confirm(f"Erase {_amount(plan)} on every peer, for good?", [*map(_listed, doomed), *spared])
+    done = client.retract(*(each["id"] for each in doomed)) if doomed else plan
+    answer = {**done, "not_permitted": plan["not_permitted"]}
+    # A script that retracts by a condition must learn that some of the text remains.
+    return Result(answer, [*spared, f"Retracted {_amount(answer)}."], ok=bool(arguments.ids or not spared))
+
+
+def _listed(item: Json) -> str:
+    if "kind" in item:
+        return f"{short(item['id'])}  {item['kind']}: {one_line(item['text'])}"
+    return headline(item)
+
+
+def _amount(plan: Json) -> str:
+    kinds = Counter(remark["kind"] for remark in plan["remarks"])
+    return " and ".join([counted(len(plan["units"]), "unit"), *(counted(n, k) for k, n in kinds.items())])
 
 
 @command(

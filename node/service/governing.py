@@ -1,5 +1,6 @@
 """Verbs that decide who belongs, and by what constants: invite, members, admin, revoke and settings."""
 
+from collections import Counter
 from dataclasses import asdict, replace
 from typing import Annotated
 
@@ -12,15 +13,16 @@ from ...crypto.membership import Member, State
 from ...crypto.records import Kind
 from ...crypto.seats import MAX_NAME_CHARS, Invite
 from ...crypto.tickets import Ticket
-from ..errors import FedkeError, NotAllowed
+from ..errors import FedkeError, NotAllowed, NotFound
 from ..home import Home
 from ..scrubbing import Scrubber
 from ..storage.replica import Draft, Replica, now
 from .link import Link
-from .views import find_member, node_id, seat_name, timestamp
+from .views import find_member, find_members, find_seat, node_id, seat_name, timestamp
 
 Fraction = Annotated[float | None, Field(ge=0, le=1)]
 _OTHER_DOORS = 3  # Connected members whose addresses a ticket also holds, in case this node is away.
+_SYNC_SECONDS = 2  # Before a revoke, which a peer that stalls must not put off.
 
 
 class Invitation(TypedDict):
@@ -45,6 +47,9 @@ class MemberView(TypedDict):
 
 class Revoked(TypedDict):
     members: list[str]  # Every key that shared the seat, and any whose invite no longer counts.
+    units: int  # The seat's units that still count.
+    late_units: int  # Those that this node holds, and that came after the seat was first closed.
+    complete: bool  # False if only a member that is away may hold its last records.
 
 
 class Governing:
@@ -115,29 +120,39 @@ class Governing:
 
     def revoke(
         self,
-        id: Annotated[str, Field(description="A member's id or name, or the seat of an unused ticket.")],
+        id: Annotated[str, Field(description="A member's id, or a seat's name or id.")],
         compromised: Annotated[bool, Field(description="Also voids everything that it ever wrote.")] = False,
+        accept_late: Annotated[bool, Field(description="Counts what came since an earlier revoke.")] = False,
     ) -> Revoked:
         """Closes a seat. What this node has seen from it still counts, unless it was compromised."""
         self._require_admin("revoke")
+        seat = self._seat_named(id)
+        if not compromised:
+            self._link.sync(_SYNC_SECONDS)  # What this node has not seen will not count.
         before = self._replica.membership
-        seat = next((invite for invite in before.invites if invite.hex() == id.strip()), None)
-        if seat is None:
-            member = find_member(self._replica, id)
-            seat = member.seat or member.key
         keys = [key for key, member in before.members.items() if seat == (member.seat or key)]
+        in_sync = {peer.key for peer in self._link.peers() if peer.in_sync} | {self._key}
         if before.founder in keys:
             raise NotAllowed("The founder's seat cannot be revoked.")
         drafts: list[Draft] = []
         for admin in before.admins.intersection(keys):
             self._require_founder("revoke an admin")
             drafts += self._dismissal(admin, acts_stand=not compromised)
-        heads = [] if compromised else [head for key in keys for head in self._heads(key)]
+        heads = [] if compromised else [head for key in keys for head in self._heads(key, accept_late)]
         drafts += [(Kind.REVOKE, Revoke(seat, compromised, part).body()) for part in _parts(heads)]
         self._replica.publish(drafts)
         after = self._replica.membership
         dropped = {key for key in before.members if before.is_member(key) and not after.is_member(key)}
-        return {"members": sorted(map(node_id, dropped.union(keys)))}
+        store, standing = self._replica.store, self._replica.indexer.standing
+        counted = Counter(standing(key).counts(unit) for key in keys for unit in store.unerased_units_by(key))
+        return {
+            "members": sorted(map(node_id, dropped.union(keys))),
+            "units": counted[True],
+            "late_units": counted[False]
+            if any(after.members[key].state is State.LEFT for key in keys)
+            else 0,
+            "complete": in_sync >= set(keys) or in_sync >= set(filter(after.is_member, after.members)),
+        }
 
     def settings(
         self,
@@ -161,16 +176,25 @@ class Governing:
             self._replica.publish([(Kind.SETTINGS, wanted.body())])
         return {name: value / 1000 for name, value in asdict(wanted).items()}
 
+    def _seat_named(self, typed: str) -> bytes:
+        try:
+            member = find_members(self._replica, typed)[0]
+        except NotFound:
+            if unused := find_seat(self._replica, typed):
+                return unused
+            raise
+        return member.seat or member.key
+
     def _dismissal(self, admin: bytes, acts_stand: bool) -> list[Draft]:
         acts = (
             self._replica.store.ids_by(admin, (Kind.INVITE, Kind.REVOKE, Kind.RETRACT)) if acts_stand else []
         )
         return [(Kind.GRANT, Grant(admin, False, part).body()) for part in _parts(acts)]
 
-    def _heads(self, key: bytes) -> list[bytes]:
+    def _heads(self, key: bytes, accept_late: bool) -> list[bytes]:
         """Of what counts now, so that revoking a seat again lets in nothing that it wrote in between."""
-        counts = self._replica.indexer.standing(key).counts
-        links = {id_: previous for id_, previous in self._replica.store.links_by(key).items() if counts(id_)}
+        counts, links = self._replica.indexer.standing(key).counts, self._replica.store.links_by(key)
+        links = {id_: previous for id_, previous in links.items() if accept_late or counts(id_)}
         return sorted(links.keys() - links.values())
 
     def _role(self, member: Member) -> str:

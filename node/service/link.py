@@ -24,11 +24,8 @@ class Link(Protocol):
 
     def peers(self) -> Sequence[Peer]: ...
 
-    def is_shut_out(self) -> bool:
-        """Whether members refuse this node as revoked, which it may have no record of."""
-
-    def sync(self) -> int:
-        """Reconciles now, and counts the peers that have stored all that this node has."""
+    def sync(self, seconds: float) -> int:
+        """Reconciles now, and counts the peers that store all that this node has within this time."""
 
     def shared_api(self) -> SharedApi | None: ...
 

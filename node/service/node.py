@@ -24,6 +24,7 @@ from .merging import Merging
 from .operating import Operating
 from .publisher import Publisher
 from .receipts import Receipts
+from .retracting import Retracting
 from .reviewing import Reviewing
 from .revising import Revising
 from .serving import Serving
@@ -60,7 +61,8 @@ class Node:
         browsing = Browsing(replica, feedback, audit)
         learning = Learning(home, replica, publisher, verdicts, queue)
         reviewing = Reviewing(publisher)
-        revising = Revising(replica, publisher, feedback)
+        retracting = Retracting(replica, publisher)
+        revising = Revising(replica, publisher, feedback, retracting)
         merging = Merging(replica, publisher, model)
         governing = Governing(home, replica, link)
         operating = Operating(replica, publisher, audit, link, queue, Inbox(home.inbox))
@@ -80,7 +82,7 @@ class Node:
             (browsing.list, browsing.history, browsing.topics, reviewing.pending, feedback.outcomes,
              governing.members, operating.records),
             (feedback.feedback, feedback.flag, governing.invite, governing.admin, governing.revoke,
-             governing.settings, revising.retract, sharing.access),
+             governing.settings, retracting.retract, sharing.access),
             (learning.add, learning.learn, learning.report, learning.retry, reviewing.approve,
              reviewing.reject, revising.edit, operating.ingest),
             (merging.merge, operating.sync, doctor.doctor),
@@ -96,6 +98,7 @@ class Node:
             *([Chore(queue.work, 0.5, may_abandon=True)] if model else []),
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
+            Chore(retracting.erase_own_reasons, 5),
             Chore(foreseeing.share_rules, 10),
             Chore(self._release_memory, 30),
             Chore(receipts.expire, 3600),

@@ -9,7 +9,8 @@ from typing import Annotated
 from pydantic import Base64Bytes, Field
 from typing_extensions import TypedDict
 
-from ..errors import FedkeError
+from ...gossip.network import SYNC_NOW_SECONDS
+from ..errors import FedkeError, NotAllowed
 from ..inbox import Inbox
 from ..storage.replica import Replica
 from .audit import Audit
@@ -90,17 +91,19 @@ class Operating:
         }
 
     def sync(
-        self, wait: Annotated[float, Field(ge=0, le=86_400, description="In seconds.")] = 0
+        self, wait: Annotated[float | None, Field(ge=0, le=86_400, description="In seconds.")] = None
     ) -> dict[str, int]:
         """Reconciles with the connected peers. With `wait`, it fails unless one has stored our records."""
-        deadline = time.monotonic() + wait
-        while not (stored_by := self._link.sync()) and time.monotonic() < deadline:
+        deadline = time.monotonic() + (wait or 0)
+        while not (stored_by := self._link.sync(SYNC_NOW_SECONDS)) and wait is not None:
+            if not self._replica.may_publish():
+                raise NotAllowed("This node's seat was revoked, so no peer takes its records.")
+            if time.monotonic() >= deadline:
+                raise FedkeError(
+                    f"No peer confirmed this node's records within {wait:g} s. They are safe here, and go "
+                    "out when a peer connects; `fedke doctor` checks the connections."
+                )
             time.sleep(0.1)
-        if wait and not stored_by:
-            raise FedkeError(
-                f"No peer confirmed this node's records within {wait:g} s. They are safe here, and go out "
-                "when a peer connects; `fedke doctor` checks the connections."
-            )
         return {"stored_by": stored_by}
 
     def records(self, after: Annotated[int, Field(ge=0, lt=2**63)] = 0) -> Page:
@@ -130,7 +133,7 @@ class Operating:
         replica = self._replica
         if replica.needs_upgrade():
             yield "This network uses features of a later fedke. Upgrade, or this node's pool may differ."
-        if self._link.is_shut_out() or not replica.membership.is_member(replica.identity.key):
+        if not replica.may_publish():
             yield "This node's seat was revoked. To return, start with a new ticket."
         queue = self._queue.status()
         if stuck := queue["failed"] + (0 if queue["model"] else queue["queued"]):

@@ -9,6 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...crypto.membership import Member
+from ...crypto.records import Record
 from ...crypto.seats import read_invite
 from ...gossip.addresses import peer_id
 from ...knowledge.index.tables import Entry
@@ -83,19 +84,53 @@ def find_unit(replica: Replica, typed: str) -> Entry:
     raise FedkeError(f"Several units' ids start with {prefix}. Give more of the id.")
 
 
-def find_member(replica: Replica, typed: str) -> Member:
-    """By its node id, by the end of that, or by its seat's name."""
+def find_members(replica: Replica, typed: str) -> list[Member]:
+    """One by its node id, or by the end of that; or all who share the seat of that name."""
     typed = typed.strip()
     members = replica.membership.members.values()
-    matches = [m for m in members if len(typed) >= 6 and node_id(m.key).endswith(typed)]
-    match matches or [m for m in members if typed and seat_name(m) == typed]:
-        case [member]:
-            return member
-        case []:
-            raise NotFound(f"No member has the id or name {typed[:60]!r}. `fedke members` lists them.")
-    raise FedkeError(f"Several members match {typed[:60]!r}. Give the whole id from `fedke members`.")
+    found = [m for m in members if len(typed) >= 6 and node_id(m.key).endswith(typed)]
+    if len(found) > 1:
+        raise _several(typed)
+    if not found and (seat := find_seat(replica, typed)):
+        found = [member for member in members if member.seat == seat]
+    if not found:
+        raise NotFound(f"No member has the id or name {typed[:60]!r}. `fedke members` lists them.")
+    return found
+
+
+def find_member(replica: Replica, typed: str) -> Member:
+    member, *others = find_members(replica, typed)
+    if others:
+        raise _several(typed)
+    return member
+
+
+def find_seat(replica: Replica, typed: str) -> bytes | None:
+    """By its id or its name, whether or not its ticket was used. An open seat goes before a closed one."""
+    typed, membership = typed.strip(), replica.membership
+    named = [
+        id_ for id_, record in membership.invites.items() if typed and typed in (id_.hex(), _name(record))
+    ]
+    seats = [seat for seat in named if seat not in membership.revokes] or named
+    if len(seats) > 1:
+        # Names are often given again, when the first ticket was lost or had expired.
+        taken = {member.seat for member in membership.members.values()}
+        seats = [seat for seat in seats if seat in taken] or seats
+    if len(seats) > 1:
+        raise _several(typed)
+    return seats[0] if seats else None
+
+
+def _several(typed: str) -> FedkeError:
+    return FedkeError(
+        f"Several match {typed.strip()[:60]!r}. Give the whole id from `fedke members`, or from the invite."
+    )
 
 
 def seat_name(member: Member) -> str:
-    invite = read_invite(member.invite) if member.invite else None
+    return _name(member.invite) if member.invite else ""
+
+
+def _name(record: Record) -> str:
+    invite = read_invite(record)
     return invite.name if invite else ""

@@ -72,13 +72,17 @@ MIGRATIONS = {
 }
 
 
+def refuse_later_version(applied: set[str]) -> None:
+    if applied - MIGRATIONS.keys():
+        raise FedkeError("A later version of fedke wrote this home folder. Upgrade fedke to open it.")
+
+
 def migrate(database: Database) -> None:
     """All or nothing."""
     with database.write() as db:
         db.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
         applied = {name for (name,) in db.execute("SELECT name FROM migrations")}
-        if applied - MIGRATIONS.keys():
-            raise FedkeError("A later version of fedke wrote this home folder. Upgrade fedke to open it.")
+        refuse_later_version(applied)
         for name, statements in MIGRATIONS.items():
             if name not in applied:
                 for statement in statements:

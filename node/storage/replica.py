@@ -43,6 +43,7 @@ class Replica:
         self.identity = identity
         self.card: ModelCard = read_card(network)
         self.announce: Callable[[Sequence[bytes]], None] = lambda _: None  # Told of own records, once stored.
+        self.is_shut_out: Callable[[], bool] = lambda: False  # A revoked node may have no record of it.
         self._lock = RLock()
         self._waiting: dict[bytes, Record] = {}
         self._unpurged = True
@@ -73,10 +74,17 @@ class Replica:
         with self.store.database.read() as db:
             return retracts.first_of(db, hex_prefix)
 
+    def retracted_among(self, ids: Iterable[bytes]) -> set[bytes]:
+        with self.store.database.read() as db:
+            return retracts.retracted_among(db, ids)
+
+    def may_publish(self) -> bool:
+        return self.membership.is_member(self.identity.key) and not self.is_shut_out()
+
     def publish(self, drafts: Iterable[Draft], alongside: Alongside | None = None) -> list[Record]:
         """Signs, stores, announces and indexes. `alongside` writes local tables in the same transaction."""
         with self._lock:
-            if not self.membership.is_member(self.identity.key):
+            if not self.may_publish():
                 raise NotAllowed("This node's seat was revoked, so it cannot publish. Ask for a new ticket.")
             latest, moment, written = self.store.latest_by(self.identity.key), now(), []
             for kind, body in drafts:
@@ -199,7 +207,7 @@ class Replica:
     def vouch_for(self, key: bytes) -> None:
         member = self.membership.members[key]
         is_vouched = any(record.kind == Kind.VOUCH for record in self.membership.credentials(key))
-        if member.invite and member.join and not is_vouched and self.membership.is_member(self.identity.key):
+        if member.invite and member.join and not is_vouched and self.may_publish():
             self.publish([(Kind.VOUCH, vouch_body(member.join))])
 
     def missing_payloads(self, limit: int) -> Sequence[bytes]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from ...crypto.records import FORMAT, MAX_INTEGER, MEMBERSHIP_KINDS, Kind, Record, encode_parts, from_parts
 from ...gossip.replica import Stored
-from ...knowledge.database import Database, marks
-from ..errors import FedkeError
+from ...knowledge.database import Database, ids_starting, marks
+from ..errors import DamagedStore, FedkeError
 from .migrations import migrate
 
 _NEXT_REVISION = "(SELECT ifnull(max(revision), 0) + 1 FROM records)"
@@ -23,14 +23,11 @@ class Store:
             self.database = Database(path, durable=True)
             migrate(self.database)
         except sqlite3.DatabaseError as error:
-            if isinstance(error, sqlite3.OperationalError):  # Moving a sound store aside would lose records.
+            if isinstance(error, sqlite3.OperationalError):  # The disk is at fault, and not the file.
                 raise FedkeError(
                     f"Cannot open {path}: {error}. Check that its disk has space and can be written to."
                 ) from error
-            raise FedkeError(
-                f"Cannot open {path}: {error}. If it is damaged, move it aside and start with --bootstrap: "
-                "the node keeps its identity, and fetches the records from its peers."
-            ) from error
+            raise DamagedStore(path, error) from error
 
     def close(self) -> None:
         self.database.close()
@@ -69,6 +66,10 @@ class Store:
 
     def get(self, ids: Sequence[bytes]) -> list[Record]:
         return [from_parts(*row) for row in self._parts(ids)]
+
+    def starting_with(self, hex_prefix: str, limit: int) -> list[Record]:
+        query = f"SELECT {_PARTS} FROM records WHERE id BETWEEN ? AND ? LIMIT ?"
+        return [from_parts(*row) for row in self._rows(query, *ids_starting(hex_prefix), limit)]
 
     def encoded(self, ids: Sequence[bytes]) -> list[bytes]:
         return [encode_parts(*row) for row in self._parts(ids)]
@@ -112,6 +113,11 @@ class Store:
         query = f"""SELECT id FROM records INDEXED BY records_by_author
                     WHERE author = ? AND revision <= ? AND kind IN ({marks(len(kinds))})"""
         return [id_ for (id_,) in self._rows(query, author, up_to_revision, *kinds)]
+
+    def unerased_units_by(self, author: bytes) -> list[bytes]:
+        query = """SELECT id FROM records INDEXED BY records_by_author
+                   WHERE author = ? AND kind = ? AND payload IS NOT NULL"""
+        return [id_ for (id_,) in self._rows(query, author, Kind.UNIT)]
 
     def links_by(self, author: bytes) -> dict[bytes, bytes]:
         """Each of the author's records, and the one before it."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fedke.crypto.records import Kind
 from fedke.knowledge.pool.utility import ONE, Report
+from tests.history import live_units
 
 
 def publish(node, chance, units):
@@ -13,7 +14,7 @@ def publish(node, chance, units):
 
 
 def report(node, chance, _):
-    if live := list(node.replica.catalogue.scan()):
+    if live := live_units(node.replica):
         average = round(chance.choice([-1, -0.2, 0.5, 0.5, 1]) * ONE)
         voice = Report(
             chance.choice(live).id, average, chance.randrange(5), chance.choice("ab"), chance.randrange(3)
@@ -22,7 +23,7 @@ def report(node, chance, _):
 
 
 def retract(node, chance, _):
-    if live := list(node.replica.catalogue.scan()):
+    if live := live_units(node.replica):
         node.retract([chance.choice(live).id.hex()])
 
 

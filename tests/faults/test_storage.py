@@ -78,7 +78,7 @@ def test_a_store_that_cannot_be_written_is_not_called_damaged(tmp_path):
     ):
         Store(tmp_path / "records.sqlite")
     (tmp_path / "records.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(FedkeError, match="move it aside"):
+    with pytest.raises(FedkeError, match="--salvage"):
         Store(tmp_path / "records.sqlite")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.history import close_replica, made_up_history, near_copies, open_replica
+from tests.history import close_replica, live_units, made_up_history, near_copies, open_replica
 from tests.naive import naive_digest, naive_pool
 
 
@@ -48,7 +48,7 @@ def test_any_order_repetition_and_batching_gives_the_naive_pool(tmp_path, embedd
     expected = naive_pool(records)
     for order in range(2):
         replica = deliver(tmp_path / str(order), records, order)
-        assert {entry.id: (entry.score, entry.parent) for entry in replica.catalogue.scan()} == expected
+        assert {entry.id: (entry.score, entry.parent) for entry in live_units(replica)} == expected
         assert replica.catalogue.summary().digest == naive_digest(records)
         replica.rebuild_index()
         assert replica.catalogue.summary().digest == naive_digest(records)

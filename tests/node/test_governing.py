@@ -65,6 +65,44 @@ def test_a_member_who_left_keeps_what_was_seen_and_slips_nothing_in(team):
         member.teach("More", "make")
 
 
+def test_what_the_admin_had_not_seen_at_a_revoke_can_be_let_in_afterwards(team):
+    member, other = team.join(), team.join()
+    member.teach("Seen", "make")
+    team.share()
+    member.teach("Held only by a peer that is away", "make")
+    other.pull(member)
+    first = team.founder.revoke(member.id)
+    assert (first["units"], first["late_units"], first["complete"]) == (1, 0, False)
+    team.share()
+    assert team.founder.revoke(member.id)["late_units"] == 1
+    assert team.founder.revoke(member.id, accept_late=True)["units"] == 2
+    team.share()
+    assert len(tasks(other)) == 2
+
+
+def test_a_seat_is_found_by_its_name_whether_it_is_unused_shared_or_named_twice(team):
+    founder = team.founder
+    lost = founder.invite("laptop")
+    assert founder.revoke("laptop")["members"] == []
+    assert bytes.fromhex(lost["seat"]) in founder.replica.membership.revokes
+    founder.invite("laptop")
+    laptop = team.join(ticket=founder.invite("laptop")["ticket"])
+    assert founder.revoke("laptop")["members"] == [laptop.id]
+    ticket = founder.invite("jobs", uses=0)["ticket"]
+    jobs = sorted(team.join(ticket=ticket).id for _ in range(2))
+    assert founder.revoke("jobs")["members"] == jobs
+
+
+def test_naming_one_node_of_a_fleet_asks_before_it_removes_the_rest(cluster):
+    first = cluster.found()
+    ticket = first.json("invite", "--fleet")["ticket"]
+    leaving, staying = (cluster.home().start("--bootstrap", ticket) for _ in range(2))
+    eventually(lambda: leaving.client.status()["members"] == 3)
+    assert "revoke" not in leaving.run("leave", "--yes").stdout
+    assert "1 other node" in first.fails("revoke", leaving.id)
+    assert staying.id in first.json("revoke", leaving.id, "--yes")["members"]
+
+
 def test_a_compromised_seat_loses_its_units_and_its_voice(team):
     member, unit = team.join(), team.founder.teach("Tidy up", "make clean")
     digest = team.share()
@@ -124,7 +162,9 @@ def test_a_revoked_node_is_dropped_and_cannot_return_on_its_ticket(cluster):
     assert first.json("revoke", "build jobs")["members"] == [member.id]
     eventually(lambda: [node.client.status()["peers"] for node in (first, other, member)] == [1, 1, 0])
     eventually(lambda: any("revoked" in warning for warning in member.client.status()["warnings"]))
-    assert member.fails("sync", "--wait", 0.2)
+    assert "revoked" in member.fails("sync", "--wait")
+    with pytest.raises(NotAllowed, match="revoked"):
+        member.client.add({**LESSON, "task": "Nobody would get this"})
     member.stop()
     for node in (member, cluster.home()):
         assert "revoked" in node.fails("start", "--listen", LOOPBACK, "--bootstrap", ticket)
@@ -151,7 +191,8 @@ def test_the_founder_is_restored_from_a_backup_and_a_member_from_its_key_alone(c
     member.stop()
     assert "another node" in member.fails("restore", tmp_path / "backup")
     (member.home / "records.sqlite").write_bytes(b"not a database" * 100)
-    assert "move it aside" in member.fails("start")
+    assert "--salvage" in member.fails("start")
+    assert "Move it aside" in member.fails("doctor", "--salvage")
     (member.home / "records.sqlite").unlink()
     member.start("--bootstrap", restored.client.status()["addresses"][0]).client.add(
         {**LESSON, "task": "Healed"}

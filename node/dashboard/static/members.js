@@ -18,7 +18,7 @@ async function invite() {
 }
 
 function revoke(member) {
-  const why = select("compromised", [["false", "It left: what it published still counts"], ["true", "It was compromised: nothing that it wrote counts"]]);
+  const why = select("compromised", [["false", "It left: what this node has seen from it still counts"], ["true", "It was compromised: nothing that it wrote counts"]]);
   return ask(`Revoke ${member.name || shortId(member.id)}?`, [h("p", {}, "Every node on its seat is dropped."), field("Why", why)],
     "Revoke", ({ compromised }) => call("revoke", { id: member.id, compromised }).then(() => "Revoked."), "bad");
 }

@@ -1,0 +1,81 @@
+"""Text that a retract must reach, though it lies outside the unit that was named."""
+
+import pytest
+
+from fedke.node.errors import NotFound
+from tests.node.test_publishing import MARKER, RUN, files_with
+from tests.nodes import converged
+
+
+def test_a_retract_reaches_the_last_of_many_edits_on_a_peer_that_saw_none(team):
+    member, unit = team.join(), team.founder.teach(f"Deploy {MARKER}", "make")
+    team.share()
+    latest = unit
+    for number in range(40):
+        latest = member.edit(latest, {"workflow": [f"make -j{number}"]})["id"]
+    team.share()
+    assert [each["id"] for each in team.founder.retract([unit])["units"]] == [unit, latest]
+    team.share()
+    assert not any(files_with(node, MARKER) for node in team.nodes)
+
+
+def test_a_runs_lesson_is_found_after_it_was_edited(team):
+    node = team.founder
+    [unit] = node.learn([RUN])["trajectories"][0]["units"]
+    edited = node.edit(unit["id"], {"task": "A build lacks a package"})["id"]
+    assert [each["id"] for each in node.retract(run="release-1")["units"]] == [edited]
+    assert not files_with(node, MARKER)
+
+
+@pytest.mark.parametrize("by", ["ids", "author", "matching"])
+def test_what_no_longer_counts_can_still_be_erased(team, by):
+    member, other = team.join(), team.join()
+    unit = member.teach(f"Deploy {MARKER}", "make")
+    team.share()
+    team.founder.revoke(member.id, compromised=True)
+    team.share()
+    condition = {"ids": [unit[:8]], "author": member.id, "matching": MARKER}[by]
+    assert [each["id"] for each in team.founder.retract(**{by: condition})["units"]] == [unit]
+    team.share()
+    assert not files_with(other, MARKER)
+    with pytest.raises(NotFound, match="retracted by"):
+        team.founder.retract([unit])
+
+
+@pytest.mark.parametrize("by_admin", [False, True])
+def test_the_reason_for_a_flag_goes_with_its_unit(team, by_admin):
+    author, flagger = team.join(), team.join()
+    unit, kept = author.teach("Deploy the site", "make"), author.teach("Bake bread", "Knead it")
+    team.share()
+    flagger.flag(unit, f"It names {MARKER}")
+    flagger.flag(kept, "It burns")
+    team.share()
+    (team.founder if by_admin else author).retract([unit])
+    team.share()
+    if not by_admin:
+        flagger.do_chores()
+        team.share()
+    assert not any(files_with(node, MARKER) for node in team.nodes)
+    assert [report["note"] for report in author.show(kept)["reports"]] == ["It burns"]
+
+
+def test_a_fleet_is_named_as_one_author(team):
+    ticket = team.founder.invite("jobs", uses=0)["ticket"]
+    units = {team.join(ticket=ticket).teach(f"Run job {number}", "make") for number in range(2)}
+    team.founder.teach("Bake bread", "Knead it")
+    team.share()
+    assert {each["id"] for each in team.founder.retract(author="jobs")["units"]} == units
+
+
+def test_matching_finds_a_reason_and_fails_where_text_must_stay(cluster):
+    first = cluster.found()
+    member = cluster.join(first)
+    [unit] = member.client.add({"task": "Deploy the site", "workflow": ["make"]})["ids"]
+    converged(first, member, units=1)
+    first.client.flag(unit, f"It fails at {MARKER}")
+    converged(first, member)
+    refused = member.run("retract", "--matching", MARKER, "--yes")
+    assert refused.returncode == 1 and "Only its author or an admin" in refused.stdout
+    assert "0 units and 1 reason" in first.run("retract", "--matching", MARKER, "--yes").stdout
+    converged(first, member, units=1)
+    assert not member.client.show(unit)["reports"]
