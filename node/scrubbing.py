@@ -16,7 +16,7 @@ class Scrubber:
     """Holds the home's private terms as they were when it was made, so make one for each request."""
 
     def __init__(self, home: Home) -> None:
-        self._terms = _pattern(read_private_terms(home.private_terms))
+        self._terms = terms_pattern(read_private_terms(home.private_terms))
 
     def __call__(self, text: str) -> str:
         # Secrets go first: a term inside a key would otherwise cut it into pieces that look harmless.
@@ -33,7 +33,7 @@ def read_private_terms(file: Path) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1)
-def _pattern(terms: tuple[str, ...]) -> re.Pattern[str] | None:
+def terms_pattern(terms: tuple[str, ...]) -> re.Pattern[str] | None:
     """The term "Acme Corp" also matches acme_corp and AcmeCorpClient. A short one must stand alone."""
     options = []
     for term in sorted(terms, key=len, reverse=True):
