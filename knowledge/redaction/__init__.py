@@ -3,12 +3,22 @@
 from .commands import redact_commands
 from .credentials import redact_credentials
 from .keys import redact_keys, redact_private_keys
+from .layouts import redact_columns, redact_lists
 from .personal import redact_emails, redact_homes
 
 __all__ = ["redact"]
 
 # Credentials go before e-mail addresses, since `user:password@host.com` ends like one.
-_RULES = (redact_private_keys, redact_credentials, redact_commands, redact_emails, redact_homes, redact_keys)
+_RULES = (
+    redact_private_keys,
+    redact_credentials,
+    redact_commands,
+    redact_lists,
+    redact_columns,
+    redact_emails,
+    redact_homes,
+    redact_keys,
+)
 _MAX_PASSES = 8
 
 

@@ -2,10 +2,21 @@
 
 import re
 
+# Letters with their combining marks, which `\w` lacks, in the scripts that put spaces between words.
+_LETTERS = r"A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u0dff\u10a0-\u10ff\u1200-\u177f\u1ab0-\u1fff\u200c\u200d"
+# In Thai, Chinese, Japanese and the like, the sentence runs right up to an address.
+_UNSPACED = r"\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_IN_USER = rf"[{_LETTERS}0-9._%+-]"
+_LABELS = rf"(?:[\w{_LETTERS}{_UNSPACED}-]{{1,63}}+\.){{1,8}}"
 _ADDRESS = re.compile(
-    r"(?<![A-Za-z0-9._%+-])(?P<user>[A-Za-z0-9._%+-]{1,128}?)(?:@|%40)"
-    r"(?P<host>(?:[\w-]{1,63}\.){1,8}(?P<suffix>[A-Za-z]{2,24}))(?![A-Za-z0-9-]|\.\d|\()(?P<path>:(?=[\w/~]))?"
+    rf"(?P<user>(?:(?P<unspaced>[{_UNSPACED}]{{1,16}}+)(?=[._@])|(?<!{_IN_USER})(?:[OoDd]['’])?)"
+    rf"(?:{_IN_USER}|\\u(?=[0-9a-f]{{4}})){{0,128}}?)(?:@|%40)"
+    rf"(?P<host>{_LABELS}(?:xn--[a-z0-9-]{{2,59}}|[{_LETTERS}]{{2,24}})"
+    rf"|{_LABELS}(?<!\d\.)[{_UNSPACED}]{{2,4}})"
+    r"(?![A-Za-z0-9-]|\.\d|\()(?P<path>:(?=[\w/~]))?"
 )
+# Tells a mailbox in an unspaced script from a sentence that runs up to a decorator, as in 使用@app.route.
+_COMMON_SUFFIX = re.compile(r"[a-z]{2}|com|org|net|edu|gov|info|biz|xn--.*|[^\x00-\x7f]+")
 _ROLE_ACCOUNTS = frozenset({"git", "hg", "user", "username"})
 # Examples in manuals: a role at a domain that no one can own, or a description of the mailbox at any domain.
 _EXAMPLE = re.compile(
@@ -33,7 +44,7 @@ _NOT_DOMAINS = frozenset(
     }
 )
 
-_NAME = r"[\w][\w.@-]{0,63}(?<![.])"
+_NAME = rf"\w[\w{_LETTERS}.@-]{{0,63}}(?<![.])"
 _HOME = re.compile(
     # Windows, where a name can hold spaces.
     rf"(?:(?<![A-Za-z])[A-Za-z]:|(?<![\w~.-])(?:/mnt|/cygdrive)?/[a-z](?=/))[\\/]{{1,4}}"
@@ -53,7 +64,10 @@ def redact_emails(text: str) -> str:
 
 
 def _without_address(match: re.Match[str]) -> str:
-    if match["suffix"].lower() in _NOT_DOMAINS or not match["user"].strip("+-.%"):
+    suffix = match["host"].rpartition(".")[2].lower()
+    if suffix in _NOT_DOMAINS or not match["user"].strip("+-.%"):
+        return match[0]
+    if match["unspaced"] == match["user"] and not _COMMON_SUFFIX.fullmatch(suffix):
         return match[0]
     before = match.string[max(0, match.start() - 140) : match.start()]
     is_password = match["user"] == "password" and _IN_URL.search(before)  # A real one has gone by now.

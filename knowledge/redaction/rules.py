@@ -16,7 +16,7 @@ KEY = (
     r"(?:api|access|secret|private|auth|app|license|master|encryption|signing|account|subscription)[ _.-]?key"
     r"|(?:api|access|auth|refresh|bearer|session|private|bot)[ _.-]?token|secret(?:_key_base)?"
 )
-QUOTED = r"""\\"[^"\n]{1,500}?\\"|"(?:[^"\\\n]|\\.){1,500}+"|'[^'\n]{1,500}+'|`[^`\n]{1,500}+`"""
+QUOTED = r"""\\"[^"\n]{1,500}?\\"|"(?:[^"\\\n]|\\.){1,500}+"|'[^'\n]{1,500}+'|`(?! )[^`\n]{1,500}+`"""
 _BARE = r"""(?:[^\s"'`&,;]|[&,;'](?![\s&"')\]}]|$|[A-Za-z_][\w ]{0,30}=))++"""
 VALUE = rf"""(?P<value>{QUOTED}|(?![{{\[])["']?{_BARE})"""
 
@@ -31,7 +31,10 @@ _PLACEHOLDER = re.compile(
     r"|your[a-z_ -]+"
     r"|(?:[a-z]+_){0,2}(?:database|file|user|key|secret|token|password)_(?:name|id|label|path))",
 )
-_EXPRESSION = re.compile(r"(?:[A-Za-z_]+\.)*[A-Za-z_]+[(\[][A-Za-z_.()<>\[\]'\"]*|(?:[a-z_]+\.)+[A-Za-z_]+")
+# A variable is a reference, but what it falls back on is not: `${A:-X}`, `${A:-${B=X}}`, Spring's `${a:X}`.
+_FALLBACK = re.compile(r"""(?:\$\{[\w.]++(?::?[-=]|:(?![?+]|\d\d?(?:[:}]|$)))["']?)++([^}"']*+)""")
+_EMPHASIS = re.compile(r"\*\*(.+)\*\*")
+_EXPRESSION = re.compile(r"(?:[A-Za-z_]+\.)*[A-Za-z_]+[(\[][A-Za-z_.()<>\[\]'\"]*=?|(?:[a-z_]+\.)+[A-Za-z_]+")
 WORD = re.compile(r"[A-Za-z]?[a-z]*(?:[_/|.-][a-z]+)*|[A-Z_]+|[^\x00-\x7f]+")
 MORE_PROSE = re.compile(r" [`a-z]")
 # What a sentence can say that a password is, other than its value.
@@ -80,6 +83,8 @@ class Rule:
             value = captured.strip("\\\"'`")
         else:
             start, value = 0, captured.rstrip(".)]}\\")
+        if inner := _FALLBACK.match(value) or _EMPHASIS.fullmatch(value):
+            start, value = start + inner.start(1), inner[1]
         if not value or value.startswith(SECRET) or not self._is_secret(value, match):
             return match[0]
         offset = match.start("value") - match.start() + start

@@ -129,6 +129,53 @@ SURROUNDINGS = [
     'os.getenv("DB_PASSWORD", "{}")',
     "- name: DB_PASSWORD\n  value: {}",
     '{{"name": "API_TOKEN", "value": "{}"}}',
+    "| password | {} |",
+    "| `API_TOKEN` | `{}` | for staging |",
+    "| User | Password |\n|---|---|\n| app | {0} |\n| root | {0} |",
+    "user,password,role\napp,{},admin",
+    "The password:\n\n```\n{}\n```",
+    "Set DB_PASSWORD to {} and retry",
+    "PASSWORD_STAGING={}",
+]
+# Each of these leaves no doubt, so a plain word goes too.
+NAMED = [
+    "export PGPASSWORD=${{PGPASSWORD:-{}}}",
+    "POSTGRES_PASSWORD: ${{DB_PASSWORD:-{}}}",
+    'PASSWORD="${{1:-${{OTHER:-{}}}}}"',
+    ': "${{API_TOKEN:={}}}"',
+    "run ${{DB_PASSWORD-{}}}",
+    "mysql -p${{P:-{}}} shop",
+    "postgres://app:${{P:-{}}}@db/app",
+    "spring.datasource.password=${{DB:{}}}",
+    "API_TOKEN ?= {}",
+    "API_TOKEN := {}",
+    "**Password:** {}",
+    "- **Password**: `{}`",
+    "Password: **{}**",
+    "Set `DB_PASSWORD` to `{}`",
+    "db:\n  password:\n    {}\n  port: 1",
+    "password: >-\n  {}",
+    "['mysql','-u','root','-p{}']",
+    'run(["mysql", "-u", user, "-p{}", "-e", "select 1"])',
+    "spawn('redis-cli', ['-a', '{}'])",
+    "args:\n  - --password\n  - {}\n  - --verbose",
+    'os.environ.get("TOKEN", "{}")',
+    "config('SECRET_KEY', default='{}')",
+    'process.env.TOKEN || "{}"',
+    "const password = process.env.DB ?? '{}';",
+    'os.getenv("DB_PASSWORD") or "{}"',
+    'password: str = Field(default="{}")',
+    'const password: string = "{}"',
+    'if password == "{}":',
+    "ENV TOKEN {}",
+    "setx TOKEN {}",
+    '$env:TOKEN = "{}"',
+    '<add key="DbPassword" value="{}"/>',
+    '<entry key="password">{}</entry>',
+    "<name>db.password</name>\n<value>{}</value>",
+    "- name: DB_PASS\n  value: {}",
+    "ParameterKey=DbPassword,ParameterValue={}",
+    'variable "db_password" {{\n  type = string\n  default = "{}"\n}}',
 ]
 
 COMMANDS = [
@@ -254,10 +301,27 @@ def test_a_weak_password_is_known_by_its_surroundings(frame):
     assert redact(frame.format(PASSWORD)) == frame.format("<secret>")
 
 
-@pytest.mark.parametrize("frame", COMMANDS)
-def test_any_password_is_known_by_its_place_in_a_command(frame):
+@pytest.mark.parametrize("frame", COMMANDS + NAMED)
+def test_any_password_is_known_by_its_name_or_its_place_in_a_command(frame):
     for password in (PASSWORD, "swordfish", "Swordfish!", "481516", "Tr0ub.dor/3"):
         assert redact(frame.format(password)) == frame.format("<secret>")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "page.getByLabel('Password').fill('{}')",
+        'DriverManager.getConnection(url, "app", "{}");',
+        "INSERT INTO users (name, password) VALUES ('admin', '{}');",
+        "Default login: admin / {}",
+        "Enter password for root: {}",
+        "sed -i 's/THE_PASSWORD/{}/' config.yml",
+        'echo "db:5432:app:deploy:{}" >> ~/.pgpass',
+    ],
+)
+def test_what_looks_like_a_password_goes_from_a_line_about_one(frame):
+    assert redact(frame.format(f"{PASSWORD}!")) == frame.format("<secret>")
+    assert redact(frame.format("OAuth2Client")) == frame.format("OAuth2Client")
 
 
 @pytest.mark.parametrize(
@@ -334,6 +398,13 @@ def test_nearly_every_random_key_is_found():
     [
         ("Write to a.b+tag@mail.example.co.uk.", "Write to <email>."),
         ("请联系someone@example.com获取", "请联系<email>获取"),
+        ("josé@corp.io, jane.müller@corp.io", "<email>, <email>"),
+        ("jose\u0301@corp.io, jane.mu\u0308ller@bu\u0308cher.de", "<email>, <email>"),
+        ("иван@пример.рф, संपर्क@डाटा.भारत, a@b.xn--p1ai", "<email>, <email>, <email>"),
+        ("邮箱：张三@例子.中国，田中@corp.jp", "邮箱：<email>，<email>"),
+        ("連絡はjosé@corp.ioまで", "連絡は<email>まで"),
+        (r"'o'brien@corp.io' jos\u00e9@corp.io", "'<email>' <email>"),
+        ("/home/mu\u0308ller/app", "~/app"),
         ("me@family-name.org", "<email>"),
         ("?to=someone%40example.com", "?to=<email>"),
         ("scp x someone@build.example.com:/srv", "scp x <user>@build.example.com:/srv"),
@@ -385,6 +456,16 @@ def test_personal_details(text, expected):
         "mail --from me@example.com --chat phone_number@s.whatsapp.net",
         "psql postgres://username:password@db.example.com/shop",
         "mysqldump --password database_name; login --apikey @path/to/key --access-key AWS_access_key_id",
+        "使用@pytest.fixture装饰器，安装react@18.然后重试",
+        "PASSWORD=${PASSWORD:-} TOKEN=${TOKEN:?must be set} SECRET=${A:-$B} PORT=${PORT:-8080}",
+        "echo ${TOKEN:0:4} ${API_KEY:+set}; PASSWORD_FILE=${F:-/run/secrets/db}",
+        "API_TOKEN ?= $(shell cat token.txt)",
+        "Replace `API_TOKEN ?=` with `API_TOKEN ?= $(TOKEN)`",
+        "**Password:** the one that you chose. Copy `API_KEY` to `.env`",
+        "| Password | Description |\n|---|---|\n| password | varchar(255) |\n| token | required |",
+        "if not password:\n    return\npassword:\n  secretKeyRef:\n    name: db",
+        'row.get("key", "name"); process.env.PORT || "3000"; ["mysql", "-p", "shop"]',
+        'run(["tool", "--password", password]); MAX_TOKENS=4096',
         "外币汇率换算 ไม่พบไฟล์ Ошибка доступа",
         "TypeError: Cannot read properties of undefined (ERR_OSSL_EVP_UNSUPPORTED)",
     ],
