@@ -1,8 +1,13 @@
 """What every text goes through before it is signed or sent to a language model."""
 
+import html
+import json
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
+from urllib.parse import quote
 
 from ..knowledge.plain import plain
 from ..knowledge.redaction import redact
@@ -10,6 +15,12 @@ from .errors import FedkeError
 from .home import Home
 
 _PLACEHOLDER = "<private>"
+_SHORT_CHARS = 4
+_WORD = re.compile(r"[^\s_.,/'‘’ʼ`´‐-―-]+")
+_WORD_START = r"(?:(?<![a-z])|(?<=%[0-9a-f]{2})|(?<=\\[nt]))"
+# Between a term's words: white space, punctuation or a comment's marker, each perhaps escaped.
+_GAP = r"(?:\s++|%(?:25)?[0-9a-f]{2}|\\[nrt]|\\u[0-9a-f]{4}|&#?\w{2,6};|[^\w\s<]|[_ʼ]){0,5}"
+_SPELT_OUT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "o", "ł": "l", "&": "and"}
 
 
 class Scrubber:
@@ -21,7 +32,9 @@ class Scrubber:
     def __call__(self, text: str) -> str:
         # Secrets go first: a term inside a key would otherwise cut it into pieces that look harmless.
         text = redact(plain(text))
-        return self._terms.sub(_PLACEHOLDER, text) if self._terms else text
+        if not (terms := self._terms):
+            return text
+        return _PLACEHOLDER.join(terms.sub(_PLACEHOLDER, piece) for piece in text.split(_PLACEHOLDER))
 
 
 def read_private_terms(file: Path) -> tuple[str, ...]:
@@ -32,12 +45,42 @@ def read_private_terms(file: Path) -> tuple[str, ...]:
     return tuple(term for line in lines if (term := line.strip()))
 
 
+def matcher(home: Home, wanted: str) -> Callable[[str], bool]:
+    """Whether a text holds `wanted` in any case or, if that is a private term, in any spelling."""
+    folded = wanted.casefold()
+    terms = read_private_terms(home.private_terms) if wanted else ()
+    pattern = terms_pattern(tuple(term for term in terms if term.casefold() == folded))
+    return lambda text: folded in text.casefold() or bool(pattern and pattern.search(text))
+
+
 @lru_cache(maxsize=1)
 def terms_pattern(terms: tuple[str, ...]) -> re.Pattern[str] | None:
-    """The term "Acme Corp" also matches acme_corp and AcmeCorpClient. A short one must stand alone."""
-    options = []
-    for term in sorted(terms, key=len, reverse=True):
-        words = re.findall(r"[^\s_.-]+", term) or [term]
-        spelt = r"[\s_.-]{0,3}".join(map(re.escape, words))
-        options.append(spelt if len(term) > 4 or not term.isascii() else f"(?<![a-z]){spelt}(?![a-z])")
-    return re.compile("|".join([_PLACEHOLDER, *options]), re.IGNORECASE) if options else None
+    """The term "Acme Corp" also matches acme_corp, Acme%20Corp and AcmeCorpClient, in raw text."""
+    composed = (normalize("NFC", term) for term in terms)
+    options = [_spellings(term) for term in sorted(composed, key=len, reverse=True)]
+    return re.compile("|".join(options), re.IGNORECASE) if options else None
+
+
+def _spellings(term: str) -> str:
+    """A short term is easily part of another word, so it must stand alone and keep its accents."""
+    is_short = len(term) <= _SHORT_CHARS
+    words = _WORD.findall(term) or [term]
+    gap = r"[\s_.'’-]{0,3}" if is_short else _GAP
+    spelt = gap.join("".join(_forms(character, is_short) for character in word) for word in words)
+    return f"{_WORD_START}{spelt}(?![a-z])" if is_short and term.isascii() else spelt
+
+
+def _forms(character: str, keeps_accents: bool) -> str:
+    """As it is typed, decomposed, and escaped in a URL, in JSON and in HTML."""
+    if character.isascii() and character.isalnum():
+        return character
+    decomposed = normalize("NFD", character)
+    forms = {character, html.escape(character)}
+    for form in (character.lower(), character.upper(), decomposed):
+        forms |= {form, quote(form), json.dumps(form)[1:-1]}
+    if not keeps_accents:
+        forms.add(_SPELT_OUT.get(character.lower(), character))
+        forms.add(decomposed[0] if decomposed[0].isascii() else character)
+    # Forms that differ only in case would each match, and multiply the ways to fail.
+    distinct = {form.lower(): form for form in sorted(forms)}.values()
+    return f"(?:{'|'.join(map(re.escape, sorted(distinct, key=len, reverse=True)))})"
