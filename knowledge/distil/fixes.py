@@ -45,7 +45,7 @@ def _program_fix(
         told = []
     # An edit comes first, because a command beside it usually acts on what it wrote.
     steps = [str(project.portable(change, failure)) for change in told]
-    steps += (f"Run {code(slots.in_command(command))}" for command in commands)
+    steps += (step for command in commands for step in slots.steps_to_run(command))
     steps = list(dict.fromkeys(filter(None, [*steps, corrected])))
     if not 0 < len(steps) <= _MAX_FIX_STEPS:
         return None

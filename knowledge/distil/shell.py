@@ -27,7 +27,7 @@ _VIEWERS = vocabulary(
     "ls dir cat head tail less more grep egrep rg ag find fd tree pwd which whereis type wc file stat du df "
     "echo printf yes nl sed awk sort uniq cut diff jq ps whoami id date printenv uname od xxd hexdump "
     "strings sleep true clear test [ [[ for if while done fi { } set exit man journalctl dmesg lsof history "
-    "realpath "
+    "realpath pgrep pidof ss netstat jobs top tasklist squeue qstat bjobs atq "
     # SWE-agent's own commands.
     "open goto scroll_up scroll_down find_file search_dir search_file"
 )
@@ -71,6 +71,7 @@ class Command:
     filtered: bool = False  # By a pipe, or by running in the background: its exit code is lost as well.
     trimmed: bool = False  # By `head` or `tail`, which may cut the error off.
     excused: bool = False  # What follows `||` gives the exit code.
+    pipeline: list["Command"] = field(default_factory=list, compare=False, repr=False)  # The other stages.
 
     @cached_property
     def core(self) -> list[str]:
@@ -145,6 +146,8 @@ class Command:
         runs_a_file = self.interprets and bool(self.operands)  # Which may fail even at `--version`.
         asks_about_itself = not (runs_a_file or _VIEWING_FLAGS.isdisjoint(self.flags))
         viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
+        viewing_verb |= self.program in ("kubectl", "oc") and "get" in self.operands[:2]
+        viewing_verb |= self.program == "fuser" and not any("k" in flag for flag in self.flags)
         return self.program in _VIEWERS or viewing_verb or asks_about_itself
 
     @cached_property
@@ -189,6 +192,7 @@ def commands(text: str) -> Iterator[Command]:
         if main.program == "tee" and main.operands:
             first.writes, first.appends = main.operands[0], "-a" in main.flags
             main = first if first.only_looks else main
+        main.pipeline = [stage for stage in (first, *rest) if stage is not main]
         if main.words:
             yield main
 

@@ -29,6 +29,7 @@ _PARTICULARS = {
     "./<file>": r"^\./[\w./-]+(?=:)",
     "<date>": r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+Z?)?",
     "<address>": r"\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?",
+    "<pid>": r"(?i:(?<=\bprocess )|(?<=\bpid[ =])|(?<=\bpid: ))\d{2,}\b",
     "<id>": r"\b0x[0-9a-f]{6,}|\b(?=[a-f]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b",
     "<user>@<host>": r"(?<![\w./-])(?!git@)[\w.-]+@(?!latest|next|v\d)[A-Za-z][\w.()-]*",
     "<branch>": r"(?<=branch )'[^' ]+'|(?<=current branch )\S+",

@@ -11,10 +11,12 @@ from ..trajectory import Trajectory
 from .actions import Action, Kind
 from .remotes import without_remotes
 from .shell import Command, unquote
-from .words import FUNCTION_WORDS, shorten, vocabulary
+from .transients import TOKEN, transients
+from .words import FUNCTION_WORDS, code, shorten, vocabulary
 
 _MAX_VALUE_WORDS = 8
 _MAX_COMMAND_CHARS = 240
+_MAX_STAGES = 4
 _WORD = re.compile(r"<[\w -]+>|[A-Za-z0-9_À-ɏ]+|[^\W\d]")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,6}(?:ary|ch|il|ust|ber)|[ey]|t)?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -69,6 +71,7 @@ class Slots:
     def __init__(self, run: Trajectory, actions: list[Action]) -> None:
         self._names: dict[tuple[str, ...], str] = {}
         self.is_coding = any(action.command or action.edits for action in actions)
+        self._transients = transients(actions)
         calls = [action for action in actions if action.kind is Kind.CALL]
         for action in calls:
             for key, value in leaves(action.arguments):
@@ -108,12 +111,34 @@ class Slots:
     def holds_answer(self, text: str) -> bool:
         return bool(self._answer.search(text))
 
+    def steps_to_run(self, command: Command) -> list[str]:
+        """The command as a step, after the look-ups that fill its slots."""
+        shown = self.in_command(command)
+        if "xargs" in command.words and command.pipeline:  # Its operands come down the pipe.
+            shown = " | ".join([*map(self.in_command, command.pipeline[:_MAX_STAGES]), shown])
+        look_ups, origins = [], {}
+        for slot, source in self._transients.get(tuple(command.words), {}).values():
+            if not source or slot not in shown:
+                continue
+            if source.failure or not source.command:
+                origins[slot] = "the error" if source.failure else code(source.tool)
+            elif source.command.only_looks:
+                searches = [stage for stage in source.command.pipeline if "grep" in stage.program]
+                line = " | ".join(map(self.in_command, [source.command, *searches[:1]]))
+                look_ups.append(f"Run {code(line)} to find {code(slot)}")
+            else:  # Running it again might make another.
+                origins[slot] = code(self.in_command(source.command))
+        told = "".join(f", with {code(slot)} from {origin}" for slot, origin in sorted(origins.items()))
+        return [*sorted(set(look_ups)), f"Run {code(shown)}{told}"]
+
     def in_command(self, command: Command) -> str:
-        # Redacted as one line, because some secrets show only by their neighbours.
         typed = ["<script>" if unquote(word) == command.script else word for word in command.words]
+        if values := self._transients.get(tuple(command.words)):
+            typed = [TOKEN.sub(lambda m: values[m[0]].slot if m[0] in values else m[0], w) for w in typed]
         verb = command.operands[0] if command.program == "git" and command.operands else ""
         branches = command.operands[_BEFORE_BRANCHES[verb] :] if verb in _BEFORE_BRANCHES else []
         shown: list[str] = []
+        # Redacted as one line, because some secrets show only by their neighbours.
         for word in without_remotes(
             _SHELL_WORD.findall(redact(" ".join(typed)))[:_MAX_COMMAND_CHARS], command
         ):
@@ -135,6 +160,8 @@ class Slots:
             return word.rpartition("/")[2]
         if is_program and word.startswith("./") and word not in _CONVENTIONAL:
             return file_slot(word)
+        if re.fullmatch(r"/[A-Z]{1,3}", word):  # A switch on Windows.
+            return word
         if word.endswith("/bin/activate"):
             return "<venv>/bin/activate"
         return _HASH.sub("<id>", self.in_code(word[: _MAX_COMMAND_CHARS * 2]))

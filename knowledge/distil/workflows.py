@@ -21,7 +21,7 @@ _MAX_DIALOGUE_CHARS = 100_000
 _ID = re.compile(r"\b(?=\w{0,40}\d|[A-Z]{5})(?=\d{0,40}[A-Za-z_])\w{5,40}\b")
 # A step that says more than to run a file.
 _INSTRUCTIVE = re.compile(r"Call|Run `(?!mkdir|(?:\S+ )?(?:-c )?\S*<\w+>\S*`)")
-_RUN = re.compile(r"Run `[^`]+`")
+_RUN = re.compile(r"Run `[^`]+`(?: to find .*|, with .*)?")
 _MIN_PLAIN_STEPS = 4
 _QUESTION = re.compile(r"(?:\w+ )?(?:what|which|who|when|where|how (?:many|much))\b", re.IGNORECASE)
 _CONSENT = re.compile(r"\b(?:^yes|i confirm|go ahead|proceed)\b", re.IGNORECASE)
@@ -109,7 +109,7 @@ def _sources(action: Action, origins: dict[str, str]) -> str:
     return f", with {' and '.join(phrases)}" if phrases else ""
 
 
-def _coding_lines(actions: list[Action], slots: Slots) -> Iterator[tuple[int, str]]:
+def _coding_lines(actions: list[Action], slots: Slots) -> Iterator[tuple[float, str]]:
     created, edited = _files_touched(actions)
     runs = [
         (index, action, action.command, code(_LEFT_OUT_TESTS.sub("", slots.in_command(action.command))))
@@ -143,13 +143,19 @@ def _coding_lines(actions: list[Action], slots: Slots) -> Iterator[tuple[int, st
             yield len(actions), _CLEAN_UP
         elif command.sets_up:
             if not action.failure and not command.is_housekeeping and index not in dead_ends:
-                yield index, f"Run {shown}"
+                yield from _with_look_ups(index, slots.steps_to_run(command))
         elif index < first_edit < last_success.get(shown, -1):
             if index == baselines[shown]:
                 yield index, f"Run {shown} to see the problem"
         elif index == last_success.get(shown) and not (command.script and index < first_edit):
             checks = index > first_edit and (shown in baselines or command.is_test or command.script)
-            yield index, f"Run {shown}" + (" to check the change" if checks else "")
+            *look_ups, step = (_LEFT_OUT_TESTS.sub("", step) for step in slots.steps_to_run(command))
+            yield from _with_look_ups(index, [*look_ups, step + (" to check the change" if checks else "")])
+
+
+def _with_look_ups(index: int, steps: list[str]) -> Iterator[tuple[float, str]]:
+    yield from ((index - 0.5, look_up) for look_up in steps[:-1])
+    yield index, steps[-1]
 
 
 def _files_touched(actions: list[Action]) -> tuple[dict[str, int], list[int]]:
