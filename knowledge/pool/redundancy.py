@@ -16,7 +16,7 @@ from ...crypto.packing import pack
 from ..unit import Unit, Vectors
 from ..vectors import cosine_at_least, differing_bits, signs
 from .settings import Settings
-from .wording import Difference, Wording, difference, read_prose, read_step
+from .wording import Difference, Wording, difference, only_spells_out, read_prose, read_step
 
 # The share of sign bits, in thousandths, in which two lines may differ when the vocabulary cannot explain
 # their words. Both lie between what rewordings and real changes measure in the tests' pairs of lessons.
@@ -60,6 +60,10 @@ def _lines_agree(a: Profile, b: Profile, line: int) -> bool:
     # Vectors put "a hard reset" beside "a soft reset", so only a task may swap words with no synonym.
     if kind not in _ALLOWED or (kind is Difference.SUBSTITUTION and line > 0):
         return kind is Difference.NONE
+    if line > 0:
+        longer, shorter = (a, b) if len(ours.content) > len(theirs.content) else (b, a)
+        if not only_spells_out(longer.wordings[line], shorter.wordings[line], shorter.wordings[:line]):
+            return False
     length = max(len(ours.terms), len(theirs.terms), _SHORT_LINE)
     distance = 1000 * differing_bits(a.signs[line], b.signs[line])
     allowed = _ALLOWED[kind] * 8 * len(a.signs[line])

@@ -20,6 +20,12 @@ over under via through using between against within about out up down off instea
 
 NEGATIONS = "not no never without avoid cannot nor neither none except unless dont"
 
+# A rewording may wrap a step in one of these, or in a synonym: "ask the user to confirm".
+LIGHT_VERBS = "ask create get give try use"
+# A step with one of these, or with a synonym, does harm if it is read more widely than it was meant.
+DESTRUCTIVE_VERBS = "clear destroy kill overwrite remove replace reset revert revoke stop truncate uninstall"
+CONDITIONS = "if when while until once before after"
+
 # One meaning a line. A hyphen joins the words of a phrase.
 SYNONYMS = """
 find locate identify discover spot pinpoint determine search look-for look-up lookup search-for seek find-out

@@ -6,6 +6,7 @@ Unicode tables change with the Python version, so anything outside ASCII is a li
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -50,6 +51,10 @@ _CONTRASTS = {
     term: {other for group in _CONTRAST_GROUPS if term in group for other in group}
     for term in frozenset().union(*_CONTRAST_GROUPS)
 }
+_LIGHT_VERBS, _DESTRUCTIVE_VERBS, _CONDITIONS = (
+    frozenset(map(_meaning, words.encode().split()))
+    for words in (vocabulary.LIGHT_VERBS, vocabulary.DESTRUCTIVE_VERBS, vocabulary.CONDITIONS)
+)
 
 
 class Difference(Enum):
@@ -131,6 +136,16 @@ def difference(a: Wording, b: Wording) -> Difference:
     ):
         return Difference.CONFLICT
     return Difference(bool(a.content - b.content) + bool(b.content - a.content))
+
+
+def only_spells_out(longer: Wording, shorter: Wording, before: Iterable[Wording]) -> bool:
+    """Whether a step's added words only repeat what the other lesson had said before its shorter step.
+
+    Any other word may narrow the step, as "failed" does in "retry the failed jobs".
+    """
+    added = set(longer.terms).difference(shorter.terms)
+    news = (added & longer.content).difference(_LIGHT_VERBS, *(line.content for line in before))
+    return not news and added.isdisjoint(_CONDITIONS) and longer.content.isdisjoint(_DESTRUCTIVE_VERBS)
 
 
 def _contrast(these: set[bytes], those: set[bytes]) -> bool:

@@ -116,6 +116,21 @@ _LONG = " | ".join(
 _RAMBLE = "Go through the service and note how it behaves under load, " * 30
 
 DIFFERENT = _pairs(f"""
+Clear the queue | Delete all the jobs in the queue
+Clear the queue | Delete all the failed jobs in the queue
+
+Clear the queue | List the failed jobs | Delete the jobs
+Clear the queue | List the failed jobs | Delete the failed jobs
+
+Free disk space | Compress the log files
+Free disk space | Compress the old log files
+
+Publish a branch | Push the branch to the remote
+Publish a branch | Force push the branch to the remote
+
+Refund an order | Check that it is approved | Refund the order to the original card
+Refund an order | Check that it is approved | Refund the order to the original card if approved
+
 Prepare a release | {_LONG} | Restart the workers
 Prepare a release | {_LONG} | Stop the workers
 
