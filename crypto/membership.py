@@ -97,6 +97,13 @@ class Membership:
         """Whether this invite, revoke or retract is an admin's."""
         return author in self.admins or act in self._standing_acts.get(author, ())
 
+    def seats_of(self, key: bytes) -> set[bytes]:
+        """Every seat that the key has joined, open or closed."""
+        return {claim.seat for claim in self._claims.get(key, ())}
+
+    def holders_of(self, seat: bytes) -> list[bytes]:
+        return [key for key in self._claims if seat in self.seats_of(key)]
+
     def keeps(self, record: Record) -> bool:
         """Whether a replica stores this record. More records can turn a no into a yes, never the reverse."""
         return record.network_id == self.id and (
@@ -193,7 +200,7 @@ class Membership:
 
     def _weigh_revokes(self, acts: list[Record]) -> None:
         """Only the founder can close an admin's seat."""
-        admins_seats = {claim.seat for key in self.admins for claim in self._claims.get(key, ())}
+        admins_seats = {seat for key in self.admins for seat in self.seats_of(key)}
         revokes = defaultdict(list)
         for record in acts:
             revoke = read_revoke(record)

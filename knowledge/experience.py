@@ -11,6 +11,7 @@ from .pool.utility import ONE, TASK_KINDS, next_average
 from .vectors import differing_bits
 
 _HARMS_TO_BAR = 3
+_FLAGGED = 1 << 30  # As a count of harms.
 _CHALLENGER_SHARE = 0.2
 _VARIANTS_CONSIDERED = 16
 _SIMILAR_BITS = 0.3  # Tasks whose sign bits differ in less than this share have a cosine above about 0.6.
@@ -31,7 +32,14 @@ class Experience(NamedTuple):
         return Experience(next_average(self.average, delta, settings), self.uses + 1, harms, round_)
 
     def flagged(self, round_: int) -> "Experience":
-        return Experience(-ONE, self.uses, max(self.harms, _HARMS_TO_BAR), round_)
+        return Experience(-ONE, self.uses, _FLAGGED, round_)
+
+    def unflagged(self, round_: int) -> "Experience":
+        return Experience(0, self.uses, 0, round_)
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.harms >= _FLAGGED
 
     @property
     def bars_it(self) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from hashlib import sha256
 from typing import Any
 
@@ -13,6 +14,9 @@ MAX_TOTAL_CHARS = 20_000
 MAX_NAME_CHARS = 100
 MAX_TOOLS = 50
 MAX_PARENTS = 32
+
+_FIELDS = ("task", "workflow", "corrections", "framework", "tools")
+_SPELLINGS = {"workflow": "workflow", "steps": "workflow", "corrections": "corrections"}
 
 
 class InvalidLesson(ValueError):
@@ -34,6 +38,10 @@ class Lesson:
         return self.workflow + self.corrections
 
     @property
+    def text(self) -> str:
+        return "\n".join((self.task, *self.lines))
+
+    @property
     def fingerprint(self) -> bytes:
         """Equal for lessons that read the same, whichever framework they came from."""
         return sha256(json.dumps([self.task, self.workflow, self.corrections]).encode()).digest()[:16]
@@ -50,9 +58,7 @@ class Lesson:
 
     def to_json(self) -> dict[str, Any]:
         """What `read_lesson` reads."""
-        return {
-            name: getattr(self, name) for name in ("task", "workflow", "corrections", "framework", "tools")
-        }
+        return {name: getattr(self, name) for name in _FIELDS}
 
     def map_text(self, change: Callable[[str], str]) -> "Lesson":
         """A copy with `change` applied to every piece of text."""
@@ -87,11 +93,15 @@ def check_limits(lesson: Lesson) -> None:
 
 
 def read_lesson(value: Any) -> Lesson:
-    """Reads a lesson as a person or a program wrote it in JSON. Other fields are ignored."""
+    """Reads a lesson as a person or a program wrote it in JSON. Other fields are ignored, unless misspelt."""
     if not isinstance(value, dict):
         raise InvalidLesson('a lesson is an object such as {"task": "...", "workflow": ["..."]}')
     if "task" not in value:
         raise InvalidLesson("`task` is missing")
+    for name in value.keys() - _FIELDS:
+        meant = get_close_matches(str(name)[:20].lower(), _SPELLINGS, n=1, cutoff=0.8)
+        if meant and isinstance(value[name], str | list) and not value.get(_SPELLINGS[meant[0]]):
+            raise InvalidLesson(f"`{str(name)[:20]}` would be ignored; the field is `{_SPELLINGS[meant[0]]}`")
     lesson = Lesson(
         task=_text(value["task"], "task"),
         workflow=_texts(value.get("workflow"), "workflow"),

@@ -103,7 +103,7 @@ class Client:
         """{trajectories}. Takes a run as JSON in any format that fedke reads, a list of them, or a path."""
         from .inputs import runs_as_json
 
-        views = []
+        views, unknown = [], []
         for batch in _batches(runs_as_json(runs, self.local_home)):
             learned = self.call(
                 "learn",
@@ -115,7 +115,8 @@ class Client:
                 review=review,
             )
             views += learned["trajectories"]
-        return {"trajectories": views}
+            unknown = learned["unknown_receipts"]
+        return {"trajectories": views, "unknown_receipts": unknown}
 
     def hand_over(
         self,
@@ -190,8 +191,8 @@ class Client:
         """Changes any of task, workflow and corrections."""
         return self.call("edit", id=id, lesson=changes)
 
-    def flag(self, id: str, reason: str = "") -> Any:
-        return self.call("flag", id=id, reason=reason)
+    def flag(self, id: str, reason: str = "", remove: bool = False) -> Any:
+        return self.call("flag", id=id, reason=reason, remove=remove)
 
     def retract(self, *ids: str, **conditions: Any) -> Any:
         """Conditions: run, author, matching; and dry_run."""
@@ -241,8 +242,9 @@ class Client:
     def admin(self, id: str, remove: bool = False) -> Any:
         return self.call("admin", id=id, remove=remove)
 
-    def revoke(self, id: str, compromised: bool = False, accept_late: bool = False) -> Any:
-        return self.call("revoke", id=id, compromised=compromised, accept_late=accept_late)
+    def revoke(self, id: str, compromised: bool = False, **options: bool) -> Any:
+        """Options: accept_late, and alone."""
+        return self.call("revoke", id=id, compromised=compromised, **options)
 
     def settings(self, **changes: float) -> Any:
         return self.call("settings", **changes)

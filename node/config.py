@@ -50,6 +50,13 @@ class Config(BaseModel):
             addresses = [f"0.0.0.0:{address}" if address.isdigit() else address for address in addresses]
         return [_multiaddr(address) for address in addresses]
 
+    @field_validator("share_api")
+    @classmethod
+    def _has_a_port(cls, address: str | None) -> str | None:
+        if address and int(address.rpartition(":")[2]) > 65_535:
+            raise ValueError("a port is at most 65535")
+        return address
+
     @field_validator("llm", "llm_api_base", "share_api", mode="before")
     @classmethod
     def _switch_off(cls, value: Any) -> Any:

@@ -3,16 +3,22 @@
 import base64
 import json
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 from ..crypto.identity import Identity
 from ..crypto.records import Kind, verify
 from .errors import FedkeError
 from .home import Home, replacing, with_journals
-from .joining import load_identity, retire, write_identity
+from .joining import (
+    forget_network,
+    load_identity,
+    noted_network,
+    refuse_if_store_was_lost,
+    retire,
+    write_identity,
+)
 from .logs import log_files
-from .storage.store import Store
+from .storage.store import opened
 
 _FORMAT = "fedke backup 1"
 
@@ -20,9 +26,11 @@ _FORMAT = "fedke backup 1"
 def write_backup(home: Home, path: Path) -> None:
     """It only reads the store, so the node may be running."""
     if not home.store.exists():
+        refuse_if_store_was_lost(home)
         raise _in_no_network(home)
-    with closing(Store(home.store)) as store:
+    with opened(home.store) as store:
         if not (network := store.network()):
+            refuse_if_store_was_lost(home)
             raise _in_no_network(home)
         records = store.membership_records()
         backup = {
@@ -52,8 +60,9 @@ def restore_backup(home: Home, path: Path) -> bool:
         raise FedkeError(f"{path} is not a file from `fedke backup`, or it is damaged.") from error
     with home.owned():
         other_key = home.key.exists() and load_identity(home).key != identity.key
-        with closing(Store(home.store)) as store:
-            if (present := store.network()) and (other_key or present.id != network):
+        with opened(home.store) as store:
+            present = founding.id if (founding := store.network()) else noted_network(home)
+            if present and (other_key or present != network):
                 raise FedkeError(f"{home.folder} belongs to another node. Set FEDKE_HOME to a new folder.")
             write_identity(home, identity)
             with store.database.write() as db:
@@ -69,10 +78,10 @@ def leave_network(home: Home, wipe: bool) -> None:
         raise _in_no_network(home)
     with home.owned():
         if not wipe:
-            with closing(Store(home.store)) as store:
+            with opened(home.store) as store:
                 if network := store.network():
                     retire(home, store, network)
-            home.network.unlink(missing_ok=True)
+            forget_network(home)
             return
         for folder in (home.index, home.former, home.inbox, home.foresight, home.hook_notes):
             shutil.rmtree(folder, ignore_errors=True)

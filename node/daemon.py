@@ -104,7 +104,7 @@ class _Daemon:
             self._store = await run_sync(Store, self._home.store)
             stack.callback(lambda: self._store.close())
             if bootstrap is not None:
-                visit = await run_sync(Visit, self._store, identity, bootstrap)
+                visit = await run_sync(Visit, self._home, self._store, identity, bootstrap)
                 if welcome := await visit.knock(host, self._say):
                     before = await run_sync(self._store.network)
                     self._how = "resumed" if before and before.id == welcome.network.id else "joined"
@@ -162,7 +162,7 @@ class _Daemon:
                 f"This machine's model does not give the network's vectors. "
                 f"Pass a copy of {card.name} with --model."
             )
-        note_network(self._home, network)
+        note_network(self._home, network.id)
         replica = Replica(self._store, network, identity, self._home.index)
         if not replica.indexer.revision and self._how == "resumed":
             self._say("Rebuilding the index from the records")
@@ -205,7 +205,7 @@ class _Daemon:
         if not self._config.share_api:
             return nullcontext()
         host, _, port = self._config.share_api.rpartition(":")
-        return listening_socket(host.strip("[]"), min(int(port), 65_535), "--share-api")
+        return listening_socket(host.strip("[]"), int(port), "--share-api")
 
     def _shared_api(self, host: Host, listener: socket.socket) -> SharedApi:
         address, port = listener.getsockname()[:2]

@@ -20,6 +20,12 @@ class NotFound(FedkeError):
     status = 404
 
 
+class SharedSeat(FedkeError):
+    """A revoke that was meant for one node would remove others too."""
+
+    status = 409
+
+
 class Unavailable(FedkeError):
     """Nothing was wrong with the request, and it may work later."""
 

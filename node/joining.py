@@ -59,18 +59,48 @@ def stored_membership(store: Store) -> Membership | None:
     return Membership(network, store.membership_records()) if network else None
 
 
-def note_network(home: Home, network: Record) -> None:
-    id_ = network.id.hex().encode()
-    if not (home.network.exists() and home.network.read_bytes() == id_):  # A node may start on a full disk.
-        with replacing(home.network) as file:
-            file.write(id_)
+def noted_network(home: Home) -> bytes | None:
+    try:
+        return bytes.fromhex(home.network.read_text()) if home.network.exists() else None
+    except ValueError as error:
+        raise FedkeError(f"{home.network} is damaged. Delete it, and it is written again.") from error
+
+
+def note_network(home: Home, network: bytes) -> None:
+    if noted_network(home) == network:  # So that a node can start on a full disk.
+        return
+    # An agent that was still attached to the network that this home left may have handed over runs since.
+    if any(not left.name.startswith(_short(network)) for left in home.former.glob("*-left")):
+        _set_inbox_aside(home, "after-leaving")
+    with replacing(home.network) as file:
+        file.write(network.hex().encode())
+
+
+def forget_network(home: Home) -> None:
+    """Sets aside what was meant for it."""
+    if network := noted_network(home):
+        home.former.mkdir(exist_ok=True)
+        (home.former / f"{_short(network)}-left").touch()
+        _set_inbox_aside(home, _short(network))
+    home.receipts.unlink(missing_ok=True)
+    shutil.rmtree(home.index, ignore_errors=True)
+    home.network.unlink(missing_ok=True)
+
+
+def _set_inbox_aside(home: Home, name: str) -> None:
+    if home.inbox.exists():
+        home.inbox.rename(home.former / f"{name}-{now()}-inbox")
+
+
+def _short(network: bytes) -> str:
+    return network.hex()[:12]
 
 
 def refuse_if_store_was_lost(home: Home) -> None:
     """A service that restarts would otherwise found an empty network, and look healthy."""
     if home.network.exists():
         raise FedkeError(
-            f"{home.store} is missing or empty, but this home is in a network.\n"
+            f"{home.store} is missing or incomplete, but this home is in a network.\n"
             "Start with --bootstrap and a member's address, or run `fedke restore` with a backup; "
             "`fedke leave` lets it start afresh."
         )
@@ -89,7 +119,7 @@ def found(store: Store, identity: Identity, card: ModelCard, is_open: bool) -> R
 class Visit:
     """One attempt to get in at a bootstrap address. Nothing is stored unless a member lets this node in."""
 
-    def __init__(self, store: Store, identity: Identity, bootstrap: Ticket | list[str]) -> None:
+    def __init__(self, home: Home, store: Store, identity: Identity, bootstrap: Ticket | list[str]) -> None:
         self._identity = identity
         self._ticket = bootstrap if isinstance(bootstrap, Ticket) else None
         self._addresses = bootstrap.addresses if isinstance(bootstrap, Ticket) else bootstrap
@@ -99,7 +129,8 @@ class Visit:
         self._revoked = False  # As a door has said. A node that was away has no record of it.
         # Only a founder that nobody has joined may move to another network.
         current = self._current
-        self._bound_to = current.id if current and current.members.keys() != {identity.key} else None
+        self._lost = None if current else noted_network(home)  # The network whose store is gone.
+        self._bound_to = current.id if current and current.members.keys() != {identity.key} else self._lost
         if self._ticket and self._bound_to not in (None, self._ticket.network):
             raise FedkeError(
                 "That ticket is for another network, and a home folder belongs to one. "
@@ -142,6 +173,8 @@ class Visit:
         if current and seated and (not ticket or (seated.seat and not self._revoked)):
             self._shown = current.credentials(identity.key)
             return self._shown
+        if self._lost and not ticket:
+            return ()  # The members know this key, and give its credentials back.
         body = join_body(ticket.invite, ticket.seat, identity.key) if ticket else guest_join_body()
         join = sign(
             identity, Kind.JOIN, body, network=network, after=self._latest if current else None, time=now()
@@ -162,7 +195,7 @@ def _put_away(home: Home, store: Store, network: Record, say: Say) -> None:
 def retire(home: Home, store: Store, network: Record) -> Path | None:
     """Closes the store and moves it to `former/`. Returns a file of this node's own lessons, if any."""
     home.former.mkdir(exist_ok=True)
-    name = f"{network.id.hex()[:12]}-{now()}"
+    name = f"{_short(network.id)}-{now()}"
     dimensions = read_card(network).dimensions
     own = load_identity(home).key
     units = [
@@ -175,9 +208,6 @@ def retire(home: Home, store: Store, network: Record) -> Path | None:
             output.writelines(json.dumps(lesson.to_json()).encode() + b"\n" for lesson in lessons)
     store.close()
     home.store.rename(home.former / f"{name}.sqlite")
-    home.network.unlink(missing_ok=True)
-    home.receipts.unlink(missing_ok=True)
-    if home.inbox.exists():  # These runs were meant for the old network.
-        home.inbox.rename(home.former / f"{name}-inbox")
-    shutil.rmtree(home.index, ignore_errors=True)
+    note_network(home, network.id)
+    forget_network(home)
     return file if lessons else None

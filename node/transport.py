@@ -7,13 +7,20 @@ import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, Unavailable
+from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, SharedSeat, Unavailable
 from .home import Home
 
 if TYPE_CHECKING:
     from .access import Access
 
-_ERRORS = {401: Unavailable, 403: NotAllowed, 404: NotFound, 503: Unavailable, 507: Unavailable}
+_ERRORS = {
+    401: Unavailable,
+    403: NotAllowed,
+    404: NotFound,
+    409: SharedSeat,
+    503: Unavailable,
+    507: Unavailable,
+}
 
 
 class Connection(NamedTuple):

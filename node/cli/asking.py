@@ -76,7 +76,8 @@ def feedback(arguments: Arguments) -> Result:
         said = "That receipt was reported on before." if answer["repeated"] else "The outcome is unknown."
         return Result(answer, [f"{said} Nothing changed."])
     if not answer["units"]:
-        return Result(answer, ["Noted as a run without guidance."])
+        gone = "Noted. Its units have been retracted, edited or flagged since, so none got a report."
+        return Result(answer, [gone if answer["guided"] else "Noted as a run without guidance."])
     units = counted(len(answer["units"]), "unit")
     return Result(
         answer,
@@ -84,10 +85,16 @@ def feedback(arguments: Arguments) -> Result:
     )
 
 
-@command(_ID, option("--reason", default="", help="shown to every member"))
+@command(
+    _ID,
+    option("--reason", default="", help="shown to every member"),
+    switch("--remove", "take this node's flag back"),
+)
 def flag(arguments: Arguments) -> Result:
     """Mark a unit as wrong or stale."""
-    answer = Client(arguments.home).flag(arguments.id, arguments.reason)
+    answer = Client(arguments.home).flag(arguments.id, arguments.reason, arguments.remove)
+    if arguments.remove:
+        return Result(answer, ["This node's opinion of it is now neutral."])
     return Result(
         answer, ["Flagged. This node no longer serves it, and no node will once two members agree."]
     )

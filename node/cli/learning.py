@@ -77,7 +77,10 @@ def learn(arguments: Arguments) -> Result | None:
         if arguments.watch:
             _watch(client, reading, arguments)
             return None
-        runs = client.learn(reading.runs(arguments.paths), receipts=arguments.receipt)["trajectories"]
+        learned = client.learn(reading.runs(arguments.paths), receipts=arguments.receipt)
+        runs = learned["trajectories"]
+        for receipt in learned["unknown_receipts"]:
+            tell(f"This node has no receipt {receipt[:40]!r}, so no feedback was sent on it.")
     if not runs:
         sys.exit(1)  # Each file's fault has been named.
     lines = [*_runs(runs), _summary(runs, arguments.dry_run)]
@@ -149,9 +152,13 @@ def _summary(runs: list[Json], dry_run: bool) -> str:
 def report(arguments: Arguments) -> Result:
     """Give the verdict on a run that was learned without one."""
     client = Client(arguments.home)
-    return added(
-        client.call("report", run_id=arguments.run, outcome=arguments.outcome, baseline=arguments.baseline)
+    answer = client.call(
+        "report", run_id=arguments.run, outcome=arguments.outcome, baseline=arguments.baseline
     )
+    if any(answer.values()):
+        return added(answer)
+    undo = f"`{program(arguments.home)} retract --run` takes back what the run has taught so far."
+    return Result(answer, [f"Noted. It adds no lesson, and a receipt keeps its first verdict. {undo}"])
 
 
 @command()

@@ -4,8 +4,10 @@ import argparse
 import re
 import shlex
 from collections.abc import Iterator
+from functools import partial
 
 from ..client import Client, NodeNotRunning
+from ..errors import SharedSeat
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch, tell
 from .printing import Json, how_to_join, table
 
@@ -87,27 +89,25 @@ def admin(arguments: Arguments) -> Result:
 def revoke(arguments: Arguments) -> Result:
     """Close a member's seat, or that of an unused ticket."""
     client = Client(arguments.home)
-    if not arguments.yes and (others := _sharing_a_seat(client.members(), arguments.id.strip())):
-        confirm(f"Closing its seat also removes {counted(others, 'other node')}. Go on?")
-    answer = client.revoke(arguments.id, arguments.compromised, arguments.accept_late)
+    close = partial(client.revoke, arguments.id, arguments.compromised, accept_late=arguments.accept_late)
+    try:
+        answer = close(alone=not arguments.yes)
+    except SharedSeat as error:
+        confirm(f"{error} Go on?")
+        answer = close()
+    if not answer["members"]:
+        return Result(answer, ["Withdrew the ticket. No node had this seat."])
     lines = ["Closed the seat.", *(f"Removed {member}" for member in answer["members"])]
     again = f"`{program(arguments.home)} revoke {shlex.quote(arguments.id)} --accept-late`"
     if arguments.compromised:
         lines.append("None of its records count now.")
-    elif answer["members"]:
+    else:
         lines.append(f"What this node has seen from it still counts: {counted(answer['units'], 'unit')}.")
         if late := answer["late_units"]:
             lines.append(f"Not counted, as it came later: {counted(late, 'unit')}. {again} lets that in.")
         elif not answer["complete"]:
             lines.append(f"A member that is away may hold more. Once it is back, {again} lets that in.")
     return Result(answer, lines)
-
-
-def _sharing_a_seat(everyone: list[Json], id_: str) -> int:
-    """How many other active nodes have the seat of the one with this id."""
-    active = [member for member in everyone if member["state"] == "active" and member["seat"]]
-    seats = {member["seat"] for member in active if len(id_) >= 6 and member["id"].endswith(id_)}
-    return sum(member["seat"] in seats for member in active) - len(seats)
 
 
 @command(
@@ -139,14 +139,14 @@ def leave(arguments: Arguments) -> Result:
             "Leave, and delete the key and the records for good?" if arguments.wipe else "Leave the network?"
         )
     # Closing a seat that is shared would remove the others too.
-    closable = state and not state["founder"] and not _sharing_a_seat(client.members(), state["id"])
+    closable = state and not state["founder"] and not _shares_its_seat(client.members())
     if state:
         client.stop()
     leave_network(client.home, arguments.wipe)
     kept = (
         "Its key and records are deleted."
         if arguments.wipe
-        else f"Its records are kept in {client.home.former}."
+        else f"What it held is kept in {client.home.former}."
     )
     advice = [f"To close its seat, an admin runs: fedke revoke {state['id']}"] if state and closable else []
     return Result({"left": True, "wiped": arguments.wipe}, [f"This node has left. {kept}", *advice])
@@ -163,3 +163,8 @@ def _before_leaving(client: Client, state: Json | None) -> Iterator[str]:
         yield f"Never distilled: {counted(waiting, 'run')} waiting for the language model."
     if state["founder"]:
         yield f"This node is the founder. Without its key (`{program()} backup`), nobody can name admins."
+
+
+def _shares_its_seat(everyone: list[Json]) -> bool:
+    [seat] = [member["seat"] for member in everyone if member["you"]] or [None]
+    return any(seat and m["seat"] == seat and m["state"] == "active" and not m["you"] for m in everyone)

@@ -33,12 +33,12 @@ def doctor(arguments: Arguments) -> Result:
     if arguments.salvage:
         from ..checkup import salvage_store
 
-        checks = [salvage_store(client.home)]
+        checks = salvage_store(client.home)
     else:
         try:
             checks = client.doctor(arguments.rebuild)
         except NodeNotRunning:
-            if arguments.rebuild or not client.home.store.exists():
+            if arguments.rebuild or not (client.home.store.exists() or client.home.network.exists()):
                 raise
             from ..checkup import check_stopped
 

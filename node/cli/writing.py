@@ -133,15 +133,19 @@ def private(arguments: Arguments) -> Result:
     home = home_of(arguments.home)
     given = [term for typed in arguments.terms if (term := " ".join(typed.split()))]
     terms = list(read_private_terms(home.private_terms))
-    terms = (
-        [t for t in terms if t not in given] if arguments.remove else list(dict.fromkeys([*terms, *given]))
-    )
+    listed = {term.casefold(): term for term in terms}
+    for term in given:
+        if not arguments.remove:
+            listed.setdefault(term.casefold(), term)
+        elif not listed.pop(term.casefold(), None):
+            raise FedkeError(f"{term[:60]!r} is not a private term. Nothing was removed.")
+    terms = list(listed.values())
     if given:
         home.folder.mkdir(0o700, parents=True, exist_ok=True)
         with replacing(home.private_terms) as file:
             file.write("".join(f"{term}\n" for term in terms).encode())
     advice = (
-        [f"For units already published, see `{program()} retract --matching`."]
+        [f"For what is already written, see `{program(arguments.home)} retract --matching TERM`."]
         if given and not arguments.remove
         else []
     )

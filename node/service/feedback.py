@@ -30,6 +30,7 @@ class Reported(TypedDict):
     units: list[str]
     delta: float | None
     baseline: float | None
+    guided: bool  # The receipt held units, though none may be left to report on.
     repeated: bool  # The receipt had been reported on, so nothing changed.
 
 
@@ -66,7 +67,16 @@ class Feedback:
             with self._database.read() as db:
                 repeated = bool(db.execute("SELECT 1 FROM outcomes WHERE id = ?", (receipt,)).fetchone())
             if repeated or outcome == "unknown":
-                return {"units": [], "delta": None, "baseline": None, "repeated": repeated}
+                return {
+                    "units": [],
+                    "delta": None,
+                    "baseline": None,
+                    "guided": bool(served.units),
+                    "repeated": repeated,
+                }
+            # A flag is a person's verdict, and a task that was under way must not undo it.
+            own = self.experience([entry.id for entry in used])
+            used = [entry for entry in used if not own[entry.id].is_flagged]
             grade = _grade(outcome)
             expected = self._baseline(served.task) if baseline is None else baseline
             delta, settings = round((grade - expected) * ONE), self._replica.settings
@@ -78,16 +88,18 @@ class Feedback:
             "units": [entry.id.hex() for entry in used],
             "delta": delta / ONE,
             "baseline": expected,
+            "guided": bool(served.units),
             "repeated": False,
         }
 
     def flag(
-        self, id: UnitId, reason: Annotated[str, Field(max_length=MAX_NOTE_CHARS)] = ""
+        self, id: UnitId, reason: Annotated[str, Field(max_length=MAX_NOTE_CHARS)] = "", remove: bool = False
     ) -> dict[str, str]:
         """Marks a unit as wrong or stale. This node stops serving it, and all do once two seats agree."""
         entry = find_unit(self._replica, id)
+        change = Experience.unflagged if remove else Experience.flagged
         with self._lock:
-            self._report([entry], Receipt(None, "", ()), Experience.flagged, note=reason)
+            self._report([entry], Receipt(None, "", ()), change, note=reason)
         return {"id": entry.id.hex()}
 
     def outcomes(self, days: Annotated[int, Field(ge=1, le=3650)] = 90) -> list[Day]:

@@ -49,6 +49,7 @@ class Added(TypedDict):
 
 class Learned(TypedDict):
     trajectories: list[RunView]
+    unknown_receipts: list[str]  # Another node's, or too old. They get no feedback.
 
 
 class Learning:
@@ -104,7 +105,7 @@ class Learning:
                 )
             else:
                 self._verdicts.take(run, receipts, verdict, baseline)
-        return {"trajectories": views}
+        return {"trajectories": views, "unknown_receipts": self._verdicts.unknown_among(receipts)}
 
     def report(self, run_id: str, outcome: Verdict, baseline: Share | None = None) -> Added:
         """Gives the verdict on a run that was learned without one: its receipts, and its workflow."""

@@ -27,6 +27,7 @@ from .receipts import Receipts
 from .retracting import Retracting
 from .reviewing import Reviewing
 from .revising import Revising
+from .revoking import Revoking
 from .serving import Serving
 from .sharing import Sharing
 from .verdicts import Verdicts
@@ -61,10 +62,11 @@ class Node:
         browsing = Browsing(replica, feedback, audit)
         learning = Learning(home, replica, publisher, verdicts, queue)
         reviewing = Reviewing(publisher)
-        retracting = Retracting(replica, publisher)
-        revising = Revising(replica, publisher, feedback, retracting)
+        retracting = Retracting(home, replica, publisher)
+        revising = Revising(home, replica, publisher, feedback, retracting)
         merging = Merging(replica, publisher, model)
         governing = Governing(home, replica, link)
+        revoking = Revoking(replica, link)
         operating = Operating(replica, publisher, audit, link, queue, Inbox(home.inbox))
         doctor = Doctor(replica, embedder, link, operating.warnings)
         self._foreseeing = foreseeing = Foreseeing(
@@ -81,7 +83,7 @@ class Node:
              foreseeing.configure, foreseeing.forget),
             (browsing.list, browsing.history, browsing.topics, reviewing.pending, feedback.outcomes,
              governing.members, operating.records),
-            (feedback.feedback, feedback.flag, governing.invite, governing.admin, governing.revoke,
+            (feedback.feedback, feedback.flag, governing.invite, governing.admin, revoking.revoke,
              governing.settings, retracting.retract, sharing.access),
             (learning.add, learning.learn, learning.report, learning.retry, reviewing.approve,
              reviewing.reject, revising.edit, operating.ingest),

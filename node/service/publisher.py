@@ -41,27 +41,28 @@ class Publisher:
         self._lock = Lock()
 
     def publish(
-        self, lessons: Sequence[Lesson], run: str = "", *, hold: bool | None = None
+        self, lessons: Sequence[Lesson], run: str = "", *, hold: bool | None = None, again: bool = False
     ) -> list[Published]:
-        """One result a lesson. `hold` overrides review mode."""
+        """One result a lesson. `hold` overrides review mode, and `again` lets an edited text return."""
         scrub = Scrubber(self._home)
         clean = [_checked(lesson.map_text(scrub), number) for number, lesson in enumerate(lessons, 1)]
         results = []
         for start in range(0, len(clean), _BATCH):
             with self._lock:
                 results += self._publish(
-                    clean[start : start + _BATCH], run, self.reviewing if hold is None else hold
+                    clean[start : start + _BATCH], run, self.reviewing if hold is None else hold, again
                 )
         return results
 
-    def _publish(self, lessons: Sequence[Lesson], run: str, hold: bool) -> list[Published]:
+    def _publish(self, lessons: Sequence[Lesson], run: str, hold: bool, again: bool) -> list[Published]:
         texts = [lesson.fingerprint for lesson in lessons]
         self._replica.catch_up()  # An earlier call may have stored a unit, and then failed to index it.
         known = self._replica.catalogue.published_by(self._replica.identity.key, texts)
         fates: dict[bytes, tuple[Fate, bytes | None]] = {text: ("known", id_) for text, id_ in known.items()}
         with self._database.read() as db:
+            query = "SELECT 1 FROM retracted_texts WHERE fingerprint = ? AND NOT (superseded AND ?)"
             for text in texts:
-                if db.execute("SELECT 1 FROM retracted_texts WHERE fingerprint = ?", (text,)).fetchone():
+                if db.execute(query, (text, again)).fetchone():
                     fates.setdefault(text, ("withheld", None))
         fresh = {text: lesson for text, lesson in zip(texts, lessons, strict=True) if text not in fates}
         if fresh and run:
@@ -119,14 +120,22 @@ class Publisher:
         with self._database.read() as db:
             return int(db.execute("SELECT count(*) FROM pending").fetchone()[0])
 
-    def dismiss(self, pending: Sequence[bytes]) -> None:
-        """Takes texts out of the review queue, so that learning their run again does not bring them back."""
+    def unsigned(self) -> list[Pending]:
+        """What waits for review, or for its run's verdict."""
+        with self._database.read() as db:
+            rows = db.execute("SELECT fingerprint, run, lesson FROM if_successful").fetchall()
+        return [*self.pending(), *(Pending(id_, 0, run, unpack_lesson(packed)) for id_, run, packed in rows)]
+
+    def dismiss(self, texts: Sequence[bytes], *, with_workflow: bool = True) -> None:
+        """Drops unsigned texts, so that learning their run again does not bring them back."""
         with self._database.write() as db:
-            for text in pending:
-                of_its_run = "run IN (SELECT run FROM pending WHERE fingerprint = ?)"
-                db.execute(f"DELETE FROM if_successful WHERE {of_its_run}", (text,))
-                if db.execute("DELETE FROM pending WHERE fingerprint = ?", (text,)).rowcount:
-                    db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", (text,))
+            for text in zip(texts):
+                if with_workflow:  # It would say the same again.
+                    of_its_run = "run IN (SELECT run FROM pending WHERE fingerprint = ?)"
+                    db.execute(f"DELETE FROM if_successful WHERE {of_its_run}", text)
+                dropped = db.execute("DELETE FROM pending WHERE fingerprint = ?", text).rowcount
+                if db.execute("DELETE FROM if_successful WHERE fingerprint = ?", text).rowcount or dropped:
+                    db.execute("REPLACE INTO retracted_texts VALUES (?, 0)", text)
         self._database.forget_history()
 
     def units_of_run(self, run: str) -> list[bytes]:

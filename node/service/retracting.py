@@ -1,6 +1,6 @@
 """The verb that erases text on every peer: retract. It reads the store, so it finds what no longer counts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -14,6 +14,8 @@ from ...knowledge.lesson import Lesson
 from ...knowledge.pool.utility import read_report
 from ...knowledge.unit import read_unit
 from ..errors import FedkeError, NotAllowed, NotFound
+from ..home import Home
+from ..scrubbing import matcher
 from ..storage.replica import Replica
 from .publisher import Publisher
 from .views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
@@ -22,10 +24,10 @@ _KINDS_WITH_TEXT = (Kind.UNIT, Kind.FEEDBACK, Kind.RULE)
 
 
 class Remark(TypedDict):
-    """Text outside any unit: the reason for a flag, or a foresight rule."""
+    """Text outside any unit: the reason for a flag, a foresight rule, or a lesson not yet signed."""
 
     id: str
-    kind: Literal["reason", "rule"]
+    kind: Literal["reason", "rule", "draft"]
     author: str
     text: str
 
@@ -43,8 +45,8 @@ class _Written(NamedTuple):
 
 
 class Retracting:
-    def __init__(self, replica: Replica, publisher: Publisher) -> None:
-        self._replica, self._publisher = replica, publisher
+    def __init__(self, home: Home, replica: Replica, publisher: Publisher) -> None:
+        self._home, self._replica, self._publisher = home, replica, publisher
 
     def retract(
         self,
@@ -55,7 +57,20 @@ class Retracting:
         dry_run: bool = False,
     ) -> Retracted:
         """Erases units on every peer, with those made from them. A unit must meet every condition given."""
-        chosen = self._choose(ids, run, author, matching)
+        if not (ids or run or author or matching.strip()):
+            raise FedkeError("Say what to retract: ids, a run, an author or matching text.")
+        keys = {member.key for member in find_members(self._replica, author)} if author else None
+        matches, own = matcher(self._home, matching), self._replica.identity.key
+        drafts = {
+            draft.id.hex(): draft.lesson.text
+            for draft in (self._publisher.unsigned() if keys is None or own in keys else ())
+            if (not ids or draft.id.hex() in ids) and run in ("", draft.run) and matches(draft.lesson.text)
+        }
+        named = [self._find(id_) for id_ in ids if id_ not in drafts] if ids else None
+        if run:
+            of_run = self._of_run(run, must_exist=not drafts)
+            named = of_run if named is None else [id_ for id_ in named if id_ in of_run]
+        chosen = self._choose(named, keys, matches)
         if ids and not all(self.may_retract(each.record.author) for each in chosen.values()):
             raise NotAllowed(
                 "Only a unit's author or an admin can retract it. `fedke flag` reports it instead."
@@ -67,9 +82,12 @@ class Retracting:
         spared = [each for each in chosen.values() if not self.may_retract(each.record.author)]
         result: Retracted = {
             "units": self._units(doomed),
-            "remarks": _remarks(doomed),
+            "remarks": _remarks(doomed)
+            + [Remark(id=id_, kind="draft", author=node_id(own), text=text) for id_, text in drafts.items()],
             "not_permitted": [*self._units(spared), *_remarks(spared)],
         }
+        if drafts and not dry_run:
+            self._publisher.dismiss(list(map(bytes.fromhex, drafts)))
         if doomed and not dry_run:
             self.erase([each.record.id for each in doomed])
         return result
@@ -98,18 +116,13 @@ class Retracting:
         targets = self._replica.store.get(ids)
         self._replica.publish([(Kind.RETRACT, Retract(target, successor).body()) for target in targets])
 
-    def _choose(self, ids: list[str], run: str, author: str, matching: str) -> dict[bytes, _Written]:
-        if not (ids or run or author or matching.strip()):
-            raise FedkeError("Say what to retract: ids, a run, an author or matching text.")
-        keys = {member.key for member in find_members(self._replica, author)} if author else None
-        named = list(map(self._find, ids)) if ids else None
-        if run:
-            of_run = self._of_run(run)
-            named = of_run if named is None else [id_ for id_ in named if id_ in of_run]
-        store, wanted = self._replica.store, matching.casefold()
+    def _choose(
+        self, named: list[bytes] | None, keys: set[bytes] | None, matches: Callable[[str], bool]
+    ) -> dict[bytes, _Written]:
+        store = self._replica.store
         records = store.of_kinds(_KINDS_WITH_TEXT) if named is None else store.get(named)
         found = self._read(record for record in records if keys is None or record.author in keys)
-        return {each.record.id: each for each in found if wanted in each.text.casefold()}
+        return {each.record.id: each for each in found if matches(each.text)}
 
     def _find(self, typed: str) -> bytes:
         try:
@@ -120,9 +133,9 @@ class Retracting:
                     return only.record.id
             raise
 
-    def _of_run(self, run: str) -> list[bytes]:
+    def _of_run(self, run: str, must_exist: bool) -> list[bytes]:
         """With their later versions, as an edit has retracted the first."""
-        if not (units := self._publisher.units_of_run(run)):
+        if not (units := self._publisher.units_of_run(run)) and must_exist:
             raise NotFound("This node published nothing from that run. `fedke learn` shows a run's id.")
         return [*units, *self._replica.catalogue.descendants(units)]
 
@@ -130,7 +143,7 @@ class Retracting:
         """Those that still hold text."""
         for record in records:
             if unit := read_unit(record.body_if(Kind.UNIT), self._replica.card.dimensions):
-                yield _Written(record, "\n".join((unit.lesson.task, *unit.lesson.lines)), unit.lesson)
+                yield _Written(record, unit.lesson.text, unit.lesson)
             elif (report := read_report(record.body_if(Kind.FEEDBACK))) and report.note:
                 yield _Written(record, report.note)
             elif shared := read_rule(record.body_if(Kind.RULE)):

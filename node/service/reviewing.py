@@ -40,7 +40,12 @@ class Reviewing:
         for item in waiting:
             text = item.lesson if lesson is None else amended(item.lesson, lesson)
             results += self._publisher.publish([text], item.run, hold=False)
-        self._publisher.dismiss([item.id for item in waiting])  # Those that were published in other words.
+        reworded = [
+            item.id
+            for item, done in zip(waiting, results, strict=True)
+            if done.fate != "published" or done.lesson.fingerprint != item.id
+        ]
+        self._publisher.dismiss(reworded, with_workflow=False)
         return added(results)
 
     def reject(self, ids: list[str]) -> dict[str, list[str]]:

@@ -6,6 +6,8 @@ from typing_extensions import TypedDict
 
 from ...knowledge.lesson import MAX_PARENTS
 from ..errors import FedkeError
+from ..home import Home
+from ..scrubbing import Scrubber
 from ..storage.replica import Replica
 from .feedback import Feedback
 from .learning import LessonJson, amended
@@ -22,9 +24,9 @@ class Edited(TypedDict):
 
 class Revising:
     def __init__(
-        self, replica: Replica, publisher: Publisher, feedback: Feedback, retracting: Retracting
+        self, home: Home, replica: Replica, publisher: Publisher, feedback: Feedback, retracting: Retracting
     ) -> None:
-        self._replica, self._publisher = replica, publisher
+        self._home, self._replica, self._publisher = home, replica, publisher
         self._feedback, self._retracting = feedback, retracting
 
     def edit(self, id: UnitId, lesson: LessonJson) -> Edited:
@@ -32,11 +34,12 @@ class Revising:
         old = find_unit(self._replica, id)
         # Once the old version is erased, only the new can say what it came from.
         parents = (old.id, *old.lesson.parents[1 - MAX_PARENTS :])
-        [new] = self._publisher.publish([replace(amended(old.lesson, lesson), parents=parents)], hold=False)
+        changed = replace(amended(old.lesson, lesson), parents=parents)
+        if changed.map_text(Scrubber(self._home)).fingerprint == old.lesson.fingerprint:
+            raise FedkeError("The new version reads the same as the old, so nothing changed.")
+        [new] = self._publisher.publish([changed], hold=False, again=True)
         if new.id is None:
             raise FedkeError("That text was retracted before, so this node will not publish it again.")
-        if new.id == old.id:
-            raise FedkeError("The new version reads the same as the old, so nothing changed.")
         if retracted := self._retracting.may_retract(old.author):
             self._retracting.erase([old.id], successor=new.id)
         else:

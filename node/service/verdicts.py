@@ -73,6 +73,15 @@ class Verdicts:
         earned = packed if outcome_of(verdict) == "success" else ()
         return [unpack_lesson(lesson) for (lesson,) in earned], bool(review)
 
+    def unknown_among(self, receipts: Sequence[str]) -> list[str]:
+        unknown = []
+        for receipt in receipts:
+            try:
+                self._receipts.find(receipt.strip())
+            except NotFound:
+                unknown.append(receipt)
+        return unknown
+
     def expire(self) -> None:
         with self._database.write() as db:
             db.execute("DELETE FROM unjudged WHERE time < ?", (now() - KEPT_DAYS * 86_400_000,))

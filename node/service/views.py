@@ -9,13 +9,12 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...crypto.membership import Member
-from ...crypto.records import Record
 from ...crypto.seats import read_invite
 from ...gossip.addresses import peer_id
 from ...knowledge.index.tables import Entry
 from ...knowledge.pool.utility import ONE
 from ..errors import FedkeError, NotFound
-from ..storage.replica import Replica
+from ..storage.replica import Replica, now
 
 UnitId = Annotated[str, Field(description="A unit's id, or its first 6 or more characters.")]
 
@@ -106,31 +105,27 @@ def find_member(replica: Replica, typed: str) -> Member:
 
 
 def find_seat(replica: Replica, typed: str) -> bytes | None:
-    """By its id or its name, whether or not its ticket was used. An open seat goes before a closed one."""
+    """By its id or its name. A ticket that was never used has a name only while it can still be."""
     typed, membership = typed.strip(), replica.membership
-    named = [
-        id_ for id_, record in membership.invites.items() if typed and typed in (id_.hex(), _name(record))
-    ]
-    seats = [seat for seat in named if seat not in membership.revokes] or named
+    taken = {member.seat for member in membership.members.values()}
+    seats = []
+    for seat, record in membership.invites.items():
+        if (invite := read_invite(record)) and typed:
+            is_spent = seat in membership.revokes or 0 < invite.expires < now()
+            if typed == seat.hex() or (typed == invite.name and (seat in taken or not is_spent)):
+                seats.append(seat)
     if len(seats) > 1:
-        # Names are often given again, when the first ticket was lost or had expired.
-        taken = {member.seat for member in membership.members.values()}
-        seats = [seat for seat in seats if seat in taken] or seats
-    if len(seats) > 1:
-        raise _several(typed)
+        unused = [seat.hex() for seat in seats if seat not in taken]
+        raise _several(typed, f", or for the unused ticket {unused[-1]}" if unused else "")
     return seats[0] if seats else None
 
 
-def _several(typed: str) -> FedkeError:
+def _several(typed: str, or_else: str = "") -> FedkeError:
     return FedkeError(
-        f"Several match {typed.strip()[:60]!r}. Give the whole id from `fedke members`, or from the invite."
+        f"Several match {typed.strip()[:60]!r}. Give the whole id from `fedke members`{or_else}."
     )
 
 
 def seat_name(member: Member) -> str:
-    return _name(member.invite) if member.invite else ""
-
-
-def _name(record: Record) -> str:
-    invite = read_invite(record)
+    invite = read_invite(member.invite) if member.invite else None
     return invite.name if invite else ""

@@ -69,6 +69,8 @@ MIGRATIONS = {
         "CREATE INDEX retracts_by_target ON retracts (target, holds)",
         "CREATE TABLE missing (id BLOB PRIMARY KEY) WITHOUT ROWID",
     ),
+    # A text that only an edit replaced may come back by another edit.
+    "undoing edits": ("ALTER TABLE retracted_texts ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0",),
 }
 
 

@@ -194,7 +194,11 @@ class Replica:
                 of_its_runs = "run IN (SELECT run FROM origins WHERE unit = ?)"
                 db.execute(f"DELETE FROM if_successful WHERE {of_its_runs}", (record.id,))
                 if record.author == self.identity.key:
-                    db.execute("INSERT OR IGNORE INTO retracted_texts VALUES (?)", text)
+                    replaced = retracts.first_of(db, record.id.hex())
+                    db.execute(
+                        "REPLACE INTO retracted_texts VALUES (?, ?)",
+                        (*text, bool(replaced and replaced.successor)),
+                    )
 
     # What replication needs; see gossip.replica.
 

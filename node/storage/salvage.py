@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...crypto.records import InvalidRecord, Record, encode_parts, verify
 from ...knowledge.database import marks
@@ -16,30 +16,47 @@ _LEAST_ROW_BYTES = 128  # Of a record. It bounds the positions when the last pag
 _NOT_COPIED = {"records", "migrations", "retracts", "missing"}  # The replica derives the last two.
 
 
-def salvage(damaged: Path, fresh: Store) -> int:
-    """Returns how many records it saved. Each is verified, as a peer's would be."""
+class Salvaged(NamedTuple):
+    records: int
+    network: bytes | None
+    incomplete: list[str]  # Those of the node's own tables that could not be read to the end.
+
+
+def salvage(damaged: Path, fresh: Store) -> Salvaged:
+    """Each record is verified, as a peer's would be."""
+    saved, network, incomplete = 0, None, []
     with closing(sqlite3.connect(damaged)) as old, fresh.database.write() as db:
-        refuse_later_version({name for (name,) in _readable(old, "SELECT name FROM migrations")})
-        saved = sum(len(fresh.write(db, [record])) for record in _sound_records(old, damaged))
+        refuse_later_version({name for (name,) in _read(old, "SELECT name FROM migrations")[0]})
+        for record in _sound_records(old, damaged):
+            saved, network = saved + len(fresh.write(db, [record])), record.network_id
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        for table in tables - _NOT_COPIED:
-            if rows := list(_readable(old, f"SELECT * FROM {table}")):
+        for table in sorted(tables - _NOT_COPIED):
+            rows, whole = _read(old, f"SELECT * FROM {table}")
+            if rows:
                 db.execute(f"DELETE FROM {table}")
                 db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks(len(rows[0]))})", rows)
-    return saved
+            if not whole:
+                incomplete.append(table)
+    return Salvaged(saved, network, incomplete)
 
 
 def _sound_records(old: sqlite3.Connection, file: Path) -> Iterator[Record]:
     """One at a time, since a scan ends at the first bad page."""
-    (last,) = next(_readable(old, "SELECT max(position) FROM records"), (None,))
     bound = sum(path.stat().st_size for path in with_journals(file) if path.exists()) // _LEAST_ROW_BYTES
-    for position in range(1, min(last or bound, bound) + 1):
-        query = "SELECT header, signature, payload FROM records WHERE position = ?"
-        for row in _readable(old, query, position):
+    for (last,) in _read(old, "SELECT ifnull(max(position), 0) FROM records")[0]:
+        bound = min(bound, last)
+    query = "SELECT header, signature, payload FROM records WHERE position = ?"
+    for position in range(1, bound + 1):
+        for row in _read(old, query, position)[0]:
             with suppress(InvalidRecord):
                 yield verify(encode_parts(*row))
 
 
-def _readable(old: sqlite3.Connection, query: str, *values: Any) -> Iterator[Any]:
-    with suppress(sqlite3.DatabaseError):
-        yield from old.execute(query, values)
+def _read(old: sqlite3.Connection, query: str, *values: Any) -> tuple[list[Any], bool]:
+    """The rows up to any damage, and whether those are all."""
+    rows: list[Any] = []
+    try:
+        rows.extend(old.execute(query, values))
+    except sqlite3.DatabaseError:
+        return rows, False
+    return rows, True

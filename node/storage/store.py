@@ -3,10 +3,20 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...crypto.records import FORMAT, MAX_INTEGER, MEMBERSHIP_KINDS, Kind, Record, encode_parts, from_parts
+from ...crypto.records import (
+    FORMAT,
+    MAX_INTEGER,
+    MEMBERSHIP_KINDS,
+    InvalidRecord,
+    Kind,
+    Record,
+    encode_parts,
+    from_parts,
+)
 from ...gossip.replica import Stored
 from ...knowledge.database import Database, ids_starting, marks
 from ..errors import DamagedStore, FedkeError
@@ -22,11 +32,9 @@ class Store:
         try:
             self.database = Database(path, durable=True)
             migrate(self.database)
+        except sqlite3.OperationalError as error:
+            raise _disk_trouble(path, error) from error
         except sqlite3.DatabaseError as error:
-            if isinstance(error, sqlite3.OperationalError):  # The disk is at fault, and not the file.
-                raise FedkeError(
-                    f"Cannot open {path}: {error}. Check that its disk has space and can be written to."
-                ) from error
             raise DamagedStore(path, error) from error
 
     def close(self) -> None:
@@ -145,3 +153,19 @@ class Store:
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self.database.read() as db:
             return db.execute(query, values).fetchall()
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Store]:
+    """For work on a store without a node. Damage that a read meets is named, as at the start."""
+    with closing(Store(path)) as store:
+        try:
+            yield store
+        except sqlite3.OperationalError as error:
+            raise _disk_trouble(path, error) from error
+        except (sqlite3.DatabaseError, InvalidRecord) as error:
+            raise DamagedStore(path, error) from error
+
+
+def _disk_trouble(path: Path, error: Exception) -> FedkeError:
+    return FedkeError(f"Cannot use {path}: {error}. Check that its disk has space and can be written to.")

@@ -8,9 +8,12 @@ from contextlib import closing
 
 import pytest
 
+from fedke.crypto.records import Kind
 from fedke.node.checkup import check_stopped, salvage_store
 from fedke.node.errors import FedkeError
 from fedke.node.joining import write_identity
+from fedke.node.storage.store import opened
+from tests.node.test_publishing import RUN
 from tests.nodes import converged
 
 LESSON = {"task": "Tidy up", "workflow": ["make clean"]}
@@ -32,8 +35,13 @@ def test_a_lost_store_never_founds_a_network_unasked(cluster, tmp_path):
     member.json("export", tmp_path / "export")
     member.stop()
     (member.home / "records.sqlite").unlink()
-    assert "is missing or empty" in member.fails("start")
-    assert "in no network" in member.fails("backup", tmp_path / "backup")
+    for words in (["start"], ["doctor"], ["backup", tmp_path / "backup"]):
+        assert "is missing or incomplete" in member.fails(*words)
+    first.json("backup", tmp_path / "other")
+    assert "another node" in member.fails("restore", tmp_path / "other")
+    assert "another network" in member.fails(
+        "start", "--bootstrap", cluster.found().client.invite()["ticket"]
+    )
     member.json("restore", tmp_path / "backup")
     converged(first, member.start(), units=1)
     member.json("export", tmp_path / "export")
@@ -63,6 +71,39 @@ def test_a_damaged_store_is_named_and_salvaged_and_peers_fill_the_gap(cluster):
     assert "already running" in member.fails("doctor", "--salvage")
 
 
+def test_salvage_keeps_unsynced_lessons_without_the_founding_record_and_names_what_is_lost(cluster, tmp_path):
+    first = cluster.found()
+    member = cluster.join(first, "--review")
+    first.stop()
+    member.client.approve(*member.client.add({**LESSON, "task": f"Job {n}"} for n in range(9))["pending"])
+    member.client.add({**LESSON, "task": "Still waiting"})
+    member.stop()
+    for text in ("all-MiniLM", "Still waiting"):
+        overwrite_page(member.home / "records.sqlite", holding=text)
+    for words in (["backup", tmp_path / "backup"], ["leave", "--yes"]):
+        assert "--salvage" in member.fails(*words)
+    assert "waited for review" in member.run("doctor", "--salvage").stdout
+    assert "--bootstrap" in member.fails("start")
+    member.start("--bootstrap", first.start().client.status()["addresses"][0])
+    member.json("sync", "--wait")
+    assert first.client.status()["units"] >= 7  # One or two shared the founding record's page.
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_runs_that_wait_do_not_follow_a_home_into_another_network(cluster, when):
+    node = cluster.found()
+    node.stop()
+    if when == "before":
+        node.client.hand_over(RUN)
+    (node.home / "records.sqlite").unlink()
+    node.json("leave", "--yes")
+    if when == "after":
+        node.client.hand_over(RUN)
+    node.start()
+    assert len(list((node.home / "former").glob("*-inbox/*.json"))) == 1
+    assert not list(node.home.glob("inbox/*")) and not node.client.list()
+
+
 def test_whichever_page_is_lost_salvage_keeps_the_rest_or_changes_nothing(team):
     node = team.founder
     write_identity(node.home, node.identity)
@@ -78,13 +119,12 @@ def test_whichever_page_is_lost_salvage_keeps_the_rest_or_changes_nothing(team):
         except FedkeError:
             assert node.home.store.read_bytes() == damaged
             continue
-        node.reopen()
-        kept.append(node.status()["units"])
-        node.close()
+        with opened(node.home.store) as store:
+            kept.append(len(list(store.of_kinds([Kind.UNIT]))))
     node.home.store.write_bytes(sound)
     node.reopen()
-    # Only the schema's pages, the records' root and the network's own record are beyond it.
-    assert len(kept) >= len(sound) // PAGE - 5 and min(kept) >= 57
+    # Only the schema's pages and the records' root are beyond it.
+    assert len(kept) >= len(sound) // PAGE - 4 and min(kept) >= 57
 
 
 def test_a_later_versions_store_is_not_salvaged(team):

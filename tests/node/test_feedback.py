@@ -235,6 +235,17 @@ def test_a_flag_bars_a_unit_here_and_two_bar_it_everywhere(team, unit):
     assert not served(team.founder)
 
 
+def test_a_flag_outlasts_a_task_that_was_under_way_until_it_is_removed(team, unit):
+    member = team.join()
+    receipt = member.query(member.show(unit)["task"])["receipt"]
+    member.flag(unit, "Stale")
+    answer = member.feedback(receipt, "success")
+    assert (answer["units"], answer["guided"], served(member)) == ([], True, [])
+    assert member.show(unit)["reports"][0]["note"] == "Stale"
+    member.flag(unit, remove=True)
+    assert (served(member), member.show(unit)["score"]) == ([unit], 0)
+
+
 def test_the_founders_settings_rescore_every_peer(team, unit):
     member = team.join()
     use(member, unit, "success")

@@ -80,17 +80,30 @@ def test_what_the_admin_had_not_seen_at_a_revoke_can_be_let_in_afterwards(team):
     assert len(tasks(other)) == 2
 
 
-def test_a_seat_is_found_by_its_name_whether_it_is_unused_shared_or_named_twice(team):
+def test_a_seat_is_found_by_its_name_unless_that_could_mean_another(team):
     founder = team.founder
     lost = founder.invite("laptop")
     assert founder.revoke("laptop")["members"] == []
     assert bytes.fromhex(lost["seat"]) in founder.replica.membership.revokes
-    founder.invite("laptop")
     laptop = team.join(ticket=founder.invite("laptop")["ticket"])
     assert founder.revoke("laptop")["members"] == [laptop.id]
+    for_its_replacement = founder.invite("laptop")
+    with pytest.raises(FedkeError, match=f"Several.*{for_its_replacement['seat']}"):
+        founder.revoke("laptop", compromised=True)
     ticket = founder.invite("jobs", uses=0)["ticket"]
     jobs = sorted(team.join(ticket=ticket).id for _ in range(2))
-    assert founder.revoke("jobs")["members"] == jobs
+    assert founder.revoke("jobs", alone=True)["members"] == jobs
+
+
+def test_a_node_that_left_and_came_back_is_removed_by_one_revoke(cluster):
+    first = cluster.found()
+    member = cluster.join(first)
+    member.client.add(LESSON)
+    member.json("leave", "--yes")
+    member.start("--bootstrap", first.client.invite()["ticket"]).client.add({**LESSON, "task": "Back"})
+    converged(first, member, units=2)
+    answer = first.json("revoke", member.id)
+    assert (answer["members"], answer["units"], first.client.status()["members"]) == ([member.id], 2, 1)
 
 
 def test_naming_one_node_of_a_fleet_asks_before_it_removes_the_rest(cluster):
@@ -99,7 +112,7 @@ def test_naming_one_node_of_a_fleet_asks_before_it_removes_the_rest(cluster):
     leaving, staying = (cluster.home().start("--bootstrap", ticket) for _ in range(2))
     eventually(lambda: leaving.client.status()["members"] == 3)
     assert "revoke" not in leaving.run("leave", "--yes").stdout
-    assert "1 other node" in first.fails("revoke", leaving.id)
+    assert "other nodes: 1" in first.fails("revoke", leaving.id)
     assert staying.id in first.json("revoke", leaving.id, "--yes")["members"]
 
 

@@ -87,6 +87,8 @@ def test_control_characters_are_not_signed(team):
         ({"task": "x", "workflow": [1]}, "`workflow` must be a list of texts"),
         ({"task": "x" * 2001, "workflow": ["x"]}, "limit is 2,000"),
         ({"task": "x", "workflow": ["x"] * 101}, "limit is 100"),
+        ({"task": "x", "workflow": ["x"], "correction": ["Not so"]}, "the field is `corrections`"),
+        ({"task": "x", "Steps": ["x"], "corrections": ["Not so"]}, "the field is `workflow`"),
         ("text", "is an object"),
     ],
 )
@@ -199,6 +201,37 @@ def test_an_edit_supersedes_its_old_version(team):
     theirs = member.edit(new, {"workflow": ["Use gcc 15"]})
     team.share()
     assert not theirs["retracted"] and team.founder.guide("Pin the compiler")["units"] == [theirs["id"]]
+
+
+def test_an_edit_that_changes_nothing_harms_nobodys_unit(team):
+    member = team.join()
+    unit = member.teach("Pin the compiler", "Use gcc 11")
+    digest = team.share()
+    with pytest.raises(FedkeError, match="nothing changed"):
+        team.founder.edit(unit, {"workflow": ["Use gcc 11"]})
+    assert team.share() == digest
+
+
+def test_an_edit_can_be_undone_but_brings_back_no_text_that_was_retracted(team):
+    node = team.founder
+    edited = node.edit(node.teach("Apply it", "systemctl restart x"), {"workflow": ["systemctl reload x"]})
+    undone = node.edit(edited["id"], {"workflow": ["systemctl restart x"]})
+    node.retract([undone["id"]])
+    with pytest.raises(FedkeError, match="retracted before"):
+        node.edit(node.teach("Apply it", "make"), {"workflow": ["systemctl restart x"]})
+
+
+def test_approving_a_fix_in_other_words_keeps_its_runs_workflow_for_review(team):
+    node = team.join(review=True)
+    [fix] = node.learn([RUN])["trajectories"][0]["units"]
+    node.approve([fix["id"]], {"workflow": ["Install the package"]})
+    assert len(node.report("release-1", "success")["pending"]) == 1
+
+
+def test_other_fields_are_ignored_and_an_unknown_receipt_is_named(team):
+    lesson = {"task": "Tidy up", "workflow": ["make clean"], "steps": ["1"], "corrected": True, "id": "x"}
+    assert team.founder.add([lesson])["new"] == 1
+    assert team.founder.learn([RUN], "success", ["nonsense"])["unknown_receipts"] == ["nonsense"]
 
 
 def test_an_author_who_forges_vectors_is_no_longer_served_and_the_pool_is_untouched(team, embedder):

@@ -79,3 +79,23 @@ def test_matching_finds_a_reason_and_fails_where_text_must_stay(cluster):
     assert "0 units and 1 reason" in first.run("retract", "--matching", MARKER, "--yes").stdout
     converged(first, member, units=1)
     assert not member.client.show(unit)["reports"]
+
+
+def test_a_private_term_is_matched_in_every_spelling_that_it_hides(team):
+    node = team.founder
+    unit = node.teach("Deploy AcmeCorpClient", "cd acme_corp")
+    assert not node.retract(matching="Acme Corp", dry_run=True)["units"]
+    node.home.private_terms.write_text("Acme Corp\n")
+    node.teach("Bill Acme Corp", "Send the invoice")
+    assert [each["id"] for each in node.retract(matching="acme corp")["units"]] == [unit]
+
+
+@pytest.mark.parametrize(("text", "left"), [(MARKER, 1), ("publish the package", 2)])
+def test_matching_drops_what_waits_for_review_or_for_a_verdict(cluster, text, left):
+    node = cluster.found("--review")
+    node.client.learn(RUN)
+    node.client.add({"task": "Bake bread", "workflow": ["Knead it"]})
+    assert "0 units and 1 draft" in node.run("retract", "--matching", text, "--yes").stdout
+    node.json("report", "release-1", "--outcome", "success")
+    waiting = node.client.pending()
+    assert len(waiting) == left and text not in str(waiting).lower()
