@@ -1,10 +1,11 @@
 """The text of a knowledge unit: what a person or an agent reads."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from hashlib import sha256
+from itertools import product
 from typing import Any
 
 MAX_TASK_CHARS = 2_000
@@ -48,13 +49,12 @@ class Lesson:
 
     def continues(self, earlier: "Lesson") -> bool:
         """Whether it says all that `earlier` does, and has further steps."""
-        steps = len(earlier.workflow)
-        return (
-            self.task == earlier.task
-            and 0 < steps < len(self.workflow)
-            and self.workflow[:steps] == earlier.workflow
-            and set(earlier.corrections) <= set(self.corrections)
-        )
+        return Lesson(earlier.task, earlier.workflow, earlier.corrections) in self.beginnings()
+
+    def beginnings(self) -> Iterator["Lesson"]:
+        """What it was as its steps, and its corrections, came one by one."""
+        for steps, corrections in product(range(1, len(self.workflow)), range(len(self.corrections) + 1)):
+            yield Lesson(self.task, self.workflow[:steps], self.corrections[:corrections])
 
     def to_json(self) -> dict[str, Any]:
         """What `read_lesson` reads."""
@@ -99,7 +99,7 @@ def read_lesson(value: Any) -> Lesson:
     if "task" not in value:
         raise InvalidLesson("`task` is missing")
     for name in value.keys() - _FIELDS:
-        meant = get_close_matches(str(name)[:20].lower(), _SPELLINGS, n=1, cutoff=0.8)
+        meant = get_close_matches(str(name)[:20].lower(), _SPELLINGS, n=1, cutoff=0.85)
         if meant and isinstance(value[name], str | list) and not value.get(_SPELLINGS[meant[0]]):
             raise InvalidLesson(f"`{str(name)[:20]}` would be ignored; the field is `{_SPELLINGS[meant[0]]}`")
     lesson = Lesson(

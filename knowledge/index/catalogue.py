@@ -162,9 +162,9 @@ class Catalogue:
     def reasons_without_unit(self, author: bytes | None) -> list[tuple[bytes, bytes, bytes]]:
         """The id, author and unit of each report that has a note, and whose unit is not live."""
         query = """SELECT id, author, unit FROM reports INDEXED BY reports_with_notes
-                   WHERE note != '' AND author = ifnull(?, author) AND unit NOT IN (SELECT id FROM units)"""
+                   WHERE note != '' AND author BETWEEN ? AND ? AND unit NOT IN (SELECT id FROM units)"""
         with self._db.read() as db:
-            return db.execute(query, (author,)).fetchall()
+            return db.execute(query, ids_starting(author.hex() if author else "")).fetchall()
 
     def sample(self, author: bytes, newest: int, count: int) -> list[bytes]:
         """At random, among the author's `newest` units."""

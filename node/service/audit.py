@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 # Honest vectors from another processor or batch agree to 0.98, and their signs to about 7%.
 _LEAST_COSINE, _MOST_DIFFERING_BITS = 900, 0.2
 _SAMPLE_SHARE = 0.01  # Of each author's new units, and at least one.
-_CHECKS_AT_ONCE, _REMEMBERED = 32, 100_000
+_CHECKS_AT_ONCE, _REMEMBERED = 32, 16_384
 
 
 class Audit:

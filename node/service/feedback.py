@@ -24,6 +24,7 @@ from .views import UnitId, find_unit
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _RECENT_UNGUIDED = 2000
+_UNSERVED = Receipt(None, "", ())
 
 
 class Reported(TypedDict):
@@ -99,8 +100,23 @@ class Feedback:
         entry = find_unit(self._replica, id)
         change = Experience.unflagged if remove else Experience.flagged
         with self._lock:
-            self._report([entry], Receipt(None, "", ()), change, note=reason)
+            if remove and not self.experience([entry.id])[entry.id].bars_it:
+                raise FedkeError("This node has not flagged that unit, so nothing changed.")
+            self._report([entry], _UNSERVED, change, note=reason)
         return {"id": entry.id.hex()}
+
+    def report_again(self) -> None:
+        """Erasing the reason for a flag erases the flag, and an earlier report would count in its place."""
+        with self._lock:
+            with self._database.read() as db:
+                units = [unit for (unit,) in db.execute("SELECT unit FROM unreported")]
+            if units and self._replica.may_publish():
+                live = self._replica.catalogue.get(units)
+                self._report(
+                    live, _UNSERVED, lambda own, round_: own._replace(average=own.average or 0, round=round_)
+                )
+                with self._database.write() as db:
+                    db.executemany("DELETE FROM unreported WHERE unit = ?", zip(units))
 
     def outcomes(self, days: Annotated[int, Field(ge=1, le=3650)] = 90) -> list[Day]:
         """This node's mean outcome on each day, with guidance and without."""

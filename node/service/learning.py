@@ -146,9 +146,10 @@ def _earned_by_success(run: Trajectory, already: list[Lesson], scrub: Scrubber) 
 
 
 def amended(lesson: Lesson, changes: Any) -> Lesson:
-    return parse_lesson(
-        lesson.to_json() | changes if isinstance(changes, dict) else changes, "The changed lesson"
-    )
+    fields = lesson.to_json()
+    if isinstance(changes, dict) and (unknown := changes.keys() - fields.keys()):
+        raise FedkeError(f"A lesson has no field {min(unknown)[:20]!r}. It has: {', '.join(fields)}.")
+    return parse_lesson(fields | changes if isinstance(changes, dict) else changes, "The changed lesson")
 
 
 def added(results: list[Published]) -> Added:

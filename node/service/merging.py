@@ -56,7 +56,7 @@ class Merging:
         for topic in catalogue.topics():
             group = [entry for entry in topic if entry.score >= 0 and not catalogue.children([entry.id])]
             group = group[:_MOST_PARENTS]
-            if len(group) >= 2 and any(len(entry.lesson.parents) < 2 for entry in group):
+            if len(group) >= 2 and any(len(catalogue.get(entry.lesson.parents)) < 2 for entry in group):
                 with self._replica.store.database.read() as db:
                     tried = db.execute(
                         "SELECT 1 FROM merge_attempts WHERE parents = ?", (_digest(group),)

@@ -100,9 +100,11 @@ class Node:
             *([Chore(queue.work, 0.5, may_abandon=True)] if model else []),
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
+            Chore(feedback.report_again, 2),
             Chore(retracting.erase_own_reasons, 5),
             Chore(foreseeing.share_rules, 10),
             Chore(self._release_memory, 30),
+            Chore(replica.forget_old_addresses, 60),
             Chore(receipts.expire, 3600),
             Chore(verdicts.expire, 3600),
         )

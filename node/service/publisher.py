@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...crypto.records import Kind, Record
 from ...knowledge.embedding.embedder import Embedder
+from ...knowledge.index.tables import Entry
 from ...knowledge.lesson import MAX_PARENTS, InvalidLesson, Lesson, check_limits, pack_lesson, unpack_lesson
 from ...knowledge.unit import Unit
 from ..errors import FedkeError
@@ -59,14 +60,17 @@ class Publisher:
         self._replica.catch_up()  # An earlier call may have stored a unit, and then failed to index it.
         known = self._replica.catalogue.published_by(self._replica.identity.key, texts)
         fates: dict[bytes, tuple[Fate, bytes | None]] = {text: ("known", id_) for text, id_ in known.items()}
+        earlier = self.units_of_run(run) if run else []
         with self._database.read() as db:
             query = "SELECT 1 FROM retracted_texts WHERE fingerprint = ? AND NOT (superseded AND ?)"
-            for text in texts:
-                if db.execute(query, (text, again)).fetchone():
+            for text, lesson in zip(texts, lessons, strict=True):
+                # A run that went on after its workflow was retracted would say it all again.
+                forms = [text, *(each.fingerprint for each in lesson.beginnings())] if earlier else [text]
+                if any(db.execute(query, (form, again)).fetchone() for form in forms):
                     fates.setdefault(text, ("withheld", None))
         fresh = {text: lesson for text, lesson in zip(texts, lessons, strict=True) if text not in fates}
-        if fresh and run:
-            fresh = self._as_continued(fresh, run)
+        if fresh and earlier:
+            fresh = _as_continued(fresh, self._replica.catalogue.get(earlier))
         if fresh and hold:
             self._hold(fresh, run)
             fates |= {text: ("pending", text) for text in fresh}
@@ -78,15 +82,6 @@ class Publisher:
             with self._database.write() as db:
                 _note_origin(db, run, list(known.values()))
         return [Published(lesson, *fates[text]) for text, lesson in zip(texts, lessons, strict=True)]
-
-    def _as_continued(self, lessons: dict[bytes, Lesson], run: str) -> dict[bytes, Lesson]:
-        """A run that went on is learned again. Its longer lessons then take the place of the earlier."""
-        earlier = self._replica.catalogue.get(self.units_of_run(run))
-
-        def shorter(lesson: Lesson) -> tuple[bytes, ...]:
-            return tuple(entry.id for entry in earlier if lesson.continues(entry.lesson))[:MAX_PARENTS]
-
-        return {text: replace(each, parents=each.parents or shorter(each)) for text, each in lessons.items()}
 
     def _sign(self, lessons: dict[bytes, Lesson], run: str) -> list[Record]:
         def note(db: sqlite3.Connection, records: Sequence[Record]) -> None:
@@ -141,6 +136,15 @@ class Publisher:
     def units_of_run(self, run: str) -> list[bytes]:
         with self._database.read() as db:
             return [unit for (unit,) in db.execute("SELECT unit FROM origins WHERE run = ?", (run,))]
+
+
+def _as_continued(lessons: dict[bytes, Lesson], earlier: list[Entry]) -> dict[bytes, Lesson]:
+    """A run that went on is learned again. Its longer lessons then take the place of the earlier."""
+
+    def shorter(lesson: Lesson) -> tuple[bytes, ...]:
+        return tuple(entry.id for entry in earlier if lesson.continues(entry.lesson))[:MAX_PARENTS]
+
+    return {text: replace(each, parents=each.parents or shorter(each)) for text, each in lessons.items()}
 
 
 def _note_origin(db: sqlite3.Connection, run: str, units: Sequence[bytes]) -> None:

@@ -21,6 +21,7 @@ from .publisher import Publisher
 from .views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
 
 _KINDS_WITH_TEXT = (Kind.UNIT, Kind.FEEDBACK, Kind.RULE)
+_DRAFT_ID_CHARS = 32
 
 
 class Remark(TypedDict):
@@ -61,12 +62,16 @@ class Retracting:
             raise FedkeError("Say what to retract: ids, a run, an author or matching text.")
         keys = {member.key for member in find_members(self._replica, author)} if author else None
         matches, own = matcher(self._home, matching), self._replica.identity.key
+        prefixes = tuple(id_ for id_ in ids if 6 <= len(id_) <= _DRAFT_ID_CHARS)
         drafts = {
             draft.id.hex(): draft.lesson.text
             for draft in (self._publisher.unsigned() if keys is None or own in keys else ())
-            if (not ids or draft.id.hex() in ids) and run in ("", draft.run) and matches(draft.lesson.text)
+            if (not ids or draft.id.hex().startswith(prefixes))
+            and run in ("", draft.run)
+            and matches(draft.lesson.text)
         }
-        named = [self._find(id_) for id_ in ids if id_ not in drafts] if ids else None
+        drafted = {id_[:length] for length in set(map(len, prefixes)) for id_ in drafts}
+        named = [self._find(id_) for id_ in ids if id_ not in drafted] if ids else None
         if run:
             of_run = self._of_run(run, must_exist=not drafts)
             named = of_run if named is None else [id_ for id_ in named if id_ in of_run]
@@ -75,6 +80,7 @@ class Retracting:
             raise NotAllowed(
                 "Only a unit's author or an admin can retract it. `fedke flag` reports it instead."
             )
+        chosen |= {each.record.id: each for unit in chosen.values() for each in self._shorter_versions(unit)}
         # A unit that was edited or merged from another may repeat what that said.
         derived = self._replica.store.get(self._replica.catalogue.descendants(chosen))
         chosen |= {each.record.id: each for each in self._read(derived)}
@@ -123,6 +129,14 @@ class Retracting:
         records = store.of_kinds(_KINDS_WITH_TEXT) if named is None else store.get(named)
         found = self._read(record for record in records if keys is None or record.author in keys)
         return {each.record.id: each for each in found if matches(each.text)}
+
+    def _shorter_versions(self, unit: _Written) -> Iterator[_Written]:
+        """Of a workflow that grew as its run went on. They would be served in its place."""
+        if unit.lesson and unit.lesson.parents:
+            for parent in self._read(self._replica.store.get(unit.lesson.parents)):
+                is_same_authors = parent.record.author == unit.record.author
+                if is_same_authors and parent.lesson and unit.lesson.continues(parent.lesson):
+                    yield parent
 
     def _find(self, typed: str) -> bytes:
         try:

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from ...crypto.authority import Revoke
 from ...crypto.membership import State
 from ...crypto.records import Kind
-from ..errors import NotAllowed, NotFound, SharedSeat
+from ..errors import FedkeError, NotAllowed, NotFound, SharedSeat
 from ..storage.replica import Draft, Replica
 from .governing import dismissal, in_parts, require_admin, require_founder
 from .link import Link
@@ -48,6 +48,8 @@ class Revoking:
         keys = {key for key, member in before.members.items() if (member.seat or key) in seats}
         if before.founder in keys:
             raise NotAllowed("The founder's seat cannot be revoked.")
+        if accept_late and any(map(before.is_member, keys)):
+            raise FedkeError("That member is active, so all that it wrote counts already. Nothing changed.")
         if any(before.admins.intersection(each) for each in holders.values()):
             require_founder(replica, "revoke an admin")
         if alone and named and (others := sum(map(before.is_member, keys - named))):

@@ -71,6 +71,8 @@ MIGRATIONS = {
     ),
     # A text that only an edit replaced may come back by another edit.
     "undoing edits": ("ALTER TABLE retracted_texts ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0",),
+    # Units on which this node's report was erased for the reason that it gave.
+    "erased reasons": ("CREATE TABLE unreported (unit BLOB PRIMARY KEY) WITHOUT ROWID",),
 }
 
 

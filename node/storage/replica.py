@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from threading import RLock
@@ -18,6 +19,7 @@ from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
 from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
+from ...knowledge.pool.utility import read_report
 from ...knowledge.unit import read_unit
 from ..errors import FedkeError, NotAllowed
 from . import retracts
@@ -25,6 +27,7 @@ from .indexer import Indexer
 from .store import Store
 
 _WAITING_BYTES = 16 << 20  # Of records that overtook their author's join. Sync brings any beyond this again.
+_ADDRESSES_PER_SEAT = 256  # Those of the nodes last seen: more than can be connected at once.
 
 T = TypeVar("T")
 Draft = tuple[Kind, Mapping[str, Any]]
@@ -127,6 +130,15 @@ class Replica:
             if unpurged:
                 self._unpurged = True
 
+    def forget_old_addresses(self) -> None:
+        """A fleet leaves an address for every job that ever ran, and the dialler looks at them all."""
+        members = self.membership.members
+        by_seat = defaultdict(list)
+        for key in filter(members.__contains__, self.store.peer_addresses()):
+            by_seat[members[key].seat].append(key)
+        if old := [key for keys in by_seat.values() for key in keys[:-_ADDRESSES_PER_SEAT]]:
+            self.store.forget_addresses(old)
+
     def rebuild_index(self) -> None:
         self.indexer.discard()
         self.catch_up()
@@ -175,7 +187,7 @@ class Replica:
             doomed = retracts.retracted_among(db, named.union(record.id for record in arrived))
             new = self.store.write(db, (r.without_payload() if r.id in doomed else r for r in arrived))
             erased = self.store.erase(db, doomed & named)
-            self._never_again(db, erased)
+            self._note_erased(db, erased)
             # An admin's retract is void if the founder removed that admin before seeing it.
             retracts.note_missing(db, named.union(record.id for record in new))
             if alongside:
@@ -185,10 +197,12 @@ class Replica:
         self.membership = membership
         return len(new)
 
-    def _never_again(self, db: sqlite3.Connection, erased: list[Record]) -> None:
-        """Drops local copies of the text, and bars it if it was this node's own."""
+    def _note_erased(self, db: sqlite3.Connection, erased: list[Record]) -> None:
+        """Drops local copies of the text, and notes what of this node's own has gone."""
         for record in erased:
-            if unit := read_unit(record.body(), self.card.dimensions):
+            if record.author == self.identity.key and (report := read_report(record.body_if(Kind.FEEDBACK))):
+                db.execute("INSERT OR IGNORE INTO unreported VALUES (?)", (report.unit,))
+            elif unit := read_unit(record.body(), self.card.dimensions):
                 text = (unit.lesson.fingerprint,)
                 db.execute("DELETE FROM if_successful WHERE fingerprint = ?", text)
                 of_its_runs = "run IN (SELECT run FROM origins WHERE unit = ?)"

@@ -10,7 +10,7 @@ from ...crypto.records import InvalidRecord, Record, encode_parts, verify
 from ...knowledge.database import marks
 from ..home import with_journals
 from .migrations import refuse_later_version
-from .store import Store
+from .store import DAMAGE, Store
 
 _LEAST_ROW_BYTES = 128  # Of a record. It bounds the positions when the last page cannot be read.
 _NOT_COPIED = {"records", "migrations", "retracts", "missing"}  # The replica derives the last two.
@@ -26,6 +26,7 @@ def salvage(damaged: Path, fresh: Store) -> Salvaged:
     """Each record is verified, as a peer's would be."""
     saved, network, incomplete = 0, None, []
     with closing(sqlite3.connect(damaged)) as old, fresh.database.write() as db:
+        _read(old, "PRAGMA writable_schema = ON")  # One damaged definition would hide every table.
         refuse_later_version({name for (name,) in _read(old, "SELECT name FROM migrations")[0]})
         for record in _sound_records(old, damaged):
             saved, network = saved + len(fresh.write(db, [record])), record.network_id
@@ -34,7 +35,10 @@ def salvage(damaged: Path, fresh: Store) -> Salvaged:
             rows, whole = _read(old, f"SELECT * FROM {table}")
             if rows:
                 db.execute(f"DELETE FROM {table}")
-                db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks(len(rows[0]))})", rows)
+                # An earlier version's table lacks the last columns.
+                names = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")][: len(rows[0])]
+                statement = f"INSERT OR IGNORE INTO {table} ({','.join(names)}) VALUES ({marks(len(names))})"
+                db.executemany(statement, (row[: len(names)] for row in rows))
             if not whole:
                 incomplete.append(table)
     return Salvaged(saved, network, incomplete)
@@ -57,6 +61,6 @@ def _read(old: sqlite3.Connection, query: str, *values: Any) -> tuple[list[Any],
     rows: list[Any] = []
     try:
         rows.extend(old.execute(query, values))
-    except sqlite3.DatabaseError:
+    except DAMAGE:
         return rows, False
     return rows, True

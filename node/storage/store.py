@@ -26,6 +26,9 @@ _NEXT_REVISION = "(SELECT ifnull(max(revision), 0) + 1 FROM records)"
 _PARTS = "header, signature, payload"
 _PAGE = 512
 
+# What a damaged store raises. SQLite's message may quote bytes that are not text.
+DAMAGE = (sqlite3.DatabaseError, InvalidRecord, UnicodeDecodeError)
+
 
 class Store:
     def __init__(self, path: Path) -> None:
@@ -34,7 +37,7 @@ class Store:
             migrate(self.database)
         except sqlite3.OperationalError as error:
             raise _disk_trouble(path, error) from error
-        except sqlite3.DatabaseError as error:
+        except DAMAGE as error:
             raise DamagedStore(path, error) from error
 
     def close(self) -> None:
@@ -145,6 +148,10 @@ class Store:
         with self.database.write() as db:
             db.execute("REPLACE INTO peers VALUES (?, ?)", (key, json.dumps(list(addresses))))
 
+    def forget_addresses(self, keys: Iterable[bytes]) -> None:
+        with self.database.write() as db:
+            db.executemany("DELETE FROM peers WHERE key = ?", zip(keys))
+
     def _parts(self, ids: Sequence[bytes]) -> list[Any]:
         with self.database.read() as db:
             query = f"SELECT {_PARTS} FROM records WHERE id = ?"
@@ -163,7 +170,7 @@ def opened(path: Path) -> Iterator[Store]:
             yield store
         except sqlite3.OperationalError as error:
             raise _disk_trouble(path, error) from error
-        except (sqlite3.DatabaseError, InvalidRecord) as error:
+        except DAMAGE as error:
             raise DamagedStore(path, error) from error
 
 

@@ -89,6 +89,19 @@ def test_addresses_come_back_in_the_order_in_which_they_were_last_written(tmp_pa
         assert list(store.peer_addresses()) == [b"c", b"b", b"a"]
 
 
+def test_only_a_fleets_latest_addresses_are_kept_and_every_other_seats(tmp_path, embedder):
+    first = founder(embedder.card)
+    laptop, ticket = first.invite(), first.ticket(uses=0)
+    jobs = [first.stranger().take(ticket).key for _ in range(260)]
+    replica = open_replica(tmp_path, first.history[0])
+    replica.ingest([record.encode() for record in first.history])
+    for key in (laptop.key, *jobs):
+        replica.remember_addresses(key, ["/ip4/127.0.0.1/tcp/1"])
+    replica.forget_old_addresses()
+    assert list(replica.peer_addresses()) == [laptop.key, *jobs[4:]]
+    close_replica(replica)
+
+
 @pytest.mark.parametrize(
     ("successor", "kept"), [(bytes(32), bytes(32)), (bytes(200_000), None)], ids=["id", "long"]
 )

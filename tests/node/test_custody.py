@@ -13,6 +13,7 @@ from fedke.node.checkup import check_stopped, salvage_store
 from fedke.node.errors import FedkeError
 from fedke.node.joining import write_identity
 from fedke.node.storage.store import opened
+from tests.node.test_old_homes import FIXTURES
 from tests.node.test_publishing import RUN
 from tests.nodes import converged
 
@@ -125,6 +126,28 @@ def test_whichever_page_is_lost_salvage_keeps_the_rest_or_changes_nothing(team):
     node.reopen()
     # Only the schema's pages and the records' root are beyond it.
     assert len(kept) >= len(sound) // PAGE - 4 and min(kept) >= 57
+
+
+@pytest.mark.parametrize("bit", [0x01, 0x80])
+def test_a_flipped_bit_in_the_schema_costs_no_record(team, bit):
+    node = team.founder
+    write_identity(node.home, node.identity)
+    unit = node.teach("Tidy up", "make clean")
+    node.close()
+    data = bytearray(node.home.store.read_bytes())
+    data[data.rindex(b"TABLE merge_attempts")] ^= bit
+    node.home.store.write_bytes(data)
+    assert not check_stopped(node.home)[0]["ok"]
+    salvage_store(node.home)
+    node.reopen()
+    assert node.show(unit)["task"] == "Tidy up"
+
+
+def test_the_oldest_format_can_be_salvaged(cluster):
+    node = cluster.home()
+    shutil.copytree(FIXTURES / "home-format-1", node.home)
+    salvage_store(node.client.home)
+    assert node.start().client.add({"task": "Pin the compiler", "workflow": ["Use gcc 11"]})["withheld"] == 1
 
 
 def test_a_later_versions_store_is_not_salvaged(team):

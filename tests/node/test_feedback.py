@@ -238,6 +238,8 @@ def test_a_flag_bars_a_unit_here_and_two_bar_it_everywhere(team, unit):
 def test_a_flag_outlasts_a_task_that_was_under_way_until_it_is_removed(team, unit):
     member = team.join()
     receipt = member.query(member.show(unit)["task"])["receipt"]
+    with pytest.raises(FedkeError, match="has not flagged"):
+        member.flag(unit, remove=True)
     member.flag(unit, "Stale")
     answer = member.feedback(receipt, "success")
     assert (answer["units"], answer["guided"], served(member)) == ([], True, [])

@@ -78,6 +78,8 @@ def test_what_the_admin_had_not_seen_at_a_revoke_can_be_let_in_afterwards(team):
     assert team.founder.revoke(member.id, accept_late=True)["units"] == 2
     team.share()
     assert len(tasks(other)) == 2
+    with pytest.raises(FedkeError, match="is active"):
+        team.founder.revoke(other.id, accept_late=True)
 
 
 def test_a_seat_is_found_by_its_name_unless_that_could_mean_another(team):

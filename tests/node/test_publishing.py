@@ -209,6 +209,8 @@ def test_an_edit_that_changes_nothing_harms_nobodys_unit(team):
     digest = team.share()
     with pytest.raises(FedkeError, match="nothing changed"):
         team.founder.edit(unit, {"workflow": ["Use gcc 11"]})
+    with pytest.raises(FedkeError, match="no field 'steps'"):
+        team.founder.edit(unit, {"task": "Pin gcc", "steps": ["Use gcc 14"]})
     assert team.share() == digest
 
 

@@ -99,3 +99,33 @@ def test_matching_drops_what_waits_for_review_or_for_a_verdict(cluster, text, le
     node.json("report", "release-1", "--outcome", "success")
     waiting = node.client.pending()
     assert len(waiting) == left and text not in str(waiting).lower()
+
+
+def test_a_flag_stays_when_its_reason_is_erased(team):
+    unit = team.founder.teach("Deploy the site", "make")
+    members = [team.join(), team.join()]
+    for member in members:
+        member.feedback(member.query("Deploy the site")["receipt"], "success")
+        member.flag(unit, f"It wiped {MARKER}")
+    team.share()
+    assert len(team.founder.retract(matching=MARKER)["remarks"]) == 2
+    team.share()
+    for member in members:
+        member.do_chores()
+    team.share()
+    assert not team.founder.show(unit)["served"] and not files_with(team.founder, MARKER)
+
+
+def test_a_workflow_that_grew_goes_whole_and_does_not_return_as_its_run_goes_on(team):
+    def learn(count):
+        steps = [{"action": f"make part{n}", "observation": "Done"} for n in range(count)]
+        run = {"task": "Build the site", "run_id": "r", "steps": steps}
+        [unit] = team.founder.learn([run], "success")["trajectories"][0]["units"]
+        return unit
+
+    shorter, longer = learn(3), learn(5)
+    assert {each["id"] for each in team.founder.retract([longer["id"]])["units"]} == {
+        shorter["id"],
+        longer["id"],
+    }
+    assert learn(6)["state"] == "withheld"
