@@ -114,10 +114,16 @@ async def test_closed_circuits_leave_nothing_behind_and_spare_the_connections_th
     async with cluster() as nodes:
         middle, left, right = await two_behind_walls(nodes)
         carriers = [connection_of(*pair) for end in (left, right) for pair in ((end, middle), (middle, end))]
+
+        def is_under_way():
+            # Both ends redial, so one circuit may be giving way to the other.
+            has_some = meshed(left, right) and right.peers[left.key].bytes_received > 100_000
+            return has_some or settled(left, right)
+
         for _ in range(3):
             circuit = connection_of(left, right)
             left.write(5, size=200_000)
-            await until(lambda: right.peers[left.key].bytes_received > 100_000 or settled(left, right))
+            await until(is_under_way)
             circuit.close()
             await until(lambda: meshed(left, right) and connection_of(left, right) is not circuit)  # noqa: B023
         await right.stop()
