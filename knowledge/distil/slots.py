@@ -11,7 +11,7 @@ from ..trajectory import Trajectory
 from .actions import Action, Kind
 from .remotes import without_remotes
 from .shell import Command, unquote
-from .transients import TOKEN, transients
+from .transients import transients, with_slots
 from .words import FUNCTION_WORDS, code, shorten, vocabulary
 
 _MAX_VALUE_WORDS = 8
@@ -62,7 +62,7 @@ _COMPILER = re.compile(r"(?:gcc|g\+\+|cc|c\+\+|clang\+*|rustc|go)(?:-\d+)?")
 _SQL_VERBS = re.compile(
     r"""['"]((?:CREATE|ALTER|DROP|GRANT) (?:(?:UNIQUE|TABLE|INDEX|EXTENSION|DATABASE|ROLE) )*)"""
 )
-_HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
+_HASH = re.compile(r"\b(?!ed25519\b)(?=[a-f]*\d)[0-9a-f]{7,64}\b")
 
 
 class Slots:
@@ -134,7 +134,7 @@ class Slots:
     def in_command(self, command: Command) -> str:
         typed = ["<script>" if unquote(word) == command.script else word for word in command.words]
         if values := self._transients.get(tuple(command.words)):
-            typed = [TOKEN.sub(lambda m: values[m[0]].slot if m[0] in values else m[0], w) for w in typed]
+            typed = [with_slots(word, at, values) for at, word in enumerate(typed)]
         verb = command.operands[0] if command.program == "git" and command.operands else ""
         branches = command.operands[_BEFORE_BRANCHES[verb] :] if verb in _BEFORE_BRANCHES else []
         shown: list[str] = []

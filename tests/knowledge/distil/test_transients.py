@@ -69,3 +69,39 @@ def test_what_holds_in_every_run_stays(command):
     looks = ok("lsof -i :3000", LSOF), ok("cat notes", "max_map_count must be 262144")
     (fix,) = learn(IN_USE, *looks, ok(command), STARTED)
     assert fix.workflow == (f"Run `{command}`",)
+
+
+@pytest.mark.parametrize(
+    ("output", "typed", "shown"),
+    [
+        ("No module named 'typing_extensions'", "docker exec web pip install typing_extensions", None),
+        ("Use apt-get for libssl-dev", "docker exec web apt-get install libssl-dev", None),
+        ("Owned by www-data", "docker exec -u www-data web touch ready", None),
+        (
+            "my_app",
+            "docker exec -it my_app pip install my_app",
+            "docker exec -it <container> pip install my_app",
+        ),
+        (
+            "my_app www-data",
+            "docker exec -u www-data my_app make",
+            "docker exec -u www-data <container> make",
+        ),
+        ("It runs as user id 1000", "chown -R 1000:1000 data", None),
+        ("It runs as user id 1000", "chown 1000 data", None),
+        ("id: 1000", "chown 1000:1000 data", None),
+        ("Cannot process 500 rows", "runner tune --batch 500", None),
+        ("Use an ed25519 key", "ssh-keygen -t ed25519", None),
+        ("Built 8080ab12cd", "runner listen 8080", None),
+        ("web-https", "kubectl rollout restart deployment web-https", None),
+        ("web-x2k4p", "kubectl -n shop exec -it web-x2k4p -- make", "kubectl -n shop exec -it <pod> -- make"),
+        ("4242", "renice 10 -p 4242", "renice 10 -p <pid>"),
+        ("4242", "renice -n 10 4242", "renice -n 10 <pid>"),
+        ("4242", "prlimit --nofile 4096 --pid 4242", "prlimit --nofile 4096 --pid <pid>"),
+        ("PID CMD\n1 nginx", "kill -HUP 1", None),
+        ("991", "gh run rerun 991 --attempt 2", "gh run rerun <job_id> --attempt 2"),
+    ],
+)
+def test_only_the_operand_that_holds_an_id_goes(output, typed, shown):
+    (fix,) = learn(IN_USE, ok("cat notes", output), ok(typed), STARTED)
+    assert fix.workflow[-1] == f"Run `{shown or typed}`"
