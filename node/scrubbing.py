@@ -16,10 +16,13 @@ from .home import Home
 
 _PLACEHOLDER = "<private>"
 _SHORT_CHARS = 4
-_WORD = re.compile(r"[^\s_.,/'‘’ʼ`´‐-―-]+")
+_WORD = re.compile(r"[^\s_.-]+")
+_GAP = r"[\s_.-]{0,3}"
+_LOOSE_WORD = re.compile(r"[^\s_.,/'‘’ʼ`´‐-―-]+")
+# White space, what joins words in a name or a path, or a comment's marker, each perhaps escaped.
+_LOOSE_GAP = r"\s++|%(?:25)?[0-9a-f]{2}|\\[nrt]|\\u[0-9a-f]{4}|&#?\w{2,6};|[_.+/\\#*'‘’ʼ`´‐-―-]"
+_TAKES_COMMA = re.compile(r",|\s(?:inc|ltd|llc|llp|jr|sr)\b", re.IGNORECASE)
 _WORD_START = r"(?:(?<![a-z])|(?<=%[0-9a-f]{2})|(?<=\\[nt]))"
-# Between a term's words: white space, punctuation or a comment's marker, each perhaps escaped.
-_GAP = r"(?:\s++|%(?:25)?[0-9a-f]{2}|\\[nrt]|\\u[0-9a-f]{4}|&#?\w{2,6};|[^\w\s<]|[_ʼ]){0,5}"
 _SPELT_OUT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "o", "ł": "l", "&": "and"}
 
 
@@ -64,10 +67,17 @@ def terms_pattern(terms: tuple[str, ...]) -> re.Pattern[str] | None:
 def _spellings(term: str) -> str:
     """A short term is easily part of another word, so it must stand alone and keep its accents."""
     is_short = len(term) <= _SHORT_CHARS
-    words = _WORD.findall(term) or [term]
-    gap = r"[\s_.'’-]{0,3}" if is_short else _GAP
-    spelt = gap.join("".join(_forms(character, is_short) for character in word) for word in words)
-    return f"{_WORD_START}{spelt}(?![a-z])" if is_short and term.isascii() else spelt
+
+    def spelt(word: re.Pattern[str], gap: str) -> str:
+        words = word.findall(term) or [term]
+        return gap.join("".join(_forms(character, is_short) for character in each) for each in words)
+
+    close = spelt(_WORD, _GAP)
+    if is_short:
+        return f"{_WORD_START}{close}(?![a-z])" if term.isascii() else close
+    # Across other punctuation only whole words count, or "Data Lab" would be found in data/labels.
+    loose = spelt(_LOOSE_WORD, f"(?:{_LOOSE_GAP}{'|,' if _TAKES_COMMA.search(term) else ''}){{0,5}}")
+    return f"{close}|(?:{_WORD_START}|(?-i:(?=[A-Z]))){loose}(?-i:(?![a-z]))"
 
 
 def _forms(character: str, keeps_accents: bool) -> str:
@@ -78,6 +88,8 @@ def _forms(character: str, keeps_accents: bool) -> str:
     forms = {character, html.escape(character)}
     for form in (character.lower(), character.upper(), decomposed):
         forms |= {form, quote(form), json.dumps(form)[1:-1]}
+    if character in "'’":
+        forms |= {"'", "’"}
     if not keeps_accents:
         forms.add(_SPELT_OUT.get(character.lower(), character))
         forms.add(decomposed[0] if decomposed[0].isascii() else character)

@@ -38,6 +38,26 @@ def test_other_words_stay(tmp_path):
     assert scrubber(tmp_path, "ibm", "Bär", "C++", "Acme Corp")(text) == text
 
 
+@pytest.mark.parametrize(
+    ("term", "text"),
+    [
+        ("Data Lab", "Load the data, label it"),
+        ("Data Lab", "df[data][label]"),
+        ("Data Lab", "plot(data, lab); df[data][lab]"),
+        ("Data Lab", "ls data/labels metadata/lab"),
+        ("A/B", "ab -n 5"),
+        ("D'Art", "dartdoc"),
+    ],
+)
+def test_neighbouring_words_are_no_term(tmp_path, term, text):
+    assert scrubber(tmp_path, term)(text) == text
+
+
+def test_a_term_goes_from_inside_a_name(tmp_path):
+    scrub = scrubber(tmp_path, "Acme Corp", "Globex, Inc.", "A/B")
+    assert scrub("AcmeCorpClient myGlobexIncClient a/b") == "<private>Client my<private>Client <private>"
+
+
 def test_a_short_term_stands_alone_after_an_escape(tmp_path):
     assert scrubber(tmp_path, "ibm")("org%2Fibm") == "org%2F<private>"
 
