@@ -7,7 +7,6 @@ from .keys import SECRET
 from .rules import (
     FUNCTION_WORDS,
     KEY,
-    MORE_PROSE,
     PASSWORD,
     QUOTED,
     STATE,
@@ -26,7 +25,8 @@ from .rules import (
 # Commands, and the option after which each takes a secret.
 _SECRET_OPTIONS = {
     "mysql*|mariadb|7z*|rar|unrar": "-h?p",  # After a space comes a database or an archive.
-    "login|mongo*|useradd|usermod|keychain|cqlsh|cypher-shell|twine": "-p ",
+    "login|mongo*|useradd|usermod|keychain|cqlsh|cypher-shell": "-p ",
+    "twine upload|register": "-p ",
     "sqlcmd|bcp|osql|zip|unzip|ipmitool|mosquitto_*": "-P ?",
     "redis-cli|valkey-cli": "-a ?",
     "ldap*": "-w ?",
@@ -88,7 +88,13 @@ _READS_SECRET = (
 )
 _AFTER_LONG_OPTION = re.compile(r" -[a-z-]{3,40}[ \t]{1,40}$")
 _LOGIN_SETTING = re.compile(r"[a-z_]+=[^=].*")  # As in `vault login role=dev`.
-_VERDICTS = frozenset({"fails", "works", "hangs"})
+_QUOTED = re.compile(QUOTED)
+_NEXT_CLAUSE = re.compile(r" (?:then|and|or|but|before|after) ")
+_PORTS = re.compile(r"(?:[\d.]{7,15}:)?\d{2,5}:\d{2,5}")
+_NEXT_WORD = re.compile(r" [`A-Za-z]")
+_ENDS_SENTENCE = frozenset({"fails", "works", "hangs", "again", "first", "instead", "once"})
+# A count of tokens, or one of a tokenizer's own.
+_OTHER_TOKEN = r"\S{0,200}(?<![a-z])(?:max|min|num|pad|eos|bos|unk)_?token"
 
 
 def _is_operand(value: str, match: re.Match[str]) -> bool:
@@ -98,9 +104,18 @@ def _is_operand(value: str, match: re.Match[str]) -> bool:
         return False
     if is_quoted(match) or not WORD.fullmatch(value.rstrip(":?")):
         return is_literal(value, match)
-    goes_on = MORE_PROSE.match(match.string, match.end()) or match["value"][-1] in ".:?"
-    is_prose = goes_on or STATE.fullmatch(value) or value in _VERDICTS
+    goes_on = _NEXT_WORD.match(match.string, match.end()) or match["value"][-1] in ".:?"
+    is_prose = goes_on or STATE.fullmatch(value) or value in _ENDS_SENTENCE
     return not (is_prose or _AFTER_LONG_OPTION.search(command)) and is_literal(value, match)
+
+
+def _is_option_value(value: str, match: re.Match[str]) -> bool:
+    """In a sentence, the option may be a later command's: `cqlsh and then ssh -p 22`."""
+    command = _QUOTED.sub("", match.string[match.start() : match.start("value")])
+    is_in_doubt = command.endswith(" ") and _NEXT_CLAUSE.search(command)
+    if _PORTS.fullmatch(value) or (is_in_doubt and (value.isdigit() or WORD.fullmatch(value))):
+        return False
+    return is_literal(value, match)
 
 
 def _spelt(command: str) -> tuple[str, str]:
@@ -116,7 +131,8 @@ def _spelt(command: str) -> tuple[str, str]:
 def _option_rule(command: str, option: str) -> Rule:
     cues, pattern = _spelt(command)
     # Passing over a secret that has gone lets the next pass find the command's next one.
-    return Rule(cues, rf"{pattern}{_SAME_COMMAND}(?-i:{option})(?!-|[\"']?{SECRET}){VALUE}")
+    pattern += rf"{_SAME_COMMAND}(?<!mkdir )(?-i:{option})(?!-|[\"']?{SECRET}){VALUE}"
+    return Rule(cues, pattern, _is_option_value)
 
 
 def _operand_rule(command: str) -> Rule:
@@ -130,7 +146,8 @@ redact_commands = redactor(
     # In any program, a setting whose name says that it is a secret.
     Rule(
         "config|set",
-        rf"\b(?:config(?:ure)?{_OPTIONS} set|config|setx|setenv|set(?= -)){_OPTIONS}{_GAP}(?!-)"
+        rf"\b(?:config(?:ure)?{_OPTIONS} set|(?:git|composer|poetry) config|setx|setenv|set(?= -))"
+        rf"{_OPTIONS}{_GAP}(?!-|{_OTHER_TOKEN})"
         rf"\S{{0,200}}(?:{PASSWORD}|{KEY}|token|(?:_|master)auth|requirepass)"
         rf"(?<!signingkey)[\"']?(?={_GAP}[^-])" + _LAST_OPERAND,  # Git's names a key, and holds none.
         _is_operand,

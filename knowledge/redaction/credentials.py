@@ -37,11 +37,15 @@ _ASSIGN = (
 )
 _STRING = r"""(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+')"""
 
-# Made up as a password is: of digits, letters, and capitals or symbols. Not a name such as OAuth2Client.
+# Made up as a password is: of letters and digits, with a symbol or with capitals and scattered digits.
+# Not a name, such as Python311, OAuth2Client or Latin1_General.
 _INVENTED = (
-    r"(?-i:(?![A-Za-z]{1,40}+\d{1,3}(?:[A-Z][a-z]{2,20}+)++\b)(?=[\w!@#$%^&*+-]{0,63}\d)"
-    r"(?=[\w!@#$%^&*+-]{0,63}[a-z])(?=[\w-]{0,63}[A-Z!@#$%^&*]))[a-z0-9][\w!@#$%^&*+-]{7,63}+"
+    r"(?-i:(?=[\w!@#$%^&*+-]{0,63}\d)(?=[\w!@#$%^&*+-]{0,63}[a-z])"
+    r"(?:(?=[\w+-]{0,63}[!@#$%^&*])|(?![^\W_]{0,63}+[_-])(?=\w{0,63}[A-Z])(?=\w{0,63}\d[A-Za-z]{1,63}+\d)))"
+    r"[a-z0-9][\w!@#$%^&*+-]{7,63}+"
 )
+# Says which secret it is. Other endings name a setting about one, as in PASSWORD_HASHER.
+_WHICH = r"prod(?:uction)?|stag(?:e|ing)|dev|test|qa|uat|live|local|ci|old|new|admin|root|db|value|v?\d{1,4}"
 _ABOUT_LOGIN = r"passw|credential|creds|login|(?:connect(?:ion)?|user|hash(?:sync|pw)?|jwt\.\w{4,6})(?=\()"
 
 _MIXED = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?!.*(?:/|\.[a-z]{2,4}$|^[a-z]+_[a-z_]*\d$))")
@@ -112,7 +116,7 @@ redact_credentials = redactor(
     # The name goes on, as in PASSWORD_STAGING.
     Rule(
         _NAME_CUE,
-        rf"(?P<name>{PASSWORD}|{KEY}|token)(?:_[a-z0-9]{{1,12}}+){{1,2}}+(?<!_id)(?<!_name){_ASSIGN}{VALUE}",
+        rf"(?P<name>{PASSWORD}|{KEY}|token)(?:_(?:{_WHICH})){{1,2}}{_ASSIGN}{VALUE}",
         _looks_generated,
     ),
     # What a variable falls back on, in a shell and in code.
@@ -172,7 +176,7 @@ redact_credentials = redactor(
     Rule(
         _ANY_CUE,
         rf"\b(?:(?:re)?set|chang|updat|rotat)[a-z]{{0,4}}+ [^\n,;]{{0,60}}?{_NAME}{_CLOSE}"
-        rf"(?: env(?:ironment)?)?(?: var(?:iable)?| field| setting| header)? to:? {VALUE}",
+        rf"(?: env(?:ironment)?)?(?: var(?:iable)?| setting)? to:? {VALUE}",
         _is_unlike_prose,
     ),
     Rule(_NAME_CUE, rf"<(?P<tag>\w{{0,30}}(?:{PASSWORD}|{KEY}|token))>(?P<value>[^<\n]++)</(?P=tag)>"),

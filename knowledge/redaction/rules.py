@@ -25,6 +25,7 @@ _PLACEHOLDER = re.compile(
     r"|\[[\w |-]*\]|[*xX.…_-]+|\W{1,2}"
     r"|@?(?:path/to|~|\.{1,2}|/(?:run|etc|var|tmp|path|opt|home|dev|usr))/.*"
     r"|(?i:none|null|nil|true|false|yes|no|on|off|undefined|str|string|bytes|int|bool|required|optional)"
+    r"|v\d(?:\.\d)?"  # A version.
     r"|stdin|community"  # Where a secret is read from, and what SNMP calls its password.
     # A description of the secret, such as your_api_token or DB_PASSWORD.
     r"|(?i:(?!my|super|top)(?:[a-z]+_){0,4}(?:pass(?:word|wd|phrase)?|token|key|secret|file|string)"
