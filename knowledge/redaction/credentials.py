@@ -119,6 +119,11 @@ redact_credentials = redactor(
         rf"(?P<name>{PASSWORD}|{KEY}|token)(?:_(?:{_WHICH})){{1,2}}{_ASSIGN}{VALUE}",
         _looks_generated,
     ),
+    Rule(
+        _NAME_CUE,
+        rf"(?:{PASSWORD}|{KEY}|token)(?:_[a-z0-9]{{1,12}}+){{1,2}}+(?<!_id)(?<!_name){_ASSIGN}[\"']?"
+        rf"(?P<value>{_INVENTED})(?![./])",
+    ),
     # What a variable falls back on, in a shell and in code.
     Rule("${", rf"\$\{{\w{{0,60}}?{_NAME}-{VALUE}", _fits_name),
     Rule(

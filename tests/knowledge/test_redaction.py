@@ -532,3 +532,8 @@ def test_real_lessons_are_left_nearly_alone():
     for line in (CORPORA / "reflexion-lessons.jsonl").read_bytes().splitlines():
         lesson = json.loads(line)["lesson"]
         assert redact(lesson) == lesson
+
+
+@pytest.mark.parametrize("name", ["DB_PASSWORD_MASTER", "API_TOKEN_GITLAB", "PASSWORD_FOR_DB"])
+def test_a_random_value_goes_whatever_its_names_ending(name):
+    assert redact(f"{name}=Xk3vb9Qz7") == f"{name}=<secret>"
