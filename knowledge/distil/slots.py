@@ -164,7 +164,7 @@ class Slots:
             return word
         if word.endswith("/bin/activate"):
             return "<venv>/bin/activate"
-        return _HASH.sub("<id>", self.in_code(word[: _MAX_COMMAND_CHARS * 2]))
+        return _HASH.sub(_id_unless_round, self.in_code(word[: _MAX_COMMAND_CHARS * 2]))
 
     def _known(self, text: str) -> str:
         words = list(_WORD.finditer(text))
@@ -232,3 +232,9 @@ def leaves(value: Any, key: str = "value") -> Iterator[tuple[str, str]]:
             pending.extend((str(name), item) for name, item in reversed(list(value.items())))
         elif isinstance(value, list | tuple):
             pending.extend((key, item) for item in reversed(value))
+
+
+def _id_unless_round(match: re.Match[str]) -> str:
+    """A size or a limit is round, as 1048576 and 2147483647 are, and an id hardly ever is."""
+    is_round = match[0].isdigit() and (match[0].endswith("000") or int(match[0]) % 1024 in (0, 1023))
+    return match[0] if is_round else "<id>"

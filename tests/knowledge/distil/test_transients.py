@@ -105,3 +105,10 @@ def test_what_holds_in_every_run_stays(command):
 def test_only_the_operand_that_holds_an_id_goes(output, typed, shown):
     (fix,) = learn(IN_USE, ok("cat notes", output), ok(typed), STARTED)
     assert fix.workflow[-1] == f"Run `{shown or typed}`"
+
+
+@pytest.mark.parametrize(
+    ("number", "shown"), [("1048576", "1048576"), ("5000000", "5000000"), ("48213917", "<id>")]
+)
+def test_a_long_number_stays_if_it_is_a_quantity(number, shown):
+    assert f"watches={shown}`" in text_of(learn(IN_USE, ok(f"sysctl -w watches={number}"), STARTED))
