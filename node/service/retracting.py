@@ -21,7 +21,7 @@ from .publisher import Publisher
 from .views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
 
 _KINDS_WITH_TEXT = (Kind.UNIT, Kind.FEEDBACK, Kind.RULE)
-_DRAFT_ID_CHARS = 32
+_DRAFT_ID_CHARS = range(6, 33)  # As typed. A record's whole id is longer.
 
 
 class Remark(TypedDict):
@@ -61,16 +61,10 @@ class Retracting:
         if not (ids or run or author or matching.strip()):
             raise FedkeError("Say what to retract: ids, a run, an author or matching text.")
         keys = {member.key for member in find_members(self._replica, author)} if author else None
-        matches, own = matcher(self._home, matching), self._replica.identity.key
-        prefixes = tuple(id_ for id_ in ids if 6 <= len(id_) <= _DRAFT_ID_CHARS)
-        drafts = {
-            draft.id.hex(): draft.lesson.text
-            for draft in (self._publisher.unsigned() if keys is None or own in keys else ())
-            if (not ids or draft.id.hex().startswith(prefixes))
-            and run in ("", draft.run)
-            and matches(draft.lesson.text)
-        }
-        drafted = {id_[:length] for length in set(map(len, prefixes)) for id_ in drafts}
+        matches = matcher(self._home, matching)
+        is_own = keys is None or self._replica.identity.key in keys
+        drafts = [draft for draft in self._drafts(ids, run) if is_own and matches(draft["text"])]
+        drafted = {draft["id"][:length] for draft in drafts for length in _DRAFT_ID_CHARS}
         named = [self._find(id_) for id_ in ids if id_ not in drafted] if ids else None
         if run:
             of_run = self._of_run(run, must_exist=not drafts)
@@ -88,12 +82,11 @@ class Retracting:
         spared = [each for each in chosen.values() if not self.may_retract(each.record.author)]
         result: Retracted = {
             "units": self._units(doomed),
-            "remarks": _remarks(doomed)
-            + [Remark(id=id_, kind="draft", author=node_id(own), text=text) for id_, text in drafts.items()],
+            "remarks": _remarks(doomed) + drafts,
             "not_permitted": [*self._units(spared), *_remarks(spared)],
         }
         if drafts and not dry_run:
-            self._publisher.dismiss(list(map(bytes.fromhex, drafts)))
+            self._publisher.dismiss([bytes.fromhex(draft["id"]) for draft in drafts])
         if doomed and not dry_run:
             self.erase([each.record.id for each in doomed])
         return result
@@ -121,6 +114,17 @@ class Retracting:
     def _sign(self, ids: Sequence[bytes], successor: bytes | None = None) -> None:
         targets = self._replica.store.get(ids)
         self._replica.publish([(Kind.RETRACT, Retract(target, successor).body()) for target in targets])
+
+    def _drafts(self, ids: list[str], run: str) -> list[Remark]:
+        prefixes = tuple(id_ for id_ in ids if len(id_) in _DRAFT_ID_CHARS)
+        if ids and not prefixes:
+            return []
+        author = node_id(self._replica.identity.key)
+        return [
+            {"id": draft.id.hex(), "kind": "draft", "author": author, "text": draft.lesson.text}
+            for draft in self._publisher.unsigned()
+            if draft.id.hex().startswith(prefixes or "") and run in ("", draft.run)
+        ]
 
     def _choose(
         self, named: list[bytes] | None, keys: set[bytes] | None, matches: Callable[[str], bool]
