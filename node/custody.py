@@ -18,6 +18,7 @@ from .joining import (
     write_identity,
 )
 from .logs import log_files
+from .storage.replica import now
 from .storage.store import opened
 
 _FORMAT = "fedke backup 1"
@@ -81,6 +82,9 @@ def leave_network(home: Home, wipe: bool) -> None:
             with opened(home.store) as store:
                 if network := store.network():
                     retire(home, store, network)
+            if home.store.exists():  # Without its founding record. What it holds is still another network's.
+                home.former.mkdir(exist_ok=True)
+                home.store.rename(home.former / f"incomplete-{now()}.sqlite")
             forget_network(home)
             return
         for folder in (home.index, home.former, home.inbox, home.foresight, home.hook_notes):

@@ -98,6 +98,7 @@ def test_runs_that_wait_do_not_follow_a_home_into_another_network(cluster, when)
         node.client.hand_over(RUN)
     (node.home / "records.sqlite").unlink()
     node.json("leave", "--yes")
+    assert not (node.home / "records.sqlite").exists()
     if when == "after":
         node.client.hand_over(RUN)
     node.start()
