@@ -138,7 +138,7 @@ class Membership:
         if member.invite and (invite := read_invite(member.invite)):
             if 0 < invite.uses <= sum(other.seat == member.seat for other in self.members.values()):
                 return Refusal.USED
-            if 0 < invite.expires < now:
+            if invite.has_expired(now):
                 return Refusal.EXPIRED
         return None
 

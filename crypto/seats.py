@@ -18,6 +18,9 @@ class Invite:
     expires: int  # Milliseconds; 0 for never.
     name: str = ""  # What the admin called the seat.
 
+    def has_expired(self, now: int) -> bool:
+        return 0 < self.expires < now
+
     def body(self) -> dict[str, Any]:
         return {"seat": self.seat_key, "uses": self.uses, "expires": self.expires, "name": self.name}
 

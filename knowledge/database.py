@@ -80,6 +80,11 @@ class Database:
         return sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
 
 
+def with_journals(database: Path) -> list[Path]:
+    """The files that SQLite may keep for a database."""
+    return [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
+
+
 def marks(count: int) -> str:
     """The placeholders for `IN (...)`."""
     return ",".join("?" * count)

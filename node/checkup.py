@@ -5,8 +5,9 @@ import shutil
 from typing_extensions import TypedDict
 
 from ..crypto.records import InvalidRecord, verify
+from ..knowledge.database import with_journals
 from .errors import DamagedStore, FedkeError
-from .home import Home, with_journals
+from .home import Home
 from .joining import load_identity, note_network, refuse_if_store_was_lost
 from .storage.replica import now
 from .storage.salvage import salvage

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..crypto.identity import Identity
 from ..crypto.records import Kind, verify
+from ..knowledge.database import with_journals
 from .errors import FedkeError
-from .home import Home, replacing, with_journals
+from .home import Home, replacing
 from .joining import (
     forget_network,
     load_identity,

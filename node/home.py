@@ -71,11 +71,6 @@ def _try_lock(descriptor: int, mode: int, pause: float = 0) -> bool:
     return True
 
 
-def with_journals(database: Path) -> list[Path]:
-    """The files that SQLite may keep for a database."""
-    return [Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
-
-
 def default_home() -> Path:
     return _user_folder("XDG_DATA_HOME", ".local/share", "Library/Application Support")
 

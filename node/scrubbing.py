@@ -56,7 +56,7 @@ def matcher(home: Home, wanted: str) -> Callable[[str], bool]:
     return lambda text: folded in text.casefold() or bool(pattern and pattern.search(text))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # The whole list, and the term of a retract.
 def terms_pattern(terms: tuple[str, ...]) -> re.Pattern[str] | None:
     """The term "Acme Corp" also matches acme_corp, Acme%20Corp and AcmeCorpClient, in raw text."""
     composed = (normalize("NFC", term) for term in terms)

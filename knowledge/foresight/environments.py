@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock, RLock
 from typing import Any
 
+from ..database import with_journals
 from ..llm import LanguageModel
 from ..redaction import redact
 from . import episodic, sharing
@@ -148,8 +149,8 @@ class Foresight:
             _close(entry)
             path = self._path(environment)
             existed = path.exists()
-            for suffix in ("-wal", "-shm", ""):
-                path.with_name(path.name + suffix).unlink(missing_ok=True)
+            for file in reversed(with_journals(path)):
+                file.unlink(missing_ok=True)
         drop_cached_turns()
         return existed
 

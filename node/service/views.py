@@ -111,7 +111,7 @@ def find_seat(replica: Replica, typed: str) -> bytes | None:
     seats = []
     for seat, record in membership.invites.items():
         if (invite := read_invite(record)) and typed:
-            is_spent = seat in membership.revokes or 0 < invite.expires < now()
+            is_spent = seat in membership.revokes or invite.has_expired(now())
             if typed == seat.hex() or (typed == invite.name and (seat in taken or not is_spent)):
                 seats.append(seat)
     if len(seats) > 1:

@@ -73,6 +73,7 @@ MIGRATIONS = {
     "undoing edits": ("ALTER TABLE retracted_texts ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0",),
     # Units on which this node's report was erased for the reason that it gave.
     "erased reasons": ("CREATE TABLE unreported (unit BLOB PRIMARY KEY) WITHOUT ROWID",),
+    "continued runs": ("CREATE INDEX pending_by_run ON pending (run)",),
 }
 
 

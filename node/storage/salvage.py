@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...crypto.records import InvalidRecord, Record, encode_parts, verify
-from ...knowledge.database import marks
-from ..home import with_journals
+from ...knowledge.database import marks, with_journals
 from .migrations import refuse_later_version
 from .store import DAMAGE, Store
 
