@@ -13,9 +13,9 @@ from functools import partial
 from typing import Any
 
 from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, Unavailable
-from .home import Home
-from .projects import StrPath, binding_of, home_of
-from .transport import Transport, connect_local, connect_remote
+from .home.paths import Home
+from .home.projects import StrPath, binding_of, home_of
+from .remote.transport import Transport, connect_local, connect_remote
 
 __all__ = ["Client", "FedkeError", "NodeNotRunning", "NotAllowed", "NotFound", "Unavailable"]
 
@@ -37,7 +37,7 @@ class Client:
         self._inbox = self.home.inbox
         connect = partial(connect_local, self.home)
         if not home and (key := os.environ.get("FEDKE_ACCESS")) and not binding_of(folder):
-            from .access import parse_access
+            from .remote.access import parse_access
 
             access = parse_access(key)
             connect, self.local_home = partial(connect_remote, access), None
@@ -82,7 +82,7 @@ class Client:
         self, lessons: Mapping[str, Any] | Iterable[Mapping[str, Any]] | StrPath, review: bool = False
     ) -> Any:
         """{ids}. Takes one lesson, many, or the path of a JSON Lines file. A bad one refuses them all."""
-        from .inputs import checked_lessons
+        from .remote.inputs import checked_lessons
 
         total: Json = {"ids": [], "new": 0, "pending": [], "withheld": 0}
         for batch in _batches(checked_lessons(lessons)):
@@ -101,7 +101,7 @@ class Client:
         review: bool = False,
     ) -> Any:
         """{trajectories}. Takes a run as JSON in any format that fedke reads, a list of them, or a path."""
-        from .inputs import runs_as_json
+        from .remote.inputs import runs_as_json
 
         views, unknown = [], []
         for batch in _batches(runs_as_json(runs, self.local_home)):
@@ -127,7 +127,7 @@ class Client:
         baseline: float | None = None,
     ) -> Sequence[str]:
         """As `learn`, but the run goes to disk, and the node takes it when it can. Returns the run ids."""
-        from .inputs import runs_as_json
+        from .remote.inputs import runs_as_json
 
         runs = list(runs_as_json(run, self.local_home))
         for batch in _batches(runs):
@@ -150,7 +150,7 @@ class Client:
             return self._leave("report", run_id=run_id, outcome=outcome, baseline=baseline)
 
     def _leave(self, verb: str, **arguments: Any) -> None:
-        from .inbox import Inbox
+        from .remote.inbox import Inbox
 
         Inbox(self._inbox).put(verb, arguments)
         with suppress(Unavailable):
@@ -158,7 +158,7 @@ class Client:
 
     def _deliver(self, seconds: float = float("inf")) -> None:
         """A local node empties its own inbox. A team's node cannot see this disk."""
-        from .inbox import Inbox
+        from .remote.inbox import Inbox
 
         if self.local_home is None:
             Inbox(self._inbox).deliver(lambda verb, arguments: self.call(verb, **arguments), seconds)
@@ -257,12 +257,12 @@ class Client:
 
     def export(self, path: StrPath) -> Any:
         """Writes every signed record to a file."""
-        from .exchange import export_records
+        from .remote.export_file import export_records
 
         return export_records(self.call, path)
 
     def import_(self, path: StrPath) -> Any:
-        from .exchange import import_records
+        from .remote.export_file import import_records
 
         return import_records(self.call, path)
 

@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from fedke.knowledge.embedding.embedder import load_embedder
 from fedke.knowledge.embedding.model import DEFAULT_MODEL
-from fedke.node.home import model_cache
+from fedke.node.home.paths import model_cache
 from tests.nodes import Cluster
 from tests.offline import Team
 

@@ -13,11 +13,11 @@ from fedke.crypto.identity import Identity
 from fedke.crypto.records import Kind, sign
 from fedke.crypto.seats import Invite, guest_join_body, join_body
 from fedke.knowledge.index.tables import Filter
-from fedke.knowledge.lesson import Lesson
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.unit import Unit
+from fedke.knowledge.model.vectors import quantised, to_floats
 from fedke.knowledge.pool.settings import Settings
 from fedke.knowledge.pool.utility import ONE, Report
-from fedke.knowledge.unit import Unit
-from fedke.knowledge.vectors import quantised, to_floats
 from fedke.node.storage.replica import Replica
 from fedke.node.storage.store import Store
 

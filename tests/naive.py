@@ -6,10 +6,10 @@ from fedke.crypto.authority import read_retract
 from fedke.crypto.membership import Membership, State
 from fedke.crypto.records import Kind
 from fedke.knowledge.embedding.model import read_card
+from fedke.knowledge.model.unit import read_unit
 from fedke.knowledge.pool.redundancy import profile, redundant
 from fedke.knowledge.pool.settings import read_settings
 from fedke.knowledge.pool.utility import rate, read_report
-from fedke.knowledge.unit import read_unit
 
 
 def naive_pool(records):

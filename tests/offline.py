@@ -4,9 +4,9 @@ from fedke.crypto.identity import Identity
 from fedke.crypto.records import Kind, sign
 from fedke.crypto.seats import guest_join_body, join_body
 from fedke.crypto.tickets import parse_ticket
-from fedke.node.config import Config
-from fedke.node.home import Home
-from fedke.node.joining import found
+from fedke.node.home.joining import found
+from fedke.node.home.paths import Home
+from fedke.node.home.settings import Config
 from fedke.node.service.node import Node
 from fedke.node.storage.replica import Replica
 from fedke.node.storage.store import Store

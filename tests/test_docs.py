@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from fedke.node.cli.main import commands, parser
-from fedke.node.config import Config
+from fedke.node.home.settings import Config
 from tests.nodes import LOOPBACK, Cluster
 
 ROOT = Path(__file__).parents[1]

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from ..lesson import InvalidLesson, Lesson, check_limits
-from ..redaction import redact
-from ..trajectory import Trajectory
-from .actions import actions_of
-from .episodes import episode_lesson
-from .errors import failure_of_program
-from .fixes import fix_lessons
-from .moves import is_episode
+from ..model.lesson import InvalidLesson, Lesson, check_limits
+from ..model.trajectory import Trajectory
+from ..privacy.redaction import redact
+from ..reading.actions import actions_of
+from ..reading.errors import failure_of_program
+from .keyless.fixes import fix_lessons
+from .keyless.workflows import workflow_lesson
 from .slots import Slots, without_places
 from .tasks import is_idle
-from .workflows import workflow_lesson
+from .text_games.episodes import episode_lesson
+from .text_games.moves import is_episode
 
 MAX_FIXES = 20
 

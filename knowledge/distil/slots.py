@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..redaction import redact
-from ..trajectory import Trajectory
-from .actions import Action, Kind
-from .remotes import without_remotes
-from .shell import Command, unquote
-from .transients import transients, with_slots
-from .words import FUNCTION_WORDS, code, shorten, vocabulary
+from ..model.trajectory import Trajectory
+from ..privacy.redaction import redact
+from ..reading.actions import Action, Kind
+from ..reading.remotes import without_remotes
+from ..reading.shell import Command, unquote
+from ..reading.transients import transients, with_slots
+from ..reading.words import FUNCTION_WORDS, code, shorten, vocabulary
 
 _MAX_VALUE_WORDS = 8
 _MAX_COMMAND_CHARS = 240

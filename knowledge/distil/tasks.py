@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ..redaction import redact
-from ..trajectory import Trajectory
-from .actions import without_guidance
+from ..model.trajectory import Trajectory
+from ..privacy.redaction import redact
+from ..reading.actions import without_guidance
+from ..reading.words import shorten
 from .slots import Slots
-from .words import shorten
 
 _MAX_TASK_CHARS = 240
 _MAX_READ_CHARS = 4_000

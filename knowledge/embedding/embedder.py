@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..lesson import Lesson
-from ..unit import Vectors
-from ..vectors import Floats, quantised, signs, to_floats
+from ..model.lesson import Lesson
+from ..model.unit import Vectors
+from ..model.vectors import Floats, quantised, signs, to_floats
 from .model import PROBES, ModelCard, ModelError
 from .runtime import GRAPH_FILE, Compiled, Original, Runtime
 

@@ -10,8 +10,8 @@ from threading import Lock, RLock
 from typing import Any
 
 from ..database import with_journals
-from ..llm import LanguageModel
-from ..redaction import redact
+from ..llm.provider import LanguageModel
+from ..privacy.redaction import redact
 from . import episodic, sharing
 from .history import History, Situation, drop_cached_turns
 from .memory import Memory

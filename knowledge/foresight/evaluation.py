@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from threading import RLock
 
 from ..formats import UnreadableRun, read_path
-from ..llm import LanguageModel
-from ..trajectory import Step
+from ..llm.provider import LanguageModel
+from ..model.trajectory import Step
 from . import episodic
 from .environments import DEFAULT_MAX_BYTES, ForesightError, check_batch, check_precision, percent
 from .history import MAX_STEPS, History, Situation, read_turn

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import RLock
 
-from ..llm import LanguageModel, LanguageModelError
+from ..llm.provider import LanguageModel, LanguageModelError
 from . import episodic
 from .history import Situation, Turn, read_turn
 from .memory import Memory

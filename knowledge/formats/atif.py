@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
 from .prompts import task_in

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
-from ..trajectory import Outcome, Step, Trajectory
+from ..model.trajectory import Outcome, Step, Trajectory
 from .documents import MAX_CHARACTERS, embedded
 from .record import Fault, as_text
 from .tools import final_answer, tidy, typed_action, unwrap

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .messages import add_assistant, add_results
 from .record import Record
 from .session import Session

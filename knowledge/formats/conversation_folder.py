@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .documents import read_document
 from .reader import read_values
 from .record import Record

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from . import own
 from .record import Record
 from .verdicts import judged, stated_verdict

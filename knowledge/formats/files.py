@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .conversation_folder import event_files, read_conversation
 from .reader import read_stream
 from .record import Fault

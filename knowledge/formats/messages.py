@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
 from .prompts import task_in

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .builder import RunBuilder, run_too_large
 from .documents import MAX_CHARACTERS
 from .otel_spans import Span, spans_in

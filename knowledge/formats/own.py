@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, cast, get_args
 
-from ..trajectory import Outcome, Step, Trajectory
+from ..model.trajectory import Outcome, Step, Trajectory
 from .builder import content_id
 from .record import Fault, Record
 

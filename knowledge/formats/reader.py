@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, BinaryIO, Protocol
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from . import (
     atif,
     claude_code,

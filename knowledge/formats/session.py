@@ -6,7 +6,7 @@ Each decision rests only on what came before it, so a task keeps its id as the f
 import re
 from collections.abc import Iterator
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .builder import RunBuilder, content_id
 
 # Openings that make no sense as a task of their own.

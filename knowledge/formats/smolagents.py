@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..trajectory import Trajectory
+from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .messages import function_of
 from .python_text import fields, leading_literal, literal, parts

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from ..model.trajectory import Step
 from ..plain import COLOUR
-from ..trajectory import Step
 from .documents import embedded
 from .record import as_text
 

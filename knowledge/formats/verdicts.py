@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..trajectory import Outcome
+from ..model.trajectory import Outcome
 from .documents import read_document
 from .record import Fault, Record, UnreadableRun
 

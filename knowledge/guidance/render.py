@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..lesson import Lesson
+from ..model.lesson import Lesson
 from ..plain import plain
 
 _PREAMBLE = (

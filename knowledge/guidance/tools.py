@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..lesson import Lesson
+from ..model.lesson import Lesson
 
 _ENGINE = r"(web|google|duckduckgo|bing|brave|tavily|wiki\w*)"
 # What a tool is for, told from the words of its name. The first match wins. Each says how to put it to an

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..database import Database, ids_starting, is_disk_trouble
+from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
-from ..vectors import Floats
 from . import search, tables
 from .graph import Graph, checksum
 from .tables import Entry, Voice

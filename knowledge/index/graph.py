@@ -10,7 +10,7 @@ from threading import Lock
 import hnswlib
 import numpy as np
 
-from ..vectors import Floats, normalised
+from ..model.vectors import Floats, normalised
 
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 100, 96
 _CHUNK = 32  # hnswlib cannot search while it adds, so a query waits for at most this many additions.

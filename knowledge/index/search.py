@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from ..database import marks
+from ..model.vectors import Floats
 from ..pool.utility import ONE
-from ..vectors import Floats
 from . import tables
 from .graph import Graph
 from .keywords import all_of, codes, keywords

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ..lesson import Lesson, unpack_lesson
+from ..model.lesson import Lesson, unpack_lesson
+from ..model.unit import Unit, Vectors
+from ..model.vectors import Floats, normalised, to_floats
 from ..pool.utility import Report
-from ..unit import Unit, Vectors
-from ..vectors import Floats, normalised, to_floats
 from .keywords import all_of, keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.

@@ -5,12 +5,12 @@ from hashlib import sha256
 
 import numpy as np
 
-from ..lesson import pack_lesson
+from ..model.lesson import pack_lesson
+from ..model.unit import Unit
 from ..pool.family import Family, Placed
 from ..pool.redundancy import Profile, outline, profile, redundant
 from ..pool.settings import Settings
 from ..pool.utility import Rating, Report, rate
-from ..unit import Unit
 from . import tables
 from .keywords import keywords
 from .tables import Signed

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...crypto.packing import pack
-from ..unit import Unit, Vectors
-from ..vectors import cosine_at_least, differing_bits, signs
+from ..model.unit import Unit, Vectors
+from ..model.vectors import cosine_at_least, differing_bits, signs
 from .settings import Settings
 from .wording import Difference, Wording, difference, only_spells_out, read_prose, read_step
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..lesson import MAX_NAME_CHARS
+from ..model.lesson import MAX_NAME_CHARS
 from .settings import Settings
 
 ONE = 1_000_000

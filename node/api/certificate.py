@@ -7,7 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from ..home import replacing
+from ..home.paths import replacing
 
 
 def ensure_certificate(file: Path) -> str:

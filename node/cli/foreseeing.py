@@ -126,7 +126,7 @@ def foresight(arguments: Arguments) -> Result:
 
 def _evaluate(arguments: Arguments) -> Result:
     from ...knowledge.foresight import DEFAULT_PRECISION, ForesightError, evaluate
-    from ...knowledge.llm import LanguageModelError, LiteLLM
+    from ...knowledge.llm.provider import LanguageModelError, LiteLLM
 
     if not (arguments.train and arguments.test):
         raise FedkeError("Give the episodes: fedke foresight evaluate --train FILE --test FILE")

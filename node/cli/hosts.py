@@ -18,11 +18,11 @@ _NEEDS_EXTRA = "needs mcp 2 and tomlkit. Install them with `{} -m pip install 'f
 )
 def mcp(arguments: Arguments) -> None:
     """Serve guidance, lessons and feedback to an assistant, by the Model Context Protocol over stdio."""
-    from ..mcp.project import Project
+    from ..assistants.mcp.project import Project
 
     project = Project(_folder(arguments.folder or "."), arguments.home)
     with _extra("`fedke mcp`"):
-        from ..mcp.server import serve
+        from ..assistants.mcp.server import serve
     serve(project, arguments.framework)
 
 
@@ -30,7 +30,7 @@ def mcp(arguments: Arguments) -> None:
 def hook(arguments: Arguments) -> None:
     """Answer one Claude Code hook event, read from standard input. It acts only in a bound folder."""
     try:
-        from ..adapters.claude_code import answer
+        from ..assistants.hooks import answer
 
         sys.stdout.write(answer(sys.stdin.buffer.read()))
     except Exception as error:  # Any status but 0 would put an error in front of the user, at every prompt.
@@ -48,9 +48,9 @@ def connect(arguments: Arguments) -> Result:
     """Print the settings that connect an assistant to fedke, or install them."""
     from importlib.util import find_spec
 
-    from ..home import Home
-    from ..mcp.config_file import edited, planned, save
-    from ..mcp.hosts import settings_of
+    from ..assistants.installer.config_file import edited, planned, save
+    from ..assistants.installer.hosts import settings_of
+    from ..home.paths import Home
 
     if arguments.install and arguments.remove:
         raise FedkeError("Give --install or --remove, not both.")

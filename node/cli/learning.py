@@ -9,7 +9,7 @@ from typing import Any
 from ...knowledge.formats import to_json
 from ..client import Client
 from ..errors import FedkeError
-from ..projects import binding_of, run_check
+from ..home.projects import binding_of, run_check
 from .command import (
     BASELINE,
     YES,
@@ -64,8 +64,8 @@ def learn(arguments: Arguments) -> Result | None:
     reading = Reading(client.local_home, arguments.outcome or _checked(arguments.check))
     runs: list[Any] = []
     if arguments.dry_run or (asks and client.local_home):
-        from ..reports import preview
-        from ..scrubbing import Scrubber
+        from ..home.scrubbing import Scrubber
+        from ..service.learn.reports import preview
 
         scrub = Scrubber(client.home)
         runs = [preview(run, scrub) for run in reading.runs(arguments.paths)]

@@ -125,7 +125,7 @@ def settings(arguments: Arguments) -> Result:
 @command(switch("--wipe", "also delete this node's key and its copy of the records"), YES)
 def leave(arguments: Arguments) -> Result:
     """Stop the node and take its home out of the network. What it published stays with the others."""
-    from ..custody import leave_network
+    from ..home.backup import leave_network
 
     client = Client(arguments.home)
     try:

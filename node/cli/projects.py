@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..client import Client
 from ..errors import FedkeError
-from ..projects import DEFAULT_NETWORK, Binding, bindings, named_home, save_binding
+from ..home.projects import DEFAULT_NETWORK, Binding, bindings, named_home, save_binding
 from .command import Arguments, Result, command, option, program, switch
 from .printing import table
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from ...knowledge.formats import find_runs
-from ...knowledge.trajectory import Outcome, Trajectory
+from ...knowledge.model.trajectory import Outcome, Trajectory
 from ..errors import FedkeError
-from ..home import Home
-from ..inputs import files_of, foreign_binding, runs_in
+from ..home.paths import Home
+from ..remote.inputs import files_of, foreign_binding, runs_in
 from .command import tell
 
 _POLL_SECONDS = 1.0

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..client import Client
-from ..projects import home_of
+from ..home.projects import home_of
 from .command import Arguments, Result, command, counted, emit, option, program, switch, tell
 from .printing import Json, how_to_join, short, table
 
@@ -63,10 +63,10 @@ def start(arguments: Arguments) -> Result | None:
     bootstrap = " ".join(arguments.bootstrap) if arguments.bootstrap else from_environment
     launch: dict[str, Any] = {"bootstrap": bootstrap, "open": arguments.open, "flags": flags}
     if arguments.detach:
-        from ..detach import start_detached
+        from ..daemon.detach import start_detached
 
         return _started(arguments, start_detached(home, launch, tell))
-    from ..daemon import Launch, run
+    from ..daemon.process import Launch, run
 
     run(home, Launch(**launch), tell, lambda how: emit(_started(arguments, how), arguments.json))
     return None

@@ -5,8 +5,8 @@ from pathlib import Path
 from ...knowledge.guidance.markdown import markdown
 from ..client import Client
 from ..errors import FedkeError, NodeNotRunning
-from ..home import replacing
-from ..projects import home_of
+from ..home.paths import replacing
+from ..home.projects import home_of
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
 from .printing import table
 
@@ -31,7 +31,7 @@ def doctor(arguments: Arguments) -> Result:
     """Check the store, signatures, index, model and connections, and repair what is only a cache."""
     client = Client(arguments.home, timeout=None)
     if arguments.salvage:
-        from ..checkup import salvage_store
+        from ..home.repair import salvage_store
 
         checks = salvage_store(client.home)
     else:
@@ -40,7 +40,7 @@ def doctor(arguments: Arguments) -> Result:
         except NodeNotRunning:
             if arguments.rebuild or not (client.home.store.exists() or client.home.network.exists()):
                 raise
-            from ..checkup import check_stopped
+            from ..home.repair import check_stopped
 
             checks = check_stopped(client.home)
     rows = (("ok" if check["ok"] else "FAULT", check["name"], check["detail"]) for check in checks)
@@ -99,7 +99,7 @@ def import_(arguments: Arguments) -> Result:
 @command(option("file", metavar="FILE", help="to write; whoever reads it can act as this node"), YES)
 def backup(arguments: Arguments) -> Result:
     """Save this node's key, with what it needs to find its network again."""
-    from ..custody import write_backup
+    from ..home.backup import write_backup
 
     home = home_of(arguments.home)
     marks = (file.read_bytes().strip() for file in (home.key, home.network) if file.exists())
@@ -114,7 +114,7 @@ def backup(arguments: Arguments) -> Result:
 @command(option("file", metavar="FILE", help="from backup"))
 def restore(arguments: Arguments) -> Result:
     """Put a backed-up key into a new home folder."""
-    from ..custody import restore_backup
+    from ..home.backup import restore_backup
 
     home = home_of(arguments.home)
     start = f"{program(arguments.home)} start"

@@ -1,7 +1,7 @@
 """Commands that open the dashboard, and complete commands in a shell."""
 
 from ..client import Client
-from ..home import replacing
+from ..home.paths import replacing
 from .command import Arguments, Result, command, option
 
 

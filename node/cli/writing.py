@@ -7,8 +7,8 @@ from typing import Any
 
 from ..client import Client
 from ..errors import FedkeError
-from ..home import replacing
-from ..projects import home_of
+from ..home.paths import replacing
+from ..home.projects import home_of
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
 from .printing import Json, added, headline, lessons, one_line, short
 
@@ -71,7 +71,7 @@ def _in_editor(unit: Json) -> dict[str, Any]:
     import subprocess
     import tempfile
 
-    from ..inputs import checked_lessons
+    from ..remote.inputs import checked_lessons
 
     editor, fields = os.environ.get("VISUAL") or os.environ.get("EDITOR"), ("task", "workflow", "corrections")
     if not editor:
@@ -128,7 +128,7 @@ def _amount(plan: Json) -> str:
 )
 def private(arguments: Arguments) -> Result:
     """Keep terms, such as a client's name, out of everything that this node publishes."""
-    from ..scrubbing import read_private_terms
+    from ..home.scrubbing import read_private_terms
 
     home = home_of(arguments.home)
     given = [term for typed in arguments.terms if (term := " ".join(typed.split()))]

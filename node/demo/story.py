@@ -8,7 +8,7 @@ from typing import Any
 
 from ..cli.printing import lesson, short
 from ..client import Client
-from ..scratch import converge, start_node
+from ..daemon.temporary import converge, start_node
 
 _RUNS = Path(__file__).parent / "runs"
 _QUESTION = "pandas says read_csv got an unexpected keyword argument error_bad_lines"

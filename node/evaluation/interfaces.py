@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, Protocol
 
-from ...knowledge.lesson import Lesson
+from ...knowledge.model.lesson import Lesson
 from ..errors import FedkeError
 
 Split = Literal["train", "dev", "test"]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ...knowledge.lesson import Lesson
+from ...knowledge.model.lesson import Lesson
 from ..client import Client
-from ..scratch import converge, start_node
+from ..daemon.temporary import converge, start_node
 from .interfaces import Attempt, Served
 from .plan import Trial
 

@@ -12,11 +12,11 @@ from ...knowledge.embedding.embedder import load_embedder
 from ...knowledge.embedding.model import DEFAULT_MODEL
 from ...knowledge.formats.reader import read_values
 from ...knowledge.guidance.render import Advice, render
-from ...knowledge.lesson import Lesson, pack_lesson, unpack_lesson
-from ...knowledge.vectors import Floats
-from ..home import model_cache
-from ..service.serving import Serving
-from ..service.verdicts import outcome_of
+from ...knowledge.model.lesson import Lesson, pack_lesson, unpack_lesson
+from ...knowledge.model.vectors import Floats
+from ..home.paths import model_cache
+from ..service.feedback.verdicts import outcome_of
+from ..service.guide.serving import Serving
 from .interfaces import Attempt, Served
 from .memories import Memory
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...knowledge.lesson import Lesson
+from ...knowledge.model.lesson import Lesson
 from ..errors import FedkeError
 from .interfaces import Attempt, Benchmark, Served
 from .journal import Journal, fingerprint

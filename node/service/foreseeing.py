@@ -13,10 +13,10 @@ from typing_extensions import TypedDict
 from ...crypto.authority import Retract
 from ...crypto.records import Kind
 from ...knowledge.foresight import DEFAULT_PRECISION, Foresight, ForesightError, History, is_name
-from ...knowledge.llm import LanguageModel
+from ...knowledge.llm.provider import LanguageModel
 from ..errors import FedkeError
-from ..home import Home
-from ..scrubbing import Scrubber
+from ..home.paths import Home
+from ..home.scrubbing import Scrubber
 from ..storage.indexer import Standing
 from ..storage.replica import Replica, now
 

@@ -4,33 +4,33 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...knowledge.embedding.embedder import Embedder
-from ...knowledge.llm import LiteLLM
-from ..allocator import release_free_memory
-from ..config import Config
-from ..home import Home
-from ..inbox import Inbox
-from ..scrubbing import Scrubber
+from ...knowledge.llm.provider import LiteLLM
+from .status.allocator import release_free_memory
+from ..home.paths import Home
+from ..home.scrubbing import Scrubber
+from ..home.settings import Config
+from ..remote.inbox import Inbox
 from ..storage.replica import Replica
-from .audit import Audit
-from .browsing import Browsing
-from .distilling import DistillingQueue
-from .doctor import Doctor
-from .feedback import Feedback
+from .curate.browsing import Browsing
+from .curate.merging import Merging
+from .curate.retracting import Retracting
+from .curate.reviewing import Reviewing
+from .curate.revising import Revising
+from .feedback.audit import Audit
+from .feedback.feedback import Feedback
+from .feedback.receipts import Receipts
+from .feedback.verdicts import Verdicts
 from .foreseeing import Foreseeing
-from .governing import Governing
-from .learning import Learning
+from .guide.serving import Serving
+from .learn.distilling import DistillingQueue
+from .learn.learning import Learning
 from .link import Link
-from .merging import Merging
-from .operating import Operating
-from .publisher import Publisher
-from .receipts import Receipts
-from .retracting import Retracting
-from .reviewing import Reviewing
-from .revising import Revising
-from .revoking import Revoking
-from .serving import Serving
-from .sharing import Sharing
-from .verdicts import Verdicts
+from .members.governing import Governing
+from .members.revoking import Revoking
+from .members.sharing import Sharing
+from .publish.publisher import Publisher
+from .status.doctor import Doctor
+from .status.operating import Operating
 
 Verb = Callable[..., Any]
 

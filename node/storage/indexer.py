@@ -15,9 +15,9 @@ from ...crypto.records import Kind, Record
 from ...knowledge.index.catalogue import Catalogue
 from ...knowledge.index.tables import Signed
 from ...knowledge.index.update import Updater
+from ...knowledge.model.unit import read_unit
 from ...knowledge.pool.settings import read_settings
 from ...knowledge.pool.utility import read_report
-from ...knowledge.unit import read_unit
 from .store import Store
 
 log = logging.getLogger(__name__)

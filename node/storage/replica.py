@@ -18,9 +18,9 @@ from ...crypto.seats import vouch_body
 from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
+from ...knowledge.model.unit import read_unit
 from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
 from ...knowledge.pool.utility import read_report
-from ...knowledge.unit import read_unit
 from ..errors import FedkeError, NotAllowed
 from . import retracts
 from .indexer import Indexer

@@ -11,7 +11,7 @@ from fedke.knowledge.embedding.model import DEFAULT_MODEL
 from fedke.knowledge.embedding.runtime import Original
 from fedke.knowledge.index.graph import Graph
 from fedke.knowledge.index.tables import search_vectors
-from fedke.node.home import model_cache
+from fedke.node.home.paths import model_cache
 
 
 def indexed(home):

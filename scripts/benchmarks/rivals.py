@@ -47,7 +47,7 @@ class ChromaCompiled(Chroma):
         import chromadb
 
         from fedke.knowledge.embedding.embedder import load_embedder
-        from fedke.node.home import model_cache
+        from fedke.node.home.paths import model_cache
 
         runtime = load_embedder(MODEL, model_cache()).runtime
 

@@ -20,8 +20,8 @@ from fedke.gossip.host import open_host
 from fedke.gossip.network import Network
 from fedke.gossip.replica import Ingested
 from fedke.knowledge.embedding.model import read_card
-from fedke.knowledge.unit import Unit, read_unit
-from fedke.node.joining import found, stored_membership
+from fedke.knowledge.model.unit import Unit, read_unit
+from fedke.node.home.joining import found, stored_membership
 from fedke.node.storage.replica import now
 from fedke.node.storage.store import Store
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from fedke.node.inbox import Inbox
+from fedke.node.remote.inbox import Inbox
 from tests.adapters.frameworks import Framework
 from tests.adapters.releasing import Releasing
 from tests.nodes import Cluster, converged, eventually

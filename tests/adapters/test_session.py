@@ -12,8 +12,8 @@ import pytest
 from fedke.node.adapters import session as session_module
 from fedke.node.adapters.failures import error_in
 from fedke.node.adapters.session import Guide, Shown
-from fedke.node.home import Home
-from fedke.node.inbox import Inbox
+from fedke.node.home.paths import Home
+from fedke.node.remote.inbox import Inbox
 from tests.adapters.releasing import ATTEMPT, REFUSAL, TASK, Releasing
 from tests.nodes import eventually
 

@@ -8,8 +8,8 @@ from fedke.crypto.membership import Membership, Refusal, State
 from fedke.crypto.records import Kind
 from fedke.crypto.retractions import read_retraction
 from fedke.crypto.seats import proves_seat, vouch_body
-from fedke.knowledge.lesson import Lesson
-from fedke.knowledge.unit import Unit, Vectors
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.unit import Unit, Vectors
 from tests.history import founder, made_up_history
 
 BLANK_UNIT = Unit(Lesson("Task", ("Step",)), Vectors(b"\1" * 8, b"\1" * 8, (b"\1",)))

@@ -1,4 +1,4 @@
-from fedke.knowledge.trajectory import Step
+from fedke.knowledge.model.trajectory import Step
 from tests.knowledge.distil.runs import learn
 
 

@@ -12,7 +12,7 @@ import pytest
 from fedke.node.errors import FedkeError
 from fedke.node.evaluation.gaia import Gaia, is_right
 from fedke.node.evaluation.task_file import TaskFile
-from fedke.node.home import model_cache
+from fedke.node.home.paths import model_cache
 from tests.adapters.frameworks import CHECKOUT
 from tests.adapters.offline_settings import offline_settings
 from tests.adapters.scripting import calling

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 from fedke.knowledge.guidance.render import Advice, render
-from fedke.knowledge.lesson import Lesson
+from fedke.knowledge.model.lesson import Lesson
 from fedke.node.errors import FedkeError
 from fedke.node.evaluation.interfaces import Served, optional
 from fedke.node.evaluation.plain_store import lessons_of

@@ -23,8 +23,8 @@ from fedke.gossip.liveness import PING
 from fedke.gossip.sync import SYNC, Sync
 from fedke.gossip.workarounds import MAX_READ_BYTES, MESHSUB
 from fedke.knowledge.embedding.model import read_card
-from fedke.knowledge.lesson import Lesson
-from fedke.knowledge.unit import Unit, Vectors
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.unit import Unit, Vectors
 from tests.gossip.support import Author, MemoryReplica, gossip, knock_as
 
 BACKLOG = 30_000  # Units for gossip, and as many for sync. Made beforehand, so that sending costs little.

@@ -6,7 +6,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from fedke.node.config import DEFAULT_PORT
+from fedke.node.home.settings import DEFAULT_PORT
 from tests.nodes import FEDKE, eventually
 
 _numbers = itertools.count()

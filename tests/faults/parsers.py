@@ -15,15 +15,15 @@ from fedke.crypto.retractions import read_retraction
 from fedke.knowledge.embedding.model import ModelCard, ModelError, read_card
 from fedke.knowledge.foresight.sharing import read_rule
 from fedke.knowledge.index.keywords import keywords
+from fedke.knowledge.model.unit import Unit, Vectors, read_unit
 from fedke.knowledge.pool.redundancy import outline, profile, redundant
 from fedke.knowledge.pool.settings import read_settings
 from fedke.knowledge.pool.utility import rate, read_report
-from fedke.knowledge.unit import Unit, Vectors, read_unit
-from fedke.node.access import Access, parse_access
-from fedke.node.custody import restore_backup
 from fedke.node.errors import FedkeError
-from fedke.node.exchange import import_records
-from fedke.node.home import Home
+from fedke.node.home.backup import restore_backup
+from fedke.node.home.paths import Home
+from fedke.node.remote.access import Access, parse_access
+from fedke.node.remote.export_file import import_records
 from tests.faults.samples import LESSON, bodies
 from tests.history import founder
 

@@ -3,10 +3,10 @@
 from fedke.crypto.authority import Grant, Retract, Revoke
 from fedke.crypto.records import Kind
 from fedke.crypto.seats import Invite, join_body, vouch_body
-from fedke.knowledge.lesson import Lesson
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.unit import Unit
 from fedke.knowledge.pool.settings import Settings
 from fedke.knowledge.pool.utility import Report
-from fedke.knowledge.unit import Unit
 
 LESSON = Lesson("Fix a failing build", ("Clear the cache",), ("Do not use -j 64",), "camel", ("bash",))
 _RULE = {

@@ -5,7 +5,7 @@ import signal
 
 from fedke.crypto.identity import Identity
 from fedke.node.api.verbs import Endpoint
-from fedke.node.joining import write_identity
+from fedke.node.home.joining import write_identity
 from tests.offline import Offline
 
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from fedke.node.inbox import Inbox
+from fedke.node.remote.inbox import Inbox
 from tests.nodes import FEDKE, Process
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedke.node.mcp.json_text import rewritten
+from fedke.node.assistants.installer.json_text import rewritten
 
 pytest.importorskip("tomlkit")
 

@@ -3,7 +3,7 @@
 A lesson is written as "task | step | step ! correction".
 """
 
-from fedke.knowledge.lesson import Lesson
+from fedke.knowledge.model.lesson import Lesson
 
 
 def lesson(text):

@@ -7,8 +7,8 @@ from huggingface_hub import snapshot_download
 from fedke.knowledge.embedding.embedder import Embedder, load_embedder
 from fedke.knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError
 from fedke.knowledge.embedding.runtime import Original
-from fedke.knowledge.lesson import Lesson
-from fedke.knowledge.vectors import cosine_at_least
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.vectors import cosine_at_least
 
 
 def test_the_compiled_model_agrees_with_the_original(embedder):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fedke.knowledge.redaction import redact
+from fedke.knowledge.privacy.redaction import redact
 from tests.shared import CORPORA, needs_shared
 
 # Every secret is made when the tests run, so that the repository holds none.

@@ -4,10 +4,10 @@ import json
 import numpy as np
 import pytest
 
-from fedke.knowledge.lesson import read_lesson
+from fedke.knowledge.model.lesson import read_lesson
+from fedke.knowledge.model.unit import Unit
 from fedke.knowledge.pool.redundancy import might_be_redundant, outline, profile, redundant
 from fedke.knowledge.pool.settings import Settings
-from fedke.knowledge.unit import Unit
 from tests.knowledge.lesson_pairs import DIFFERENT, SAME
 from tests.shared import CORPORA, needs_shared
 

@@ -11,8 +11,8 @@ import pytest
 from markdown_it import MarkdownIt
 from prometheus_client.parser import text_string_to_metric_families
 
-from fedke.node.access import parse_access
 from fedke.node.client import Client, FedkeError, NodeNotRunning, Unavailable
+from fedke.node.remote.access import parse_access
 from tests.node.test_main_job import LESSON, RUN
 from tests.nodes import Cluster, eventually, run_fedke
 

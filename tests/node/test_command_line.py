@@ -10,7 +10,7 @@ import pytest
 
 from fedke.node.cli import running
 from fedke.node.cli.main import commands, main
-from fedke.node.config import Config
+from fedke.node.home.settings import Config
 from tests.nodes import LOOPBACK, Cluster, converged, run_fedke
 
 

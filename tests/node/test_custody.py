@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from fedke.crypto.records import Kind
-from fedke.node.checkup import check_stopped, salvage_store
 from fedke.node.errors import FedkeError
-from fedke.node.joining import write_identity
+from fedke.node.home.joining import write_identity
+from fedke.node.home.repair import check_stopped, salvage_store
 from fedke.node.storage.store import opened
 from tests.node.test_old_homes import FIXTURES
 from tests.node.test_publishing import RUN

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from fedke.knowledge.experience import LocalPreferences
+from fedke.knowledge.guidance.experience import LocalPreferences
 from fedke.node.errors import FedkeError, NotFound
 from tests.offline import Team
 

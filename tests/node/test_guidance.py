@@ -6,7 +6,7 @@ import pytest
 
 from fedke.knowledge.guidance.render import Advice, render
 from fedke.knowledge.guidance.tools import translated
-from fedke.knowledge.lesson import Lesson
+from fedke.knowledge.model.lesson import Lesson
 from fedke.node.errors import FedkeError
 from tests.offline import Team
 

@@ -3,8 +3,8 @@ import sqlite3
 import pytest
 
 from fedke.node.errors import Unavailable
-from fedke.node.inbox import Inbox
-from fedke.node.service import learning
+from fedke.node.remote.inbox import Inbox
+from fedke.node.service.learn import learning
 from tests.node.test_language_model import RUN
 
 

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from fedke.node.errors import FedkeError
-from fedke.node.service import distilling
+from fedke.node.service.learn import distilling
 from tests.llm_server import llm_server
 from tests.node.test_publishing import TOKEN
 from tests.nodes import eventually

@@ -230,7 +230,8 @@ def test_the_client_and_the_query_command_import_only_the_standard_library():
     program = """
 import sys
 before = set(sys.modules)
-import fedke.node.client, fedke.node.inputs, fedke.node.inbox, fedke.node.exchange, fedke.node.cli.main
+import fedke.node.client, fedke.node.remote.inputs, fedke.node.remote.inbox
+import fedke.node.remote.export_file, fedke.node.cli.main
 fedke.node.cli.main.commands()
 print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
 """

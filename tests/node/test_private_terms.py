@@ -2,8 +2,8 @@ from unicodedata import normalize
 
 import pytest
 
-from fedke.node.home import Home
-from fedke.node.scrubbing import Scrubber, terms_pattern
+from fedke.node.home.paths import Home
+from fedke.node.home.scrubbing import Scrubber, terms_pattern
 
 SPELLINGS = {
     "Müller": [normalize("NFD", "Müller"), "MÜLLER", "Mueller", "muller", "M%C3%BCller", r"M\u00fcller"],

@@ -9,10 +9,10 @@ from fedke.node.cli import printing
 from fedke.node.cli.command import Result, emit
 from fedke.node.cli.main import main
 from fedke.node.client import Client
-from fedke.node.config import load_config, remember_start
 from fedke.node.errors import FedkeError
-from fedke.node.home import Home
-from fedke.node.projects import run_check
+from fedke.node.home.paths import Home
+from fedke.node.home.projects import run_check
+from fedke.node.home.settings import load_config, remember_start
 from tests.node.test_main_job import RUN
 from tests.nodes import FEDKE, eventually
 

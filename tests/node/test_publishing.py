@@ -7,8 +7,8 @@ import hnswlib
 import pytest
 
 from fedke.crypto.records import Kind
-from fedke.knowledge.lesson import Lesson
-from fedke.knowledge.unit import Unit
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.unit import Unit
 from fedke.node.errors import FedkeError, NotAllowed, NotFound
 from tests.offline import Team
 

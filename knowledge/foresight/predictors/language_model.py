@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ...llm import LanguageModel, PromptTooLong, Reply
+from ...llm.provider import LanguageModel, PromptTooLong, Reply
 from ..episodic import Transition
 from ..history import MAX_OBSERVATION_CHARS, Situation
 from ..text import normal, storable

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 from zlib import crc32
 
-from ....knowledge.distil.words import FUNCTION_WORDS
+from ....knowledge.reading.words import FUNCTION_WORDS
 from ..interfaces import Ask, Attempt
 from .episode import Episode, Over, mentions
 from .reading import Reading, read_guidance, swapped

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ....knowledge.lesson import Lesson
+from ....knowledge.model.lesson import Lesson
 from ...errors import FedkeError
 from ..interfaces import Agent, Benchmark, Split
 from .agents import ScriptedAgent

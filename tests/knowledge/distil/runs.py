@@ -1,7 +1,7 @@
 """Short ways to write a run."""
 
 from fedke.knowledge.distil import distil
-from fedke.knowledge.trajectory import Step, Trajectory
+from fedke.knowledge.model.trajectory import Step, Trajectory
 
 
 def sh(command, output="", failed=None):

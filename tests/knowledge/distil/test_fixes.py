@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fedke.knowledge.distil import distil, signature_in
-from fedke.knowledge.lesson import check_limits
-from fedke.knowledge.trajectory import Step, Trajectory
+from fedke.knowledge.model.lesson import check_limits
+from fedke.knowledge.model.trajectory import Step, Trajectory
 
 from .runs import bad, call, edit, learn, ok, sh, text_of, traceback, write
 

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from fedke.knowledge.distil.edits import Edit, abandoned, edits_in_command, net_changes
-from fedke.knowledge.distil.shell import Command
-from fedke.knowledge.distil.words import words_in
+from fedke.knowledge.reading.edits import Edit, abandoned, edits_in_command, net_changes
+from fedke.knowledge.reading.shell import Command
+from fedke.knowledge.reading.words import words_in
 
 from .runs import bad, call, learn, ok, traceback
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fedke.knowledge.distil import distil, signature_in
-from fedke.knowledge.trajectory import Trajectory
+from fedke.knowledge.model.trajectory import Trajectory
 
 from .runs import bad, learn, ok, traceback
 

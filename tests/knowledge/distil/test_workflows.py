@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fedke.knowledge.trajectory import Step
+from fedke.knowledge.model.trajectory import Step
 
 from .runs import bad, call, edit, learn, ok, text_of, write
 

@@ -5,7 +5,7 @@ import pytest
 
 from fedke.knowledge.foresight import History, evaluate
 from fedke.knowledge.foresight.rules.rulebook import Rulebook
-from fedke.knowledge.llm import LanguageModelError, LiteLLM, Reply
+from fedke.knowledge.llm.provider import LanguageModelError, LiteLLM, Reply
 from tests.llm_server import llm_server
 
 from . import depot

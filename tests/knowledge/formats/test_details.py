@@ -6,7 +6,7 @@ import re
 import pytest
 
 from fedke.knowledge.formats import UnreadableRun, to_json
-from fedke.knowledge.trajectory import Step, Trajectory
+from fedke.knowledge.model.trajectory import Step, Trajectory
 
 from . import logs
 from .logs import LOGS, OPENAI, TASK, USER, function_call, lines, otlp, otlp_span, read, read_bytes

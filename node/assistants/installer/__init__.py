@@ -1,0 +1,1 @@
+"""Writes fedke into an assistant's settings, and takes it out again."""

@@ -1,1 +1,0 @@
-"""The Model Context Protocol server, and the configuration with which assistants start it."""

@@ -1,0 +1,1 @@
+"""How a program reaches a node: connections, the inbox on disk and access keys. Standard library only."""

@@ -1,0 +1,132 @@
+"""Carries the client's calls to the node, over connections that it keeps open."""
+
+import json
+import os
+import select
+import socket
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, SharedSeat, Unavailable
+from ..home.paths import Home
+
+if TYPE_CHECKING:
+    from .access import Access
+
+_ERRORS = {
+    401: Unavailable,
+    403: NotAllowed,
+    404: NotFound,
+    409: SharedSeat,
+    503: Unavailable,
+    507: Unavailable,
+}
+
+
+class Connection(NamedTuple):
+    socket: socket.socket
+    token: str
+
+
+class Transport:
+    def __init__(self, connect: Callable[[float | None], Connection], timeout: float | None) -> None:
+        self._connect, self._timeout = connect, timeout
+        self._idle: list[Connection] = []
+        self._process = os.getpid()
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.socket.close()
+
+    __del__ = close
+
+    def post(self, path: str, body: bytes) -> Any:
+        connection = self._reuse() or self._connect(self._timeout)
+        try:
+            status, answer = _exchange(connection, path, body)
+        except BaseException as error:
+            connection.socket.close()
+            if isinstance(error, TimeoutError):
+                raise Unavailable(
+                    f"The node did not answer within {self._timeout:g} s. It may still finish."
+                ) from error
+            if isinstance(error, OSError | ValueError | LookupError):
+                raise NodeNotRunning(
+                    "The node stopped before it answered. Start it with `fedke start`."
+                ) from error
+            raise
+        if status == 200:
+            self._idle.append(connection)
+            return answer
+        connection.socket.close()
+        raise _ERRORS.get(status, FedkeError)(answer["error"])
+
+    def _reuse(self) -> Connection | None:
+        if self._process != os.getpid():  # A forked child must not read its parent's answers.
+            self._process = os.getpid()
+            self.close()
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                return None
+            # An idle connection has something to read only if the node has closed it.
+            waiting = select.poll()
+            waiting.register(connection.socket, select.POLLIN)
+            if not waiting.poll(0):
+                return connection
+            connection.socket.close()
+
+
+def _exchange(connection: Connection, path: str, body: bytes) -> tuple[int, Any]:
+    """The node always sends a length. http.client would take longer to import than the rest of a command."""
+    head = (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {connection.token}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    connection.socket.sendall(head.encode() + body)
+    with connection.socket.makefile("rb") as response:
+        status = int(response.readline().split()[1])
+        headers = dict(line.lower().split(b":", 1) for line in iter(response.readline, b"\r\n"))
+        return status, json.loads(response.read(int(headers[b"content-length"])))
+
+
+def connect_local(home: Home, timeout: float | None) -> Connection:
+    # After a crash the address is stale, and some other program may be listening there.
+    if not home.is_owned():
+        raise NodeNotRunning(f"No node is running in {home.folder}. Start one with `fedke start --detach`.")
+    try:
+        api = json.loads(home.api.read_bytes())
+        return Connection(_dial("127.0.0.1", int(api["url"].rpartition(":")[2]), timeout), api["token"])
+    except PermissionError as error:
+        raise FedkeError(f"Only the user who started the node may read {home.api}.") from error
+    except OSError as error:
+        raise NodeNotRunning("The node is starting or stopping. Try again in a moment.") from error
+
+
+def connect_remote(access: "Access", timeout: float | None) -> Connection:
+    import hashlib
+    import ssl
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # It is pinned below, before we send.
+    try:
+        secured = context.wrap_socket(_dial(access.host, access.port, min(timeout or 10, 10)))
+    except (OSError, UnicodeError) as error:
+        raise NodeNotRunning(
+            f"Cannot reach the team's node at {access.host} port {access.port}: {error}. Check that it runs."
+        ) from error
+    if hashlib.sha256(secured.getpeercert(binary_form=True) or b"").hexdigest() != access.certificate:
+        secured.close()
+        raise Unavailable(f"{access.host} is not the node that issued this access key, so nothing was sent.")
+    secured.settimeout(timeout)
+    return Connection(secured, access.token)
+
+
+def _dial(host: str, port: int, timeout: float | None) -> socket.socket:
+    # As bytes, an address needs no IDNA codec, which is slow to import.
+    connected = socket.create_connection((host.encode() if host.isascii() else host, port), timeout)  # type: ignore[arg-type]
+    connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return connected

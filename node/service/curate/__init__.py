@@ -1,0 +1,1 @@
+"""What a person does with lessons: browse, review, edit, merge and retract."""

@@ -1,0 +1,135 @@
+"""Verbs that show the pool: list, show, history and topics."""
+
+import heapq
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Annotated, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ....knowledge.guidance.experience import NO_EXPERIENCE, LocalPreferences
+from ....knowledge.index.tables import Filter
+from ....knowledge.pool.utility import ONE, Report, rate, weights
+from ...storage.replica import Replica
+from ..feedback.audit import Audit
+from ..feedback.feedback import Feedback
+from ..views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
+
+Count = Annotated[int, Field(ge=0, le=2**31)]
+_SHOWN_VARIANTS, _SHOWN_RELATED, _MOMENTS = 20, 5, 200
+
+
+class VoiceView(TypedDict):
+    member: str
+    average: float  # Of its Δ.
+    weight: float  # Falls once other seats go on reporting and this one does not.
+    framework: str
+    note: str
+    time: str
+
+
+class OwnExperience(TypedDict):
+    uses: int
+    average: float
+
+
+class Evidence(UnitView):
+    utility: float
+    transferability: float
+    verified: bool
+    served: bool  # By this node.
+    reports: list[VoiceView]
+    own: OwnExperience | None
+    cluster: list[UnitView]  # Its representative, and what is folded under that.
+    related: list[UnitView]
+
+
+class Moment(TypedDict):
+    time: str
+    utility: float
+
+
+class Topic(TypedDict):
+    leader: UnitView
+    others: list[UnitView]
+
+
+class Browsing:
+    def __init__(self, replica: Replica, feedback: Feedback, audit: Audit) -> None:
+        self._replica, self._feedback, self._audit = replica, feedback, audit
+
+    def show(self, id: UnitId) -> Evidence:
+        """One unit, with the reports behind its score, its cluster and its topic."""
+        catalogue, settings = self._replica.catalogue, self._replica.settings
+        entry = find_unit(self._replica, id)
+        voices = catalogue.voices(entry.id)
+        reports = [voice.report for voice in voices]
+        rating = rate(reports, entry.lesson.verified, settings)
+        local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
+        own = local.experience_of(entry.id)
+        head = entry.parent or entry.id
+        cluster = [*catalogue.get([head]), *catalogue.variants(head, _SHOWN_VARIANTS)]
+        return {
+            **unit_view(entry),
+            "utility": rating.utility / ONE,
+            "transferability": rating.transfer / ONE,
+            "verified": entry.lesson.verified,
+            "served": local.may_serve(entry),
+            "reports": [
+                {
+                    "member": node_id(voice.author),
+                    "average": voice.report.average / ONE,
+                    "weight": weight / ONE,
+                    "framework": voice.report.framework,
+                    "note": voice.report.note,
+                    "time": timestamp(voice.time),
+                }
+                for voice, weight in zip(voices, weights(reports, settings), strict=True)
+            ],
+            "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own != NO_EXPERIENCE else None,
+            "cluster": [unit_view(other) for other in cluster if other.id != entry.id],
+            "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
+        }
+
+    def topics(self, limit: Annotated[int, Field(ge=1, le=1000)] = 20) -> list[Topic]:
+        """Related representatives, grouped loosely and led by the best score. Topics differ between nodes."""
+        topics = islice(self._replica.catalogue.topics(), limit)
+        return [
+            {"leader": unit_view(leader), "others": list(map(unit_view, others))}
+            for leader, *others in topics
+        ]
+
+    def history(self, id: UnitId) -> list[Moment]:
+        """A unit's utility after each report, by the reporters' own clocks."""
+        entry, settings = find_unit(self._replica, id), self._replica.settings
+        by_seat = groupby(self._replica.catalogue.history(entry.id), attrgetter("seat"))
+        voices = list(heapq.merge(*(list(own) for _, own in by_seat), key=attrgetter("time")))
+        latest: dict[bytes, Report] = {}
+        moments: list[Moment] = []
+        for to_go, voice in zip(reversed(range(len(voices))), voices, strict=True):
+            latest[voice.seat] = voice.report
+            if to_go % (1 + len(voices) // _MOMENTS) == 0:
+                utility = rate(list(latest.values()), entry.lesson.verified, settings).utility
+                moments.append({"time": timestamp(voice.time), "utility": utility / ONE})
+        return moments
+
+    # Last, because below this line `list` would no longer name the type.
+    def list(
+        self,
+        limit: Count | None = None,
+        offset: Count = 0,
+        words: Annotated[str, Field(max_length=200, description="Only units that hold all of these.")] = "",
+        author: str = "",
+        framework: str = "",
+        rating: Literal["helpful", "unrated", "harmful"] | None = None,
+        order: Literal["score", "newest"] = "score",
+        folded: Annotated[bool, Field(description="Also the units that are folded under another.")] = False,
+    ) -> list[UnitView]:
+        """The pool: the representatives, best first."""
+        key = find_member(self._replica, author).key if author else None
+        wanted = Filter(words, key, framework, rating, order == "newest", folded)
+        return [
+            unit_view(e)
+            for e in self._replica.catalogue.browse(wanted, -1 if limit is None else limit, offset)
+        ]

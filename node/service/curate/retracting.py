@@ -1,0 +1,189 @@
+"""The verb that erases text on every peer: retract. It reads the store, so it finds what no longer counts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ....crypto.authority import Retract
+from ....crypto.records import Kind, Record
+from ....knowledge.foresight.sharing import read_rule
+from ....knowledge.index.tables import Entry
+from ....knowledge.model.lesson import Lesson
+from ....knowledge.model.unit import read_unit
+from ....knowledge.pool.utility import read_report
+from ...errors import FedkeError, NotAllowed, NotFound
+from ...home.paths import Home
+from ...home.scrubbing import matcher
+from ...storage.replica import Replica
+from ..publish.publisher import Publisher
+from ..views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
+
+_KINDS_WITH_TEXT = (Kind.UNIT, Kind.FEEDBACK, Kind.RULE)
+_DRAFT_ID_CHARS = range(6, 33)  # As typed. A record's whole id is longer.
+
+
+class Remark(TypedDict):
+    """Text outside any unit: the reason for a flag, a foresight rule, or a lesson not yet signed."""
+
+    id: str
+    kind: Literal["reason", "rule", "draft"]
+    author: str
+    text: str
+
+
+class Retracted(TypedDict):
+    units: list[UnitView]
+    remarks: list[Remark]
+    not_permitted: list[UnitView | Remark]  # Other members', which only they or an admin can retract.
+
+
+class _Written(NamedTuple):
+    record: Record
+    text: str
+    lesson: Lesson | None = None
+
+
+class Retracting:
+    def __init__(self, home: Home, replica: Replica, publisher: Publisher) -> None:
+        self._home, self._replica, self._publisher = home, replica, publisher
+
+    def retract(
+        self,
+        ids: list[UnitId] = [],  # noqa: B006
+        run: Annotated[str, Field(description="A run id that this node learned.")] = "",
+        author: str = "",
+        matching: Annotated[str, Field(description="Text that a unit contains, in any case.")] = "",
+        dry_run: bool = False,
+    ) -> Retracted:
+        """Erases units on every peer, with those made from them. A unit must meet every condition given."""
+        if not (ids or run or author or matching.strip()):
+            raise FedkeError("Say what to retract: ids, a run, an author or matching text.")
+        keys = {member.key for member in find_members(self._replica, author)} if author else None
+        matches = matcher(self._home, matching)
+        is_own = keys is None or self._replica.identity.key in keys
+        drafts = [draft for draft in self._drafts(ids, run) if is_own and matches(draft["text"])]
+        drafted = {draft["id"][:length] for draft in drafts for length in _DRAFT_ID_CHARS}
+        named = [self._find(id_) for id_ in ids if id_ not in drafted] if ids else None
+        if run:
+            of_run = self._of_run(run, must_exist=not drafts)
+            named = of_run if named is None else [id_ for id_ in named if id_ in of_run]
+        chosen = self._choose(named, keys, matches)
+        if ids and not all(self.may_retract(each.record.author) for each in chosen.values()):
+            raise NotAllowed(
+                "Only a unit's author or an admin can retract it. `fedke flag` reports it instead."
+            )
+        chosen |= {each.record.id: each for unit in chosen.values() for each in self._shorter_versions(unit)}
+        # A unit that was edited or merged from another may repeat what that said.
+        derived = self._replica.store.get(self._replica.catalogue.descendants(chosen))
+        chosen |= {each.record.id: each for each in self._read(derived)}
+        doomed = [each for each in chosen.values() if self.may_retract(each.record.author)]
+        spared = [each for each in chosen.values() if not self.may_retract(each.record.author)]
+        result: Retracted = {
+            "units": self._units(doomed),
+            "remarks": _remarks(doomed) + drafts,
+            "not_permitted": [*self._units(spared), *_remarks(spared)],
+        }
+        if drafts and not dry_run:
+            self._publisher.dismiss([bytes.fromhex(draft["id"]) for draft in drafts])
+        if doomed and not dry_run:
+            self.erase([each.record.id for each in doomed])
+        return result
+
+    def may_retract(self, author: bytes) -> bool:
+        key = self._replica.identity.key
+        return key == author or key in self._replica.membership.admins
+
+    def erase(self, ids: Sequence[bytes], successor: bytes | None = None) -> None:
+        self._sign(ids, successor)
+        if reasons := self._stale_reasons(author=None):
+            self._sign(reasons)
+
+    def erase_own_reasons(self) -> None:
+        """Whoever retracted the unit may have had no right to erase this node's reason for flagging it."""
+        if self._replica.may_publish() and (reasons := self._stale_reasons(self._replica.identity.key)):
+            self._sign(reasons)
+
+    def _stale_reasons(self, author: bytes | None) -> list[bytes]:
+        """Of flags on retracted units. A reason often quotes the text that had to go."""
+        reasons = self._replica.catalogue.reasons_without_unit(author)
+        retracted = self._replica.retracted_among(unit for _, _, unit in reasons)
+        return [id_ for id_, by, unit in reasons if unit in retracted and self.may_retract(by)]
+
+    def _sign(self, ids: Sequence[bytes], successor: bytes | None = None) -> None:
+        targets = self._replica.store.get(ids)
+        self._replica.publish([(Kind.RETRACT, Retract(target, successor).body()) for target in targets])
+
+    def _drafts(self, ids: list[str], run: str) -> list[Remark]:
+        prefixes = tuple(id_ for id_ in ids if len(id_) in _DRAFT_ID_CHARS)
+        if ids and not prefixes:
+            return []
+        author = node_id(self._replica.identity.key)
+        return [
+            {"id": draft.id.hex(), "kind": "draft", "author": author, "text": draft.lesson.text}
+            for draft in self._publisher.unsigned()
+            if draft.id.hex().startswith(prefixes or "") and run in ("", draft.run)
+        ]
+
+    def _choose(
+        self, named: list[bytes] | None, keys: set[bytes] | None, matches: Callable[[str], bool]
+    ) -> dict[bytes, _Written]:
+        store = self._replica.store
+        records = store.of_kinds(_KINDS_WITH_TEXT) if named is None else store.get(named)
+        found = self._read(record for record in records if keys is None or record.author in keys)
+        return {each.record.id: each for each in found if matches(each.text)}
+
+    def _shorter_versions(self, unit: _Written) -> Iterator[_Written]:
+        """Of a workflow that grew as its run went on. They would be served in its place."""
+        if unit.lesson and unit.lesson.parents:
+            for parent in self._read(self._replica.store.get(unit.lesson.parents)):
+                is_same_authors = parent.record.author == unit.record.author
+                if is_same_authors and parent.lesson and unit.lesson.continues(parent.lesson):
+                    yield parent
+
+    def _find(self, typed: str) -> bytes:
+        try:
+            return find_unit(self._replica, typed).id
+        except NotFound:
+            match list(self._read(self._replica.store.starting_with(typed.strip(), 2))):
+                case [only]:
+                    return only.record.id
+            raise
+
+    def _of_run(self, run: str, must_exist: bool) -> list[bytes]:
+        """With their later versions, as an edit has retracted the first."""
+        if not (units := self._publisher.units_of_run(run)) and must_exist:
+            raise NotFound("This node published nothing from that run. `fedke learn` shows a run's id.")
+        return [*units, *self._replica.catalogue.descendants(units)]
+
+    def _read(self, records: Iterable[Record]) -> Iterator[_Written]:
+        """Those that still hold text."""
+        for record in records:
+            if unit := read_unit(record.body_if(Kind.UNIT), self._replica.card.dimensions):
+                yield _Written(record, unit.lesson.text, unit.lesson)
+            elif (report := read_report(record.body_if(Kind.FEEDBACK))) and report.note:
+                yield _Written(record, report.note)
+            elif shared := read_rule(record.body_if(Kind.RULE)):
+                yield _Written(record, f"{shared.environment}: {shared.rule}")
+
+    def _units(self, written: list[_Written]) -> list[UnitView]:
+        live = {entry.id: entry for entry in self._replica.catalogue.get(each.record.id for each in written)}
+        return [
+            unit_view(live.get(r.id) or Entry(r.id, r.author, r.time, 0, False, None, 0, lesson))
+            for r, _, lesson in written
+            if lesson
+        ]
+
+
+def _remarks(written: list[_Written]) -> list[Remark]:
+    return [
+        {
+            "id": record.id.hex(),
+            "kind": "rule" if record.kind == Kind.RULE else "reason",
+            "author": node_id(record.author),
+            "text": text,
+        }
+        for record, text, lesson in written
+        if not lesson
+    ]

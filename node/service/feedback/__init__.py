@@ -1,0 +1,1 @@
+"""What became of the lessons that were served."""

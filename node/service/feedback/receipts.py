@@ -1,0 +1,77 @@
+"""Remembers which units each answer held, so that an outcome can be credited to them later."""
+
+import logging
+import secrets
+import sqlite3
+from pathlib import Path
+from typing import NamedTuple
+
+from ....knowledge.database import Database, is_disk_trouble
+from ...errors import NotFound
+from ...storage.replica import now
+
+log = logging.getLogger(__name__)
+
+KEPT_DAYS = 30
+
+
+class Receipt(NamedTuple):
+    task: bytes | None  # The sign bits of the task's vector. Its text is never stored.
+    framework: str
+    units: tuple[bytes, ...]
+
+
+def new_receipt() -> str:
+    """Starts with the time, so that receipts are stored, and expire, in order."""
+    return f"{now():011x}{secrets.token_hex(5)}"
+
+
+class Receipts:
+    """In a file of their own, and not synced to disk one by one, so that a query waits for no write."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._open(path)
+        except sqlite3.DatabaseError as error:
+            if is_disk_trouble(error):
+                raise
+            log.warning("Starting the receipts afresh: %s", error)
+            path.unlink()
+            self._open(path)
+
+    def _open(self, path: Path) -> None:
+        self._database = Database(path, durable=False)
+        with self._database.write() as db:
+            db.execute(
+                """CREATE TABLE IF NOT EXISTS receipts (
+                    id TEXT PRIMARY KEY, task BLOB, framework TEXT, units BLOB) WITHOUT ROWID"""
+            )
+
+    def close(self) -> None:
+        self._database.close()
+
+    def release_memory(self) -> None:
+        self._database.release_memory()
+
+    def keep(self, id_: str, receipt: Receipt) -> None:
+        try:
+            with self._database.write() as db:
+                row = (id_, receipt.task, receipt.framework, b"".join(receipt.units))
+                db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?)", row)
+        except sqlite3.Error as error:  # On a full disk, the answer is still worth having.
+            log.warning("Could not keep a receipt: %s", error)
+
+    def find(self, id_: str) -> Receipt:
+        with self._database.read() as db:
+            row = db.execute("SELECT task, framework, units FROM receipts WHERE id = ?", (id_,)).fetchone()
+        if row is None:
+            raise NotFound(
+                "This node has no such receipt. Give one that its `query` or `guide` returned "
+                f"within the last {KEPT_DAYS} days."
+            )
+        task, framework, units = row
+        return Receipt(task, framework, tuple(units[at : at + 32] for at in range(0, len(units), 32)))
+
+    def expire(self) -> None:
+        with self._database.write() as db:
+            db.execute("DELETE FROM receipts WHERE id < ?", (f"{now() - KEPT_DAYS * 86_400_000:011x}",))

@@ -1,0 +1,1 @@
+"""Lessons go out to an agent."""

@@ -1,0 +1,1 @@
+"""Runs come in, and lessons come out."""

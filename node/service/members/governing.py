@@ -1,0 +1,160 @@
+"""Verbs that decide who belongs, and by what constants: invite, members, admin and settings."""
+
+from dataclasses import asdict, replace
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ....crypto.authority import MAX_IDS, Grant
+from ....crypto.identity import Identity
+from ....crypto.membership import Member, State
+from ....crypto.records import Kind
+from ....crypto.seats import MAX_NAME_CHARS, Invite
+from ....crypto.tickets import Ticket
+from ...errors import FedkeError, NotAllowed
+from ...home.paths import Home
+from ...home.scrubbing import Scrubber
+from ...storage.replica import Draft, Replica, now
+from ..link import Link
+from ..views import find_member, node_id, seat_name, timestamp
+
+Fraction = Annotated[float | None, Field(ge=0, le=1)]
+_OTHER_DOORS = 3  # Connected members whose addresses a ticket also holds, in case this node is away.
+
+
+class Invitation(TypedDict):
+    ticket: str
+    seat: str
+    expires: str | None
+
+
+class MemberView(TypedDict):
+    id: str
+    name: str
+    seat: str | None
+    role: str  # founder, admin, member or guest.
+    state: str  # active, left, compromised or void.
+    joined: str
+    units: int
+    you: bool
+    connected: bool
+    in_sync: bool  # It holds the same records, and so has the same digest.
+    records_pulled: int  # From it, since it connected.
+
+
+class Governing:
+    def __init__(self, home: Home, replica: Replica, link: Link) -> None:
+        self._home, self._replica, self._link = home, replica, link
+        self._key = replica.identity.key
+
+    def invite(
+        self,
+        name: Annotated[str, Field(max_length=MAX_NAME_CHARS, description="Shown to every member.")] = "",
+        uses: Annotated[
+            int, Field(ge=0, le=2**31, description="Keys that may share the seat; 0 for any.")
+        ] = 1,
+        expires: Annotated[float, Field(ge=0, le=2**32, description="In seconds; 0 for never.")] = 7 * 86_400,
+    ) -> Invitation:
+        """A ticket for one seat. Whoever holds it can join, so pass it on as you would a password."""
+        require_admin(self._replica, "invite")
+        seat, deadline = Identity.generate(), now() + int(expires * 1000) if expires else 0
+        offer = Invite(seat.key, uses, deadline, Scrubber(self._home)(name))
+        [invite] = self._replica.publish([(Kind.INVITE, offer.body())])
+        known = self._replica.peer_addresses()
+        others = [known[peer.key][0] for peer in self._link.peers() if known.get(peer.key)][:_OTHER_DOORS]
+        return {
+            "ticket": Ticket(
+                (*self._link.addresses(), *others),
+                invite,
+                seat,
+                self._replica.membership.grants.get(self._key),
+            ).encode(),
+            "seat": invite.id.hex(),
+            "expires": timestamp(deadline) if deadline else None,
+        }
+
+    def members(self) -> list[MemberView]:
+        """Every key that ever joined, oldest first."""
+        membership, counts = self._replica.membership, self._replica.catalogue.units_by_author()
+        peers = {peer.key: peer for peer in self._link.peers()}
+        views: list[MemberView] = [
+            {
+                "id": node_id(key),
+                "name": seat_name(member),
+                "seat": member.seat.hex() if member.seat else None,
+                "role": self._role(member),
+                "state": member.state.value,
+                "joined": timestamp((member.join or membership.network).time),
+                "units": counts.get(key, 0),
+                "you": key == self._key,
+                "connected": key in peers,
+                "in_sync": key in peers and peers[key].in_sync,
+                "records_pulled": peers[key].records_pulled if key in peers else 0,
+            }
+            for key, member in membership.members.items()
+        ]
+        return sorted(views, key=lambda view: (view["role"] != "founder", view["joined"], view["id"]))
+
+    def admin(self, id: str, remove: bool = False) -> dict[str, str]:
+        """Names an admin, who can invite, revoke and retract; or removes one, whose acts so far stand."""
+        require_founder(self._replica, "name or remove admins")
+        member = find_member(self._replica, id)
+        if member.key == self._key:
+            raise FedkeError("The founder is always an admin.")
+        if not remove and (member.seat is None or member.state is not State.ACTIVE):
+            raise FedkeError("Only an active member with a seat can be an admin. Invite it first.")
+        if (member.key in self._replica.membership.admins) == remove:
+            grant: list[Draft] = [(Kind.GRANT, Grant(member.key, admin=True).body())]
+            self._replica.publish(dismissal(self._replica, member.key, acts_stand=True) if remove else grant)
+        return {"id": node_id(member.key), "role": self._role(member)}
+
+    def settings(
+        self,
+        similarity: Fraction = None,
+        rate: Fraction = None,
+        utility_weight: Fraction = None,
+        transfer_weight: Fraction = None,
+    ) -> dict[str, float]:
+        """The pool rule's constants δ, η, λ1 and λ2. The founder may change them, for every peer."""
+        given = {
+            "similarity": similarity,
+            "rate": rate,
+            "utility_weight": utility_weight,
+            "transfer_weight": transfer_weight,
+        }
+        wanted = replace(
+            self._replica.settings, **{name: round(v * 1000) for name, v in given.items() if v is not None}
+        )
+        if wanted != self._replica.settings:
+            require_founder(self._replica, "change the settings")
+            self._replica.publish([(Kind.SETTINGS, wanted.body())])
+        return {name: value / 1000 for name, value in asdict(wanted).items()}
+
+    def _role(self, member: Member) -> str:
+        membership = self._replica.membership
+        if member.key in membership.admins:
+            return "founder" if member.key == membership.founder else "admin"
+        return "member" if member.seat else "guest"
+
+
+def require_admin(replica: Replica, act: str) -> None:
+    if replica.identity.key not in replica.membership.admins:
+        raise NotAllowed(
+            f"Only the founder and admins can {act}. Run this on the founder's node, "
+            f"or have it run `fedke admin {node_id(replica.identity.key)}`."
+        )
+
+
+def require_founder(replica: Replica, act: str) -> None:
+    if replica.identity.key != replica.membership.founder:
+        raise NotAllowed(f"Only the founder can {act}. Run this on the founder's node.")
+
+
+def dismissal(replica: Replica, admin: bytes, acts_stand: bool) -> list[Draft]:
+    acts = replica.store.ids_by(admin, (Kind.INVITE, Kind.REVOKE, Kind.RETRACT)) if acts_stand else []
+    return [(Kind.GRANT, Grant(admin, False, part).body()) for part in in_parts(acts)]
+
+
+def in_parts(ids: list[bytes]) -> list[tuple[bytes, ...]]:
+    return [tuple(ids[start : start + MAX_IDS]) for start in range(0, len(ids) or 1, MAX_IDS)]

@@ -1,0 +1,62 @@
+"""The verb that lets clients on other machines use this node: access."""
+
+import secrets
+from hashlib import sha256
+from typing import Annotated, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ....knowledge.database import Database
+from ...errors import FedkeError, NotFound
+from ...remote.access import Access
+from ..link import Link
+
+
+class Accesses(TypedDict):
+    names: list[str]
+    key: NotRequired[str]
+
+
+class Sharing:
+    def __init__(self, database: Database, link: Link) -> None:
+        self._database, self._link = database, link
+        self._load()
+
+    def accepts(self, token: str) -> bool:
+        return _digest(token) in self._holders
+
+    def access(
+        self,
+        name: Annotated[
+            str, Field(max_length=100, description="Who holds the key. Without it, list them.")
+        ] = "",
+        host: Annotated[
+            str, Field(max_length=253, description="Where the holder reaches this machine.")
+        ] = "",
+        remove: bool = False,
+    ) -> Accesses:
+        """Issues a key for a client on another machine, in place of any under that name; or withdraws it."""
+        if not name:
+            return {"names": sorted(self._holders.values())}
+        shared, token = self._link.shared_api(), secrets.token_urlsafe(32)
+        if shared is None and not remove:
+            raise FedkeError("This node does not share its API. Start it with --share-api 0.0.0.0:7340.")
+        with self._database.write() as db:
+            if not remove:
+                db.execute("REPLACE INTO access VALUES (?, ?)", (name, _digest(token)))
+            elif not db.execute("DELETE FROM access WHERE name = ?", (name,)).rowcount:
+                raise NotFound("No key has that name. `fedke access` lists them.")
+        self._load()
+        answer: Accesses = {"names": sorted(self._holders.values())}
+        if shared and not remove:
+            answer["key"] = Access(host or shared.host, shared.port, shared.certificate, token).encode()
+        return answer
+
+    def _load(self) -> None:
+        with self._database.read() as db:
+            self._holders: dict[bytes, str] = dict(db.execute("SELECT digest, name FROM access"))
+
+
+def _digest(token: str) -> bytes:
+    return sha256(token.encode()).digest()

@@ -1,0 +1,1 @@
+"""Lessons are checked and signed."""
