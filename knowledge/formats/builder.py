@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
-from ..model.trajectory import Outcome, Step, Trajectory
+from ..model.trajectory import Outcome, Prelude, Step, Trajectory, Turn
 from .documents import MAX_CHARACTERS, embedded
 from .record import Fault, as_text
 from .tools import final_answer, tidy, typed_action, unwrap
@@ -27,7 +27,10 @@ class RunBuilder:
         self.instance = ""
         self.steps: list[Step] = []
         self.last_reply = ""  # Empty while the agent is still at work.
-        self._follow_ups: list[str] = []
+        self.repository: tuple[str, ...] = ()
+        self.teammate = False
+        self.prelude: Prelude | None = None
+        self._turns: list[Turn] = []
         self._unlisted: list[tuple[int, Step]] = []
         self._said: list[str] = []  # Since the last call or prompt: the thought behind the next call.
         self._earlier_reply = ""  # Still the answer, if all that follows it is the user's goodbye.
@@ -44,7 +47,7 @@ class RunBuilder:
             return
         text = self._kept(text).strip()
         if self.task or self.steps:
-            self._follow_ups.append(text)
+            self._turns.append(Turn(text, len(self.steps), self.last_reply))
         else:
             self.task = text
         self._said.clear()
@@ -109,12 +112,15 @@ class RunBuilder:
             outcome=self.outcome,
             framework=self.framework,
             answer=tidy(self.answer).strip() or self.last_reply or self._earlier_reply,
-            follow_ups=tuple(self._follow_ups),
+            turns=tuple(self._turns),
             run_id=self.run_id or content_id(task, self.steps),
             folder=self.folder,
             visited=tuple(sorted(self.visited - {"", self.folder})),
             instance=self.instance,
             unlisted=tuple(self._unlisted),
+            repository=self.repository,
+            teammate=self.teammate,
+            prelude=self.prelude,
         )
 
     def _step(self, tool: str, arguments: Any, action: str) -> Step:

@@ -1,9 +1,10 @@
 """fedke's own format: a trajectory as plain JSON, short enough to write by hand."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, cast, get_args
 
-from ..model.trajectory import Outcome, Step, Trajectory
+from ..model.trajectory import Outcome, Prelude, Step, Trajectory, Turn
 from .builder import content_id
 from .record import Fault, Record
 
@@ -13,7 +14,10 @@ _TEXT_FIELDS = ("framework", "answer", "folder", "instance", "initial_observatio
 def to_json(trajectory: Trajectory) -> dict[str, Any]:
     """The trajectory in fedke's own format. Reading that gives back an equal one."""
     optional = {name: getattr(trajectory, name) for name in _TEXT_FIELDS} | {
-        "follow_ups": list(trajectory.follow_ups),
+        "follow_ups": [asdict(turn) for turn in trajectory.turns],
+        "repository": list(trajectory.repository),
+        "teammate": trajectory.teammate,
+        "prelude": trajectory.prelude and _prelude_json(trajectory.prelude),
         "visited": list(trajectory.visited),
         "unlisted": [{"before": index, **_step_json(step)} for index, step in trajectory.unlisted],
     }
@@ -49,7 +53,10 @@ def read(record: Record) -> Iterator[Trajectory]:
         task=task,
         steps=tuple(steps),
         outcome=cast(Outcome, outcome),
-        follow_ups=tuple(record.texts("follow_ups")),
+        turns=_turns(record, len(steps)),
+        repository=tuple(record.texts("repository")),
+        teammate=bool(record.flag("teammate")),
+        prelude=_prelude(record.child("prelude")) if record.get("prelude") else None,
         visited=tuple(record.texts("visited")),
         run_id=record.label("run_id") if record.has("run_id") else content_id(task, steps),
         unlisted=tuple((_position(step), read_step(step)) for step in record.children("unlisted")),
@@ -67,7 +74,29 @@ def read_step(step: Record) -> Step:
         observation=step.text("observation"),
         failed=step.flag("failed"),
         thought=step.text("thought"),
+        refused=bool(step.flag("refused")),
     )
+
+
+def _turns(record: Record, steps: int) -> tuple[Turn, ...]:
+    """Plain texts are taken to come after the last step."""
+    given = record.get("follow_ups")
+    if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
+        return tuple(
+            Turn(turn.text("text"), _position(turn), turn.text("answers"))
+            for turn in record.children("follow_ups")
+        )
+    return tuple(Turn(text, steps) for text in record.texts("follow_ups"))
+
+
+def _prelude(record: Record) -> Prelude:
+    return Prelude(
+        record.text("task"), tuple(map(read_step, record.children("steps"))), record.text("answer")
+    )
+
+
+def _prelude_json(prelude: Prelude) -> dict[str, Any]:
+    return {"task": prelude.task, "steps": list(map(_step_json, prelude.steps)), "answer": prelude.answer}
 
 
 def _position(step: Record) -> int:
@@ -85,5 +114,6 @@ def _step_json(step: Step) -> dict[str, Any]:
         "observation": step.observation,
         "failed": step.failed,
         "thought": step.thought or None,
+        "refused": step.refused or None,
     }
     return {name: value for name, value in fields.items() if value is not None}

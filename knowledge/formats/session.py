@@ -6,9 +6,10 @@ Each decision rests only on what came before it, so a task keeps its id as the f
 import re
 from collections.abc import Iterator
 
-from ..model.trajectory import Trajectory
+from ..model.trajectory import Prelude, Trajectory
 from .builder import RunBuilder, content_id
 
+_PRELUDE_STEPS = 6
 # Openings that make no sense as a task of their own.
 _CARRIES_ON = re.compile(
     r"(?:please\W+)?(?:yes|yep|no|nope|sure|continue|proceed|go (?:ahead|on)|carry on|keep going|retry"
@@ -21,6 +22,7 @@ _CARRIES_ON = re.compile(
 class Session:
     def __init__(self, format: str, framework: str, *, split: bool = True) -> None:
         self.run = RunBuilder(format, framework)
+        self.run.teammate = split  # A subagent's prompt is its parent's words, and no person's.
         self.id = ""
         self.folder = ""
         self._split = split
@@ -39,7 +41,9 @@ class Session:
 
     def finish(self) -> Iterator[Trajectory]:
         run, self.run = self.run, RunBuilder(self.run.format, self.run.framework)
+        self.run.teammate = self._split
         if run:
+            self.run.prelude = Prelude(run.task, tuple(run.steps[-_PRELUDE_STEPS:]), run.last_reply)
             self._count += 1
             run.folder = run.folder or self.folder
             if self.id and not run.run_id:

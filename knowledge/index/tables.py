@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ..model.lesson import Lesson, unpack_lesson
+from ..model.lesson import Lesson
+from ..model.lesson_json import unpack_lesson
 from ..model.unit import Unit, Vectors
 from ..model.vectors import Floats, normalised, to_floats
 from ..pool.utility import Report

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from ..model.lesson import pack_lesson
+from ..model.lesson_json import pack_lesson
 from ..model.unit import Unit
 from ..pool.family import Family, Placed
 from ..pool.redundancy import Profile, outline, profile, redundant

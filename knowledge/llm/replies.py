@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..model.lesson import InvalidLesson, Lesson, check_limits, read_lesson
+from ..model.lesson import InvalidLesson, Lesson, check_limits
+from ..model.lesson_json import read_lesson
 from ..plain import plain
 from ..privacy.redaction import redact
 from .prompts import LESSON_FIELDS

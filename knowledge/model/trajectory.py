@@ -21,6 +21,25 @@ class Step:
     observation: str = ""
     failed: bool | None = None  # The framework's error flag or exit code; None where it records neither.
     thought: str = ""
+    refused: bool = False  # The person, a permission rule or a hook kept it from running.
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What the user said after the opening message."""
+
+    text: str
+    before: int = 0  # The index of the step that it came before.
+    answers: str = ""  # What the agent had just said.
+
+
+@dataclass(frozen=True, slots=True)
+class Prelude:
+    """The end of the conversation's previous task, which an opening such as "no, use pnpm" is about."""
+
+    task: str
+    steps: tuple[Step, ...] = ()  # The last few that acted.
+    answer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +50,7 @@ class Trajectory:
     outcome: Outcome = "unknown"  # A verdict on the task. That the agent stopped is not one.
     framework: str = ""
     answer: str = ""  # The agent's own final answer, kept so that no lesson gives it away.
-    follow_ups: tuple[str, ...] = ()  # What the user said after the opening message.
+    turns: tuple[Turn, ...] = ()
     run_id: str = ""
     folder: str = ""  # The working directory, where the log records it.
     instance: str = ""  # The benchmark's name for the task, by which its report gives a verdict.
@@ -41,6 +60,13 @@ class Trajectory:
     # `action`; otherwise (a reply that did not parse, say) it has only the error, in `observation`.
     unlisted: tuple[tuple[int, Step], ...] = ()
     visited: tuple[str, ...] = ()  # Working directories that it entered after `folder`.
+    repository: tuple[str, ...] = ()  # The names of the one that it worked in, the readable one first.
+    teammate: bool = False  # Its user is one of the team, and no customer, so their words may give rules.
+    prelude: Prelude | None = None
+
+    @property
+    def follow_ups(self) -> tuple[str, ...]:
+        return tuple(turn.text for turn in self.turns)
 
     @property
     def attempts(self) -> tuple[Step, ...]:

@@ -19,7 +19,7 @@ _ENDS_STRING = re.compile(r'["\\\n]')
 
 
 def redacted(run: Trajectory, scrub: Callable[[str], str]) -> Trajectory:
-    """`run` with every text scrubbed, each distinct one once. `format` and `run_id` stay as they are."""
+    """`run` with every text scrubbed, each distinct one once. Its ids stay as they are."""
     scrubber = _Scrubber(scrub)
     # Arguments go first, because they show which other words of the run are secrets.
     run = _with_steps(run, lambda step: replace(step, arguments=scrubber.nested(step.arguments)))
@@ -46,13 +46,17 @@ def with_texts(run: Trajectory, change: Callable[[str], str]) -> Trajectory:
         run, "task", "framework", "answer", "folder", "instance", "initial_observation"
     )
     return replace(
-        whole, follow_ups=tuple(map(change, run.follow_ups)), visited=tuple(map(change, run.visited))
+        whole,
+        turns=tuple(changed(turn, "text", "answers") for turn in run.turns),
+        prelude=run.prelude and changed(run.prelude, "task", "answer"),
+        visited=tuple(map(change, run.visited)),
     )
 
 
 def _with_steps(run: Trajectory, change: Callable[[Step], Step]) -> Trajectory:
     unlisted = tuple((index, change(step)) for index, step in run.unlisted)
-    return replace(run, steps=tuple(map(change, run.steps)), unlisted=unlisted)
+    prelude = run.prelude and replace(run.prelude, steps=tuple(map(change, run.prelude.steps)))
+    return replace(run, steps=tuple(map(change, run.steps)), unlisted=unlisted, prelude=prelude)
 
 
 class _Scrubber:

@@ -47,9 +47,9 @@ from ..home.paths import Home, model_cache, replacing, write_json
 from ..home.settings import Config, last_bound, load_config, remember_start
 from ..service.link import Peer, SharedApi
 from ..service.node import Chore, Node
+from ..service.status.allocator import share_one_heap
 from ..storage.replica import Replica
 from ..storage.store import Store
-from ..service.status.allocator import share_one_heap
 
 log = logging.getLogger(__name__)
 

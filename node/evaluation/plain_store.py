@@ -12,7 +12,8 @@ from ...knowledge.embedding.embedder import load_embedder
 from ...knowledge.embedding.model import DEFAULT_MODEL
 from ...knowledge.formats.reader import read_values
 from ...knowledge.guidance.render import Advice, render
-from ...knowledge.model.lesson import Lesson, pack_lesson, unpack_lesson
+from ...knowledge.model.lesson import Lesson
+from ...knowledge.model.lesson_json import pack_lesson, unpack_lesson
 from ...knowledge.model.vectors import Floats
 from ..home.paths import model_cache
 from ..service.feedback.verdicts import outcome_of

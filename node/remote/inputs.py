@@ -12,7 +12,8 @@ from typing import Any
 from ...knowledge.formats import UnreadableRun, find_runs, read_path, read_stream, to_json
 from ...knowledge.formats.documents import numbered_documents
 from ...knowledge.formats.record import Fault
-from ...knowledge.model.lesson import InvalidLesson, Lesson, read_lesson
+from ...knowledge.model.lesson import InvalidLesson, Lesson
+from ...knowledge.model.lesson_json import read_lesson
 from ...knowledge.model.trajectory import Trajectory
 from ..errors import FedkeError
 from ..home.paths import Home

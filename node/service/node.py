@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from ...knowledge.embedding.embedder import Embedder
 from ...knowledge.llm.provider import LiteLLM
-from .status.allocator import release_free_memory
 from ..home.paths import Home
 from ..home.scrubbing import Scrubber
 from ..home.settings import Config
@@ -29,6 +28,7 @@ from .members.governing import Governing
 from .members.revoking import Revoking
 from .members.sharing import Sharing
 from .publish.publisher import Publisher
+from .status.allocator import release_free_memory
 from .status.doctor import Doctor
 from .status.operating import Operating
 

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from fedke.knowledge.model.lesson import read_lesson
+from fedke.knowledge.model.lesson_json import read_lesson
 from fedke.knowledge.model.unit import Unit
 from fedke.knowledge.pool.redundancy import might_be_redundant, outline, profile, redundant
 from fedke.knowledge.pool.settings import Settings

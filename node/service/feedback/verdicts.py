@@ -8,7 +8,8 @@ from typing import Literal
 
 from ....knowledge.embedding.embedder import Embedder
 from ....knowledge.guidance.credit import Credit
-from ....knowledge.model.lesson import Lesson, pack_lesson, unpack_lesson
+from ....knowledge.model.lesson import Lesson
+from ....knowledge.model.lesson_json import pack_lesson, unpack_lesson
 from ....knowledge.model.trajectory import Outcome, Trajectory
 from ....knowledge.model.vectors import task_signs
 from ...errors import NotFound

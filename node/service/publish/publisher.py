@@ -9,14 +9,8 @@ from typing import NamedTuple
 from ....crypto.records import Kind, Record
 from ....knowledge.embedding.embedder import Embedder
 from ....knowledge.index.tables import Entry
-from ....knowledge.model.lesson import (
-    MAX_PARENTS,
-    InvalidLesson,
-    Lesson,
-    check_limits,
-    pack_lesson,
-    unpack_lesson,
-)
+from ....knowledge.model.lesson import MAX_PARENTS, InvalidLesson, Lesson, check_limits
+from ....knowledge.model.lesson_json import pack_lesson, unpack_lesson
 from ....knowledge.model.unit import Unit
 from ...errors import FedkeError
 from ...home.paths import Home

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fedke.knowledge.model.trajectory import Step
+from fedke.knowledge.model.trajectory import Step, Turn
 
 from .runs import bad, call, edit, learn, ok, text_of, write
 
@@ -37,7 +37,7 @@ def test_asking_and_confirming_are_steps():
         call("get_order", '{"card": "visa_4417"}', order_id="W88123"),
         call("cancel_order", "Done", order_id="W88123", card="visa_4417"),
         task="Cancel my order",
-        follow_ups=("It is W88123.", "Yes, back to visa_4417."),
+        turns=(Turn("It is W88123."), Turn("Yes, back to visa_4417.")),
         outcome="success",
     )
     assert lesson.workflow == (

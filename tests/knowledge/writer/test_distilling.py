@@ -16,7 +16,7 @@ from fedke.knowledge.guidance.render import fenced
 from fedke.knowledge.llm.provider import PromptTooLong
 from fedke.knowledge.llm.replies import UnusableReply
 from fedke.knowledge.model.lesson import Lesson
-from fedke.knowledge.model.trajectory import Step, Trajectory
+from fedke.knowledge.model.trajectory import Step, Trajectory, Turn
 from tests.knowledge.distil.runs import bad, call, ok
 
 from .examples import BOOKING, BUILD, FIX, GOOD, MISSING, MOVE, Unreachable, lesson
@@ -59,7 +59,7 @@ def test_an_idle_run_costs_no_call(task, steps):
 
 def test_our_own_guidance_is_not_shown(llm):
     steps = (ok("fedke query x", "flywheel"), ok("cat notes", GUIDANCE), call("note", "ok", text=GUIDANCE))
-    run = replace(BUILD, task=GUIDANCE + BUILD.task, follow_ups=(GUIDANCE,), steps=steps + BUILD.steps)
+    run = replace(BUILD, task=GUIDANCE + BUILD.task, turns=(Turn(GUIDANCE),), steps=steps + BUILD.steps)
     assert distil_with(llm.saying(GOOD), run)
     assert "flywheel" not in llm.prompt
 
@@ -196,7 +196,7 @@ def test_the_budget_holds(budget, count, size, width):
     text = "word\n" * size
     arguments = {f"field{number}": text for number in range(width)}
     steps = (Step("t" * size, arguments, "", f"Error: {text}", True, text),) * count
-    run = Trajectory("own", text, steps, follow_ups=(text,) * count, initial_observation=text)
+    run = Trajectory("own", text, steps, turns=(Turn(text),) * count, initial_observation=text)
     written = transcript(run, entries_of(run), budget)
     assert len(written) <= budget
     assert f"[Step {count} FAILED]" in written
