@@ -1,5 +1,5 @@
 """Turns an agent's run into lessons."""
 
-from .builtin import distil, signature_in
+from .builtin import distil, drafts_of, signature_in
 
-__all__ = ["distil", "signature_in"]
+__all__ = ["distil", "drafts_of", "signature_in"]

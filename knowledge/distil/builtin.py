@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..model.draft import Draft
 from ..model.lesson import InvalidLesson, Lesson, check_limits
 from ..model.trajectory import Trajectory
 from ..privacy.redaction import redact
@@ -17,7 +18,17 @@ from .text_games.moves import is_episode
 MAX_FIXES = 20
 
 
-def distil(trajectory: Trajectory) -> list[Lesson]:
+def distil(run: Trajectory) -> list[Lesson]:
+    """The lessons that this run is evidence enough for."""
+    return [draft.lesson for draft in drafts_of(run) if not (draft.agreement or draft.doubt)]
+
+
+def drafts_of(run: Trajectory) -> list[Draft]:
+    """All that the run may teach. A draft with an `agreement` waits for another run to give the same key."""
+    return [Draft(lesson) for lesson in _lessons(run)]
+
+
+def _lessons(trajectory: Trajectory) -> list[Lesson]:
     """The run's error-and-fix lessons and then, if it succeeded, its workflow. All are redacted."""
     if is_idle(trajectory):
         return []
