@@ -24,7 +24,8 @@ def recognises(record: Record) -> bool:
 
 
 def read(record: Record) -> Iterator[Trajectory]:
-    run = RunBuilder("atif", record.child("agent").text("name"))
+    agent = record.child("agent")
+    run = RunBuilder("atif", agent.text("name"))
     for step in record.children("steps"):
         source, extra = step.text("source"), step.child("extra")
         # A continuation repeats its predecessor's steps, and of those only the task is wanted.
@@ -35,6 +36,10 @@ def read(record: Record) -> Iterator[Trajectory]:
             run.user(step.prose("message") if run else task_in(step.prose("message")))
         elif source == "agent":
             _add_agent_step(run, step)
+    # Harbor lists Claude Code's working directories in no set order. The outermost is where it began.
+    folders = _folders(agent.child("extra"))
+    run.visited.update(folders)
+    run.folder = run.folder or agent.child("extra").text("cwd") or min(folders, key=len, default="")
     if run:
         yield run.build()
 
@@ -42,13 +47,18 @@ def read(record: Record) -> Iterator[Trajectory]:
 def _add_agent_step(run: RunBuilder, step: Record) -> None:
     message, calls = step.prose("message"), list(step.children("tool_calls"))
     results = list(step.child("observation").children("results"))
-    output = "\n".join(map(_output, results))
-    failed = step.child("extra").flag("tool_result_is_error")
+    extra = step.child("extra")
     run.think(step.text("reasoning_content"))
     if calls:
         if not _STAND_IN.fullmatch(message):
             run.think(message)
-        _add_calls(run, calls, results, failed)
+        _add_calls(run, calls, results, extra)
+        return
+    output, failed = "\n".join(map(_output, results)), _failed(results, extra)
+    if any(run.has_call(result.label("source_call_id")) for result in results):
+        _add_results(run, results, extra)
+    elif call_id := extra.label("tool_call_id"):  # OpenClaw gives each result a step of its own.
+        run.result(output if results else message, failed, call_id=call_id)
     elif output.startswith(_PARSE_ERROR):
         run.unlisted_failure(output)
     elif not results:
@@ -57,15 +67,38 @@ def _add_agent_step(run: RunBuilder, step: Record) -> None:
         run.batch(_typed_calls(message), output, failed)
 
 
-def _add_calls(run: RunBuilder, calls: list[Record], results: list[Record], failed: bool | None) -> None:
+def _add_calls(run: RunBuilder, calls: list[Record], results: list[Record], extra: Record) -> None:
     named = [(call.text("function_name"), call.get("arguments")) for call in calls]
-    if len(results) != len(calls) and not any(result.label("source_call_id") for result in results):
-        run.batch(named, "\n".join(map(_output, results)), failed)
+    linked = any(result.label("source_call_id") for result in results)
+    if results and len(results) != len(calls) and not linked:
+        run.batch(named, "\n".join(map(_output, results)), _failed(results, extra))
         return
     for call, (tool, arguments) in zip(calls, named, strict=True):
         run.call(tool, arguments, call_id=call.label("tool_call_id"))
+    _add_results(run, results, extra)
+
+
+def _add_results(run: RunBuilder, results: list[Record], extra: Record) -> None:
     for result in results:
-        run.result(_output(result), failed, call_id=result.label("source_call_id"))
+        run.result(_output(result), _failed([result], extra), call_id=result.label("source_call_id"))
+
+
+def _failed(results: list[Record], of_step: Record) -> bool | None:
+    """Harbor flags each result. Its earlier versions, and OpenClaw, flag the step."""
+    flags = [_flag(result.child("extra")) for result in results]
+    return any(flags) if any(flag is not None for flag in flags) else _flag(of_step)
+
+
+def _flag(extra: Record) -> bool | None:
+    if extra.get("exec_status") in ("error", "failed") or extra.get("is_error") is True:
+        return True
+    code = extra.number("exec_exit_code")
+    return extra.flag("tool_result_is_error") if code is None else code != 0
+
+
+def _folders(extra: Record) -> list[str]:
+    """An agent's `extra` may hold anything, so a field of another type is no fault."""
+    return extra.texts("cwds") if isinstance(extra.get("cwds"), list) else []
 
 
 def _typed_calls(message: str) -> list[tuple[str, Any]]:

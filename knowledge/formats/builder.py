@@ -8,8 +8,10 @@ from typing import Any
 
 from ..model.trajectory import Outcome, Prelude, Step, Trajectory, Turn
 from .documents import MAX_CHARACTERS, embedded
+from .outputs import Output, unwrap
 from .record import Fault, as_text
-from .tools import final_answer, tidy, typed_action, unwrap
+from .refusals import is_refusal, typed_with
+from .tools import final_answer, polled, tidy, typed_action
 
 _ENTRY_COST = 200  # Roughly the bytes that an empty step takes, so that millions of them count as large.
 
@@ -36,6 +38,8 @@ class RunBuilder:
         self._earlier_reply = ""  # Still the answer, if all that follows it is the user's goodbye.
         self._by_id: dict[str, deque[int]] = {}
         self._latest: deque[int] = deque()  # The calls of the agent's last turn, for results without an id.
+        self._running: dict[str, int] = {}  # Commands that have not ended, by what they are polled by.
+        self._earlier_output: dict[int, list[str]] = {}  # Of those: what came before their latest result.
         self._answered = False
         self._size = 0
 
@@ -68,21 +72,43 @@ class RunBuilder:
         if self._answered:
             self._latest.clear()
             self._answered = False
-        self._latest.append(len(self.steps))
+        step = self._step(tool, arguments, action)
+        # A poll is no step: what it brings back is the rest of the slow command's own result.
+        index = self._running.get(polled(tool, step.arguments)) if self._running else None
+        if index is None:
+            index = len(self.steps)
+            self.steps.append(step)
+        self._latest.append(index)
         if call_id:
-            self._by_id.setdefault(call_id, deque()).append(len(self.steps))
-        self.steps.append(self._step(tool, arguments, action))
-        self.last_reply = final_answer(self.steps[-1])
+            self._by_id.setdefault(call_id, deque()).append(index)
+        self.last_reply = final_answer(step)
 
-    def result(self, text: str, failed: bool | None = None, *, call_id: str = "") -> None:
+    def result(
+        self, text: str, failed: bool | None = None, *, call_id: str = "", refused: bool = False
+    ) -> None:
         """What came back from the call with this id, or else from the last turn's first unanswered call."""
         self._answered = True
         waiting = self._by_id.get(call_id) if call_id and self._by_id else self._latest
-        if waiting:
-            index = waiting.popleft()
-            self.steps[index] = self._observed(self.steps[index], text, failed)
-        elif failed and not self.has_call(call_id):
-            self.unlisted_failure(text)
+        if not waiting:
+            if failed and not self.has_call(call_id):
+                self.unlisted_failure(text)
+            return
+        index = waiting.popleft()
+        step, output = self.steps[index], unwrap(self._kept(text))
+        if step.observation:
+            self._earlier_output.setdefault(index, []).append(step.observation)
+        if step.failed is not None and output.failed is None:  # Polled again after it had ended.
+            failed = step.failed
+        if output.running:
+            self._running[output.running] = index
+        self.steps[index] = step = _observed(step, output, failed, refused)
+        if step.refused:
+            self.aside(typed_with(output.text))
+
+    def aside(self, text: str) -> None:
+        """The person's words inside a result. Other calls of the same turn may still await theirs."""
+        if text.strip():
+            self._turns.append(Turn(self._kept(text).strip(), len(self.steps)))
 
     def has_call(self, call_id: str) -> bool:
         return call_id in self._by_id
@@ -100,20 +126,24 @@ class RunBuilder:
             self.step(tool, arguments, text if owns else "", failed if owns else None)
 
     def unlisted_failure(self, error: str, tool: str = "", arguments: Any = None) -> None:
-        self._unlisted.append((len(self.steps), self._observed(self._step(tool, arguments, ""), error, True)))
+        attempt = _observed(self._step(tool, arguments, ""), unwrap(self._kept(error)), True, False)
+        self._unlisted.append((len(self.steps), attempt))
         self.last_reply = ""
 
     def build(self) -> Trajectory:
-        task = tidy(self.task).strip()
+        task, steps = tidy(self.task).strip(), list(self.steps)
+        for index, earlier in self._earlier_output.items():
+            whole = "\n".join([*earlier, steps[index].observation]).rstrip()
+            steps[index] = replace(steps[index], observation=whole)
         return Trajectory(
             format=self.format,
             task=task,
-            steps=tuple(self.steps),
+            steps=tuple(steps),
             outcome=self.outcome,
             framework=self.framework,
             answer=tidy(self.answer).strip() or self.last_reply or self._earlier_reply,
             turns=tuple(self._turns),
-            run_id=self.run_id or content_id(task, self.steps),
+            run_id=self.run_id or content_id(task, steps),
             folder=self.folder,
             visited=tuple(sorted(self.visited - {"", self.folder})),
             instance=self.instance,
@@ -124,7 +154,7 @@ class RunBuilder:
         )
 
     def _step(self, tool: str, arguments: Any, action: str) -> Step:
-        self._count(as_text(arguments))
+        self._count(_size_of(arguments))
         decoded = embedded(arguments)
         if isinstance(decoded, dict):
             action = action or typed_action(tool, decoded)
@@ -134,22 +164,29 @@ class RunBuilder:
         self._said.clear()
         return Step(tool=tool, arguments=decoded, action=self._kept(action).strip(), thought=thought)
 
-    def _observed(self, step: Step, text: str, failed: bool | None) -> Step:
-        observation, exited_badly = unwrap(self._kept(text))
-        return replace(
-            step,
-            observation=observation,
-            failed=exited_badly if failed is None else failed or bool(exited_badly),
-        )
-
     def _kept(self, text: str) -> str:
-        self._count(text)
+        self._count(len(text))
         return tidy(text)
 
-    def _count(self, text: str) -> None:
-        self._size += len(text) + _ENTRY_COST
+    def _count(self, characters: int) -> None:
+        self._size += characters + _ENTRY_COST
         if self._size > MAX_CHARACTERS:
             raise run_too_large()
+
+
+def _observed(step: Step, output: Output, flagged: bool | None, refused: bool) -> Step:
+    failed = output.failed if flagged is None else flagged or bool(output.failed)
+    refused = refused or (failed is not False and is_refusal(output.text))
+    if refused:
+        failed = True
+    return Step(step.tool, step.arguments, step.action, output.text, failed, step.thought, refused)
+
+
+def _size_of(value: Any) -> int:
+    """Roughly its length as JSON, without the cost of writing that."""
+    if isinstance(value, dict):
+        return sum(len(item) if isinstance(item, str) else len(repr(item)) for item in value.values())
+    return len(as_text(value))
 
 
 def run_too_large() -> Fault:

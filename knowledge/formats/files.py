@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 from ..model.trajectory import Trajectory
 from .conversation_folder import event_files, read_conversation
 from .reader import read_stream
 from .record import Fault
-from .verdicts import report_verdict, trial_verdict
+from .verdicts import is_verdict_file, report_verdict, trial_verdict
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
 _NEVER_LOGS = {".git", ".venv", "node_modules", "__pycache__", ".mypy_cache"}
@@ -44,7 +45,8 @@ def find_runs(folder: Path) -> list[Path]:
             continue
         folders[:] = [name for name in folders if name not in _NEVER_LOGS]
         files = (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
-        found.extend(filter(os.path.isfile, files))  # Opening a pipe would wait for ever.
+        regular = filter(os.path.isfile, files)  # Opening a pipe would wait for ever.
+        found.extend(filterfalse(is_verdict_file, regular))
     return sorted(found)
 
 

@@ -93,7 +93,28 @@ def _add_sdk_event(session: Session, event: Record) -> Iterator[Trajectory]:
     elif kind == "AgentErrorEvent":
         run.result(event.text("error"), True, call_id=call_id)
     elif kind == "UserRejectObservation":
-        run.result(event.text("rejection_reason"), True, call_id=call_id)
+        reason = event.text("rejection_reason")
+        run.result(reason, True, call_id=call_id, refused=True)
+        if event.text("rejection_source") != "hook" and not reason.startswith("User rejected the action"):
+            run.aside(reason)
+    elif kind == "ACPToolCallEvent":
+        _add_acp_call(run, event, call_id)
+
+
+def _add_acp_call(run: RunBuilder, event: Record, call_id: str) -> None:
+    """A call by another agent that OpenHands drives. It is logged again each time its status changes."""
+    if event.text("status") in ("pending", "in_progress") or run.has_call(call_id):
+        return
+    given, title = event.get("raw_input"), event.text("title")
+    run.call(event.text("tool_kind") or title, given or {"command": title}, call_id=call_id)
+    output, failed = event.get("raw_output"), bool(event.flag("is_error") or event.get("status") == "failed")
+    if isinstance(output, dict) and "exit_code" in output:  # Codex's
+        report = event.child("raw_output")
+        text = report.text("aggregated_output") or report.text("formatted_output") or report.text("stdout")
+        run.result(text or report.text("stderr"), _failed(report, failed), call_id=call_id)
+    else:
+        shown = "\n".join(block.prose() for block in event.blocks() if block.get("type") == "content")
+        run.result(output_text(event, "raw_output") or shown, failed, call_id=call_id)
 
 
 def _add_legacy_action(session: Session, event: Record) -> Iterator[Trajectory]:
@@ -132,7 +153,7 @@ def _add_legacy_observation(session: Session, event: Record) -> None:
     failed = _failed(extras, flagged or extras.get("error") is True or None)
     # A cause that is no call of the agent's is a command that the user typed, or set-up.
     if session.run.has_call(cause) or not cause:
-        session.run.result(text, failed, call_id=cause)
+        session.run.result(text, failed, call_id=cause, refused=event.text("observation") == "user_rejected")
 
 
 def _failed(observation: Record, flagged: bool | None) -> bool | None:

@@ -1,6 +1,7 @@
 """Verdicts on runs: stated in the log, or written beside it by a benchmark's harness."""
 
 import logging
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +12,13 @@ from .documents import read_document
 from .record import Fault, Record, UnreadableRun
 
 _log = logging.getLogger(__name__)
-_VERDICT_FIELDS = ("resolved", "is_correct", "success", "reward")
+_VERDICT_FIELDS = ("resolved", "is_resolved", "is_correct", "success", "reward")
+_LOG_FOLDERS = ("agent", "agent-logs")
+_TRIAL_FILES = ("verifier/reward.txt", "verifier/reward.json", "result.json", "results.json")
+# Fields of Terminal-Bench's and Harbor's trials and jobs, and of SWE-bench's reports.
+_ABOUT_RUNS = re.compile(
+    rb'"(?:is_resolved|n_resolved|trial_name|n_total_trials|resolved_ids|patch_successfully_applied)"\s*:'
+)
 _UNREADABLE = (OSError, Fault, UnreadableRun)
 
 
@@ -31,10 +38,10 @@ def stated_verdict(*records: Record) -> Outcome:
 
 
 def trial_verdict(log: Path) -> Outcome:
-    """Harbor's verdict. It keeps a trial's logs somewhere below `agent/`, and the reward beside that."""
-    trials = [log.parent, *(folder.parent for folder in log.parents if folder.name == "agent")][:2]
+    """Harbor's or Terminal-Bench's verdict, which lies beside the folder that holds a trial's logs."""
+    trials = [log.parent, *(folder.parent for folder in log.parents if folder.name in _LOG_FOLDERS)][:2]
     for trial in trials:
-        for file in (trial / "verifier/reward.txt", trial / "verifier/reward.json", trial / "result.json"):
+        for file in map(trial.joinpath, _TRIAL_FILES):
             try:
                 outcome = _reward(file) if file != log and file.is_file() else "unknown"
             except _UNREADABLE as error:
@@ -43,6 +50,20 @@ def trial_verdict(log: Path) -> Outcome:
             if outcome != "unknown":
                 return outcome
     return "unknown"
+
+
+def is_verdict_file(file: Path) -> bool:
+    """Whether a file is a harness's word on runs, and so no log to be read or complained of."""
+    if file.name == "reward.json" and file.parent.name == "verifier":
+        return True
+    if not (file.name == "result.json" or _is_named_like_a_report(file)):
+        return False
+    try:
+        with file.open("rb") as stream:
+            opening = stream.read(1 << 16)
+    except OSError:
+        return False  # Reading it as a log then says why.
+    return bool(_ABOUT_RUNS.search(opening)) and not re.search(rb'"(?:messages|history|steps)"\s*:', opening)
 
 
 def report_verdict(log: Path, instance: str) -> Outcome:
@@ -55,10 +76,14 @@ def report_verdict(log: Path, instance: str) -> Outcome:
 
 
 def _reward(file: Path) -> Outcome:
+    if file.name == "results.json" and not is_verdict_file(file):  # Any program may write one.
+        return "unknown"
     content = read_document(file)
     record = Record.of({"reward": content} if file.suffix == ".txt" else content, "")
     if file.name == "result.json":
         record = record.child("verifier_result").child("rewards")
+    elif file.name == "results.json":
+        record = Record({"is_resolved": record.get("is_resolved")})
     return stated_verdict(record)
 
 
@@ -74,13 +99,14 @@ def _reports(folder: Path) -> Iterator[dict[str, bool]]:
 
 @lru_cache(maxsize=16)
 def _report_files(folder: Path, _version: int) -> list[Path]:
-    """The harness writes `report.json` for one task, and `MODEL.RUN.json` or `results.json` for them all."""
-    named = (
-        file
-        for file in folder.glob("*.json")
-        if file.stem in ("report", "results") or ("." in file.stem and ".traj" not in file.stem)
-    )
+    named = filter(_is_named_like_a_report, folder.glob("*.json"))
     return [file for file in named if file.is_file() and _mentions_resolved(file)]
+
+
+def _is_named_like_a_report(file: Path) -> bool:
+    """The harness writes `report.json` for one task, and `MODEL.RUN.json` or `results.json` for them all."""
+    is_of_a_model = "." in file.stem and ".traj" not in file.stem
+    return file.suffix == ".json" and (file.stem in ("report", "results") or is_of_a_model)
 
 
 def _mentions_resolved(file: Path) -> bool:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from fedke.knowledge.formats import UnreadableRun, to_json
-from fedke.knowledge.model.trajectory import Step, Trajectory
+from fedke.knowledge.model.trajectory import Step, Trajectory, Turn
 
 from . import logs
 from .logs import LOGS, OPENAI, TASK, USER, function_call, lines, otlp, otlp_span, read, read_bytes
@@ -24,7 +24,18 @@ def test_our_own_format_by_hand():
 def test_every_field_survives_our_own_format():
     step = Step("t", {"a": [1, None]}, " a\r\n", "Exit code 1\n", False, "why")
     full = Trajectory(
-        "x", "t", (step, Step()), "failure", "f", "a", ("b",), "id", "/w", "i", "o", ((1, step),)
+        "x",
+        "t",
+        (step, Step()),
+        "failure",
+        "f",
+        "a",
+        (Turn("b", 1, "c"),),
+        "id",
+        "/w",
+        "i",
+        "o",
+        ((1, step),),
     )
     runs = [full, Trajectory("fedke", "", ())]
 
