@@ -32,8 +32,13 @@ class Kind(StrEnum):
     RETRACT = "retract"
     RULE = "rule"
     UNIT = "unit"
+    SCOPED_UNIT = "scoped unit"
     FEEDBACK = "feedback"
+    JUDGEMENT = "judgement"
 
+
+# Format 1's first release knows none of these, and would compute another pool without them.
+CRITICAL_KINDS = frozenset({Kind.SCOPED_UNIT, Kind.JUDGEMENT})
 
 # These decide which other records count, so peers exchange them first, and none can be retracted.
 MEMBERSHIP_KINDS = frozenset(

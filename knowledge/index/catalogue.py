@@ -3,7 +3,7 @@
 import logging
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..database import Database, ids_starting, is_disk_trouble
+from ..model.scope import Place
 from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
-from . import search, tables
+from . import cued, judged, search, tables
 from .graph import Graph, checksum
 from .tables import Entry, Voice
 from .update import Updater
@@ -119,10 +120,31 @@ class Catalogue:
         shutil.rmtree(self._folder)
 
     def search(
-        self, text: str, vector: Floats | None, count: int, local: search.Preferences
+        self, text: str, vector: Floats | None, count: int, local: search.Preferences, place: Place
     ) -> list[search.Match]:
+        """Among the units whose scope admits `place`, which is hashed."""
         with self._db.read() as db:
-            return search.search(db, self._graph, search.Query(text, vector), count, local)
+            return search.search(db, self._graph, search.Query(text, vector, place), count, local)
+
+    def cued(self, handles: Collection[str], place: Place) -> list[Entry]:
+        with self._db.read() as db:
+            return cued.entries(db, handles, place)
+
+    def vectors(self, units: Sequence[bytes]) -> tuple[Floats, Floats]:
+        """A row a unit: its task, and that blended with its advice. Zeros for one that has gone."""
+        query = "SELECT vectors FROM units JOIN contents USING (label) WHERE id = ?"
+        gone = (bytes(2 * self._dimensions),)
+        with self._db.read() as db:
+            stored = [(db.execute(query, (unit,)).fetchone() or gone)[0] for unit in units]
+        return tables.search_vectors(stored, self._dimensions)
+
+    def judgements(self, unit: bytes) -> list[judged.Judged]:
+        with self._db.read() as db:
+            return judged.about(db, unit)
+
+    def copies(self, fingerprint: bytes) -> list[Entry]:
+        """Every member's live units with this text and scope, best first."""
+        return self._entries("WHERE fingerprint = ? ORDER BY score DESC, id", (fingerprint,))
 
     def related(self, unit: bytes, count: int) -> list[bytes]:
         with self._db.read() as db:
@@ -211,7 +233,8 @@ class Catalogue:
             digest, pool = sha256(), 0
             with self._db.read() as db:
                 (units,) = db.execute("SELECT count(*) FROM units").fetchone()
-                query = "SELECT id, score FROM units WHERE parent IS NULL ORDER BY score DESC, id"
+                query = """SELECT id, score FROM units WHERE parent IS NULL AND +successor IS NULL
+                           ORDER BY score DESC, id"""
                 for unit, score in db.execute(query):
                     digest.update(unit + score.to_bytes(8, signed=True))
                     pool += 1

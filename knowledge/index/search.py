@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from ..database import marks
+from ..model.scope import Place, fit
 from ..model.vectors import Floats
 from ..pool.utility import ONE
-from . import tables
+from . import cued, tables
 from .graph import Graph
 from .keywords import all_of, codes, keywords
 from .tables import Entry
@@ -55,8 +56,8 @@ class Preferences(Protocol):
 
 
 class Query:
-    def __init__(self, text: str, vector: Floats | None) -> None:
-        self.vector = vector
+    def __init__(self, text: str, vector: Floats | None, place: Place) -> None:
+        self.vector, self.place = vector, place
         self.codes = codes(text)
         # Codes come first, and then the rest from the end: in an error's output, what matters comes last.
         self.words = sorted(keywords(text), key=self.codes.__contains__)[::-1]
@@ -71,6 +72,7 @@ class _Candidate(NamedTuple):
 def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local: Preferences) -> list[Match]:
     """One match a cluster: a folded unit that matches brings up its representative."""
     labels, rare = _by_keyword(db, query, count)
+    labels.update(cued.labels_of_repository(db, query.place))  # Other repositories' may crowd the graph.
     best: dict[bytes, _Candidate] = {}
     judged: set[int] = set()
     floor = min(_LOWEST_FLOOR + _FLOOR_PER_TENFOLD * math.log10(len(graph) + 1), _HIGHEST_FLOOR)
@@ -151,11 +153,14 @@ def _judge(
     db: sqlite3.Connection, query: Query, rare: set[str], labels: Collection[int], floor: float
 ) -> Iterator[_Candidate]:
     rows = db.execute(
-        f"""SELECT vectors, task_words, words, ifnull(head.id, units.id), ifnull(head.score, units.score)
+        f"""SELECT vectors, task_words, words, ifnull(head.id, units.id), ifnull(head.score, units.score),
+                   units.scope
             FROM contents JOIN units USING (label) LEFT JOIN units AS head ON head.id = units.parent
-            WHERE contents.label IN ({marks(len(labels))})""",
+            WHERE contents.label IN ({marks(len(labels))})
+                  AND ifnull(head.successor, units.successor) IS NULL""",
         list(labels),
     ).fetchall()
+    rows = [row for row in rows if not row[-1] or fit(tables.scope_from(row[-1]), query.place).admitted]
     if not rows:
         return
     cosines: list[float | None] = [None] * len(rows)
@@ -164,7 +169,7 @@ def _judge(
         cosines = list(map(max, (tasks @ query.vector).tolist(), (blends @ query.vector).tolist()))
     weights = {word: 3 if word in query.codes else 2 if word in rare else 1 for word in query.words}
     total = sum(weights.values()) or 1
-    for (_, task_words, words, cluster, score), cosine in zip(rows, cosines, strict=True):
+    for (_, task_words, words, cluster, score, _), cosine in zip(rows, cosines, strict=True):
         shared = weights.keys() & words.split()
         in_task = task_words.split()
         of_query = sum(weights[word] for word in shared) / total

@@ -1,19 +1,22 @@
 """The catalogue's tables, and the rows that go in and out of them."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from ..model.lesson import Lesson
 from ..model.lesson_json import unpack_lesson
+from ..model.scope import Scope
 from ..model.unit import Unit, Vectors
 from ..model.vectors import Floats, normalised, to_floats
 from ..pool.utility import Report
 from .keywords import all_of, keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 3
+VERSION = 4
 
 SCHEMA = (
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -21,7 +24,9 @@ SCHEMA = (
     """CREATE TABLE units (
         label INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, author BLOB NOT NULL, seat BLOB,
         time INTEGER NOT NULL, fingerprint BLOB NOT NULL, family BLOB NOT NULL, verified INTEGER NOT NULL,
-        framework TEXT NOT NULL, score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB)""",
+        framework TEXT NOT NULL, score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB,
+        kind TEXT NOT NULL, scope TEXT NOT NULL, successor BLOB)""",
+    "CREATE INDEX replaced_units ON units (successor) WHERE successor IS NOT NULL",
     "CREATE INDEX units_by_family ON units (family)",
     "CREATE INDEX units_by_author ON units (author)",
     "CREATE INDEX units_by_text ON units (fingerprint)",
@@ -41,6 +46,17 @@ SCHEMA = (
     "CREATE INDEX reports_by_unit ON reports (unit, seat, recency)",
     "CREATE INDEX reports_by_author ON reports (author)",
     "CREATE INDEX reports_with_notes ON reports (author, unit) WHERE note != ''",
+    """CREATE TABLE judgements (
+        id BLOB PRIMARY KEY, author BLOB NOT NULL, seat BLOB NOT NULL, time INTEGER NOT NULL,
+        claim TEXT NOT NULL, unit BLOB NOT NULL, newer BLOB NOT NULL, repository TEXT NOT NULL,
+        framework TEXT NOT NULL) WITHOUT ROWID""",
+    "CREATE INDEX judgements_by_unit ON judgements (unit, claim)",
+    "CREATE INDEX judgements_by_newer ON judgements (newer)",
+    "CREATE INDEX judgements_by_author ON judgements (author)",
+    "CREATE TABLE admins (key BLOB PRIMARY KEY) WITHOUT ROWID",
+    """CREATE TABLE cues (
+        repo TEXT, handle TEXT, label INTEGER, PRIMARY KEY (repo, handle, label)) WITHOUT ROWID""",
+    "CREATE INDEX cues_by_unit ON cues (label)",
     "CREATE TABLE lineage (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID",
     "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
     # Units that are gone from these tables, but may linger in the keyword index and the graph.
@@ -77,6 +93,10 @@ class Entry:
     parent: bytes | None
     variants: int  # How many units are folded under it.
     lesson: Lesson
+    successor: bytes | None = None  # The unit that hides it, by a judgement.
+    confirmations: int = 0
+    pinned: bool = False
+    cleared: bool = False  # An admin has signed that agents may have it, though it looks risky.
 
 
 class Filter(NamedTuple):
@@ -88,6 +108,8 @@ class Filter(NamedTuple):
     rating: Literal["helpful", "unrated", "harmful"] | None = None
     newest_first: bool = False  # In order of arrival at this node.
     folded: bool = False
+    kind: str = ""
+    repository: tuple[str, ...] = ()  # Hashed names. Only the units that are scoped to it.
 
 
 _RATINGS = {
@@ -102,10 +124,17 @@ def filtered(db: sqlite3.Connection, wanted: Filter, limit: int, offset: int) ->
         "label IN (SELECT rowid FROM keywords(?))": all_of(keywords(wanted.words)),
         "author = ?": wanted.author,
         "framework = ? AND framework != ''": wanted.framework,
+        "kind = ?": wanted.kind,
+        "label IN (SELECT label FROM cues WHERE repo IN (SELECT value FROM json_each(?)))": (
+            wanted.repository and json.dumps(wanted.repository)
+        ),
     }
     given = {clause: value for clause, value in conditions.items() if value}
     # The plus keeps SQLite from using the index by rank, and then sorting all of it.
-    clauses = [*given, "1" if wanted.folded else f"{'+' * wanted.newest_first}parent IS NULL"]
+    clauses = [
+        *given,
+        "1" if wanted.folded else f"{'+' * wanted.newest_first}parent IS NULL AND +successor IS NULL",
+    ]
     clauses += [_RATINGS[wanted.rating]] if wanted.rating else []
     order = "label DESC" if wanted.newest_first else "score DESC, id"
     page = f"SELECT label FROM units WHERE {' AND '.join(clauses)} ORDER BY {order} LIMIT ? OFFSET ?"
@@ -117,14 +146,32 @@ def entries(db: sqlite3.Connection, clause: str, values: Sequence[Any] = ()) -> 
     rows = db.execute(
         f"""SELECT id, author, time, score, harmful, parent,
                    (SELECT count(*) FROM units AS folded WHERE folded.parent = units.id),
-                   (SELECT lesson FROM contents WHERE contents.label = units.label)
+                   (SELECT lesson FROM contents WHERE contents.label = units.label), successor,
+                   (SELECT count(*) FROM judgements WHERE unit = units.id AND claim = 'confirms'),
+                   EXISTS (SELECT 1 FROM judgements WHERE unit = units.id AND claim = 'pins'),
+                   EXISTS (SELECT 1 FROM judgements JOIN admins ON key = judgements.author
+                           WHERE unit = units.id AND claim = 'approves')
             FROM units {clause}""",
         values,
     )
-    return [
-        Entry(id_, author, time, score, bool(harmful), parent, variants, unpack_lesson(packed))
-        for id_, author, time, score, harmful, parent, variants, packed in rows
-    ]
+    found = []
+    for id_, author, time, score, harmful, parent, variants, packed, successor, confirmed, pin, clear in rows:
+        found.append(
+            Entry(id_, author, time, score, bool(harmful), parent, variants, unpack_lesson(packed), successor,
+                  confirmed, bool(pin), bool(clear))
+        )  # fmt: skip
+    return found
+
+
+def scope_key(scope: Scope) -> str:
+    """Equal for equal scopes, whatever their labels. Empty for none."""
+    return json.dumps([scope.repo_ids, scope.packages, scope.os]) if scope else ""
+
+
+@lru_cache(maxsize=1024)
+def scope_from(key: str) -> Scope:
+    ids, packages, system = json.loads(key) if key else ((), (), "")
+    return Scope("", tuple(ids), tuple(map(tuple, packages)), system)
 
 
 def voices(db: sqlite3.Connection, unit: bytes, author_seat: bytes | None) -> list[Voice]:

@@ -1,6 +1,7 @@
 """Applies a batch of changes to the catalogue's tables, and brings the scores and the folding up to date."""
 
 import sqlite3
+from collections.abc import Collection
 from hashlib import sha256
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from ..model.lesson_json import pack_lesson
 from ..model.unit import Unit
 from ..pool.family import Family, Placed
+from ..pool.judgements import Judgement
 from ..pool.redundancy import Profile, outline, profile, redundant
 from ..pool.settings import Settings
 from ..pool.utility import Rating, Report, rate
-from . import tables
+from . import cued, judged, tables
 from .keywords import keywords
 from .tables import Signed
 
@@ -30,22 +32,30 @@ class Updater:
         self._profiles: dict[bytes, Profile] = {}
         self._unsettled: dict[bytes, Family] = {}
         self._reported: set[bytes] = set()
+        self._judged: set[bytes] = set()  # Units that came or went, or whose judgements did.
 
     def add_unit(self, signed: Signed, unit: Unit) -> None:
         lesson, vectors = unit.lesson, unit.vectors
         seen = self._remember(signed.id, profile(unit))
         shape = outline(seen)
         rating = self._rate(signed.id, signed.seat, lesson.verified)
-        self._family(seen.family).add(signed.id, rating.score, shape)
+        scope = tables.scope_key(lesson.scope)
+        family = sha256(seen.family + scope.encode()).digest()[:16]
+        self._family(family).add(signed.id, rating.score, shape)
         label = self._db.execute(
-            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-            (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, seen.family,
-             lesson.verified, lesson.framework, rating.score, rating.harmful),
+            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, NULL)",
+            (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, family,
+             lesson.verified, lesson.framework, rating.score, rating.harmful, lesson.kind, scope),
         ).lastrowid  # fmt: skip
+        assert label is not None
+        cued.file(self._db, label, lesson)
+        self._judged.add(signed.id)
         for parent in lesson.parents:
             self._db.execute("INSERT OR IGNORE INTO lineage VALUES (?, ?)", (parent, signed.id))
         task_words = keywords(lesson.task)
-        words = " ".join(dict.fromkeys(task_words + keywords("\n".join(lesson.lines))))
+        words = " ".join(
+            dict.fromkeys(task_words + keywords("\n".join((*lesson.lines, lesson.why, *lesson.when.texts))))
+        )
         self._db.execute(
             "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)",
             (label, vectors.task + vectors.lesson, " ".join(task_words), words, shape.tobytes(),
@@ -63,15 +73,26 @@ class Updater:
             )  # fmt: skip
             self._reported.add(report.unit)
 
+    def add_judgement(self, signed: Signed, judgement: Judgement) -> None:
+        if signed.seat is not None:
+            judged.add(self._db, signed, judgement)
+            self._judged.add(judgement.unit)
+
+    def note_admins(self, admins: Collection[bytes]) -> None:
+        self._judged.update(judged.set_admins(self._db, admins))
+
     def remove(self, record: bytes) -> None:
-        """Takes out the unit or the report with this id, if there is one."""
+        """Takes out the unit, report or judgement with this id, if there is one."""
         db = self._db
+        self._judged.update(judged.remove(db, record))
         for (unit,) in db.execute("SELECT unit FROM reports WHERE id = ?", (record,)).fetchall():
             db.execute("DELETE FROM reports WHERE id = ?", (record,))
             self._reported.add(unit)
         for label, family in db.execute("SELECT label, family FROM units WHERE id = ?", (record,)).fetchall():
             self._family(family).remove(record)
             self._profiles.pop(record, None)
+            self._judged.add(record)
+            cued.unfile(db, label)
             db.execute("DELETE FROM keywords WHERE rowid = ?", (label,))
             db.execute("DELETE FROM contents WHERE label = ?", (label,))
             db.execute("DELETE FROM units WHERE label = ?", (label,))
@@ -86,9 +107,10 @@ class Updater:
         )
 
     def held_by(self, author: bytes) -> dict[bytes, bytes | None]:
-        """The author's units and reports, each with the seat under which it counts."""
+        """The author's records, each with the seat under which it counts."""
         query = """SELECT id, seat FROM units WHERE author = :author
-                   UNION ALL SELECT id, seat FROM reports WHERE author = :author"""
+                   UNION ALL SELECT id, seat FROM reports WHERE author = :author
+                   UNION ALL SELECT id, seat FROM judgements WHERE author = :author"""
         return dict(self._db.execute(query, {"author": author}))
 
     def start_over(self) -> None:
@@ -101,6 +123,8 @@ class Updater:
         for unit in self._reported:
             self._rescore(unit)
         self._reported.clear()
+        judged.settle(self._db, self._judged)
+        self._judged.clear()
         while self._unsettled:
             key, family = self._unsettled.popitem()
             self._db.executemany(

@@ -148,7 +148,8 @@ def unpack_lesson(packed: str) -> Lesson:
     task, workflow, corrections, framework, tools, verified, parents, *rest = json.loads(packed)
     extras = rest[0] if rest else {}
     if when := extras.get("when"):
-        extras["when"] = Cues(*(tuple(when[name]) for name in _CUE_FIELDS[:3]), when["forbids"])
+        commands, paths, errors = (tuple(when[name]) for name in _CUE_FIELDS[:3])
+        extras["when"] = Cues(commands, paths, errors, when["forbids"])
     if scope := extras.get("scope"):
         packages = tuple(scope.get("packages", {}).items())
         ids = tuple(scope.get("repo_ids", ()))

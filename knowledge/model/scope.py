@@ -12,6 +12,8 @@ SYSTEMS = ("linux", "macos", "windows")
 THIS_REPOSITORY = "."  # As a lesson's `repo`, it stands for the repository that the caller is in.
 
 _HASHED = re.compile(r"#[0-9a-f]{32}")
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?/+([^?#]*).*", re.IGNORECASE)
+_AS_FOR_SCP = re.compile(r"(?:[^/]*@)?([^/:]+):/*(.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +113,7 @@ def repository_name(remote: str) -> str:
     A bare word is taken as a folder's name, and gives `name:<word>`.
     """
     remote = remote.strip()
-    if (
-        found := re.fullmatch(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?/+([^?#]*).*", remote, re.I)
-    ) or (found := re.fullmatch(r"(?:[^/]*@)?([^/:]+):/*(.*)", remote)):
+    if found := _URL.fullmatch(remote) or _AS_FOR_SCP.fullmatch(remote):
         host, path = found.groups()
     else:
         host, _, path = remote.rpartition("@")[2].partition("/")

@@ -15,7 +15,7 @@ from ...gossip.door import Welcome, knock
 from ...gossip.errors import Refused, Unreachable
 from ...gossip.host import Host
 from ...knowledge.embedding.model import ModelCard, read_card
-from ...knowledge.model.unit import read_unit
+from ...knowledge.model.unit import UNIT_KINDS, unit_in
 from ...knowledge.pool.settings import Settings
 from ..errors import FedkeError
 from ..storage.replica import now
@@ -198,9 +198,7 @@ def retire(home: Home, store: Store, network: Record) -> Path | None:
     name = f"{_short(network.id)}-{now()}"
     dimensions = read_card(network).dimensions
     own = load_identity(home).key
-    units = [
-        read_unit(record.body(), dimensions) for record in store.of_kinds([Kind.UNIT]) if record.author == own
-    ]
+    units = [unit_in(record, dimensions) for record in store.of_kinds(UNIT_KINDS) if record.author == own]
     lessons = [unit.lesson for unit in units if unit]
     file = home.former / f"{name}.jsonl"
     if lessons:

@@ -15,7 +15,8 @@ from ...crypto.records import Kind, Record
 from ...knowledge.index.catalogue import Catalogue
 from ...knowledge.index.tables import Signed
 from ...knowledge.index.update import Updater
-from ...knowledge.model.unit import read_unit
+from ...knowledge.model.unit import UNIT_KINDS, unit_in
+from ...knowledge.pool.judgements import read_judgement
 from ...knowledge.pool.settings import read_settings
 from ...knowledge.pool.utility import read_report
 from .store import Store
@@ -23,7 +24,7 @@ from .store import Store
 log = logging.getLogger(__name__)
 
 _PAGE = 1024
-_POOL_KINDS = (Kind.UNIT, Kind.FEEDBACK)
+_POOL_KINDS = (*UNIT_KINDS, Kind.FEEDBACK, Kind.JUDGEMENT)
 
 
 class Standing(NamedTuple):
@@ -116,6 +117,7 @@ class Indexer:
         standings = ChainMap(changed, self._standings)
         progress = {"revision": page[-1][0], "record": records[-1].id} if page else {}
         with self.catalogue.update(read_settings(membership.settings), progress) as update:
+            update.note_admins(membership.admins)
             for author, standing in changed.items():
                 self._recount(update, author, standing)
             for record in records:
@@ -158,10 +160,12 @@ class Indexer:
             if not standing.counts(record.id):
                 continue
             signed = Signed(record.id, record.author, standing.seat, record.sequence, record.time)
-            if record.kind == Kind.UNIT and (unit := read_unit(record.body(), self._dimensions)):
+            if unit := unit_in(record, self._dimensions):
                 update.add_unit(signed, unit)
             elif record.kind == Kind.FEEDBACK and (report := read_report(record.body())):
                 update.add_report(signed, report)
+            elif judgement := read_judgement(record.body_if(Kind.JUDGEMENT)):
+                update.add_judgement(signed, judgement)
 
 
 def _passed_through_catalogue(error: Exception) -> bool:

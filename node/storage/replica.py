@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 from ...crypto import records as signed
 from ...crypto.identity import Identity
 from ...crypto.membership import Membership
-from ...crypto.records import ID_BYTES, InvalidRecord, Kind, Record
+from ...crypto.records import CRITICAL_KINDS, ID_BYTES, InvalidRecord, Kind, Record
 from ...crypto.retractions import Retraction
 from ...crypto.seats import vouch_body
 from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
-from ...knowledge.model.unit import read_unit
+from ...knowledge.model.unit import unit_in
 from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
 from ...knowledge.pool.utility import read_report
 from ..errors import FedkeError, NotAllowed
@@ -92,7 +92,13 @@ class Replica:
             latest, moment, written = self.store.latest_by(self.identity.key), now(), []
             for kind, body in drafts:
                 latest = signed.sign(
-                    self.identity, kind, body, network=self.membership.id, after=latest, time=moment
+                    self.identity,
+                    kind,
+                    body,
+                    network=self.membership.id,
+                    after=latest,
+                    time=moment,
+                    critical=kind in CRITICAL_KINDS,
                 )
                 written.append(latest)
             self._store(written, self.membership.with_records(written), alongside)
@@ -202,7 +208,7 @@ class Replica:
         for record in erased:
             if record.author == self.identity.key and (report := read_report(record.body_if(Kind.FEEDBACK))):
                 db.execute("INSERT OR IGNORE INTO unreported VALUES (?)", (report.unit,))
-            elif unit := read_unit(record.body(), self.card.dimensions):
+            elif unit := unit_in(record, self.card.dimensions):
                 text = (unit.lesson.fingerprint,)
                 db.execute("DELETE FROM if_successful WHERE fingerprint = ?", text)
                 of_its_runs = "run IN (SELECT run FROM origins WHERE unit = ?)"

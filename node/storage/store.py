@@ -19,6 +19,7 @@ from ...crypto.records import (
 )
 from ...gossip.replica import Stored
 from ...knowledge.database import Database, ids_starting, marks
+from ...knowledge.model.unit import UNIT_KINDS
 from ..errors import DamagedStore, FedkeError
 from .migrations import migrate
 
@@ -127,8 +128,8 @@ class Store:
 
     def unerased_units_by(self, author: bytes) -> list[bytes]:
         query = """SELECT id FROM records INDEXED BY records_by_author
-                   WHERE author = ? AND kind = ? AND payload IS NOT NULL"""
-        return [id_ for (id_,) in self._rows(query, author, Kind.UNIT)]
+                   WHERE author = ? AND kind IN (?, ?) AND payload IS NOT NULL"""
+        return [id_ for (id_,) in self._rows(query, author, *UNIT_KINDS)]
 
     def links_by(self, author: bytes) -> dict[bytes, bytes]:
         """Each of the author's records, and the one before it."""

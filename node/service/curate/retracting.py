@@ -11,7 +11,7 @@ from ....crypto.records import Kind, Record
 from ....knowledge.foresight.sharing import read_rule
 from ....knowledge.index.tables import Entry
 from ....knowledge.model.lesson import Lesson
-from ....knowledge.model.unit import read_unit
+from ....knowledge.model.unit import UNIT_KINDS, unit_in
 from ....knowledge.pool.utility import read_report
 from ...errors import FedkeError, NotAllowed, NotFound
 from ...home.paths import Home
@@ -20,7 +20,7 @@ from ...storage.replica import Replica
 from ..publish.publisher import Publisher
 from ..views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
 
-_KINDS_WITH_TEXT = (Kind.UNIT, Kind.FEEDBACK, Kind.RULE)
+_KINDS_WITH_TEXT = (*UNIT_KINDS, Kind.FEEDBACK, Kind.RULE)
 _DRAFT_ID_CHARS = range(6, 33)  # As typed. A record's whole id is longer.
 
 
@@ -160,7 +160,7 @@ class Retracting:
     def _read(self, records: Iterable[Record]) -> Iterator[_Written]:
         """Those that still hold text."""
         for record in records:
-            if unit := read_unit(record.body_if(Kind.UNIT), self._replica.card.dimensions):
+            if unit := unit_in(record, self._replica.card.dimensions):
                 yield _Written(record, unit.lesson.text, unit.lesson)
             elif (report := read_report(record.body_if(Kind.FEEDBACK))) and report.note:
                 yield _Written(record, report.note)

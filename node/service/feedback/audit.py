@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from ....knowledge.embedding.embedder import Embedder
-from ....knowledge.model.unit import Vectors, read_unit
+from ....knowledge.model.unit import Vectors, unit_in
 from ....knowledge.model.vectors import cosine_at_least, differing_bits
 from ...storage.replica import Replica
 from ..views import node_id
@@ -48,7 +48,7 @@ class Audit:
         for record in self._replica.store.get(sorted(due)):
             if record.author == self._replica.identity.key or record.author in self.forgers:
                 continue
-            unit = read_unit(record.body(), self._replica.card.dimensions)
+            unit = unit_in(record, self._replica.card.dimensions)
             if unit and not _agree(unit.vectors, self._embedder.embed_lessons([unit.lesson])[0]):
                 log.warning(
                     "No longer serving %s: unit %s has forged vectors",

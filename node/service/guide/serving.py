@@ -20,6 +20,7 @@ from ....knowledge.index.tables import Entry
 from ....knowledge.llm.provider import LanguageModel, LanguageModelError
 from ....knowledge.llm.replies import UnusableReply
 from ....knowledge.model.lesson import MAX_NAME_CHARS
+from ....knowledge.model.scope import Place
 from ....knowledge.model.vectors import task_signs
 from ...errors import FedkeError
 from ...storage.replica import Replica, now
@@ -128,7 +129,9 @@ class Serving:
         wordings = {wording: self._embedder.embed_query(wording) for wording in (text, signature) if wording}
         catalogue = self._replica.catalogue
         local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
-        found = (match for pair in wordings.items() for match in catalogue.search(*pair, count, local))
+        found = (
+            match for pair in wordings.items() for match in catalogue.search(*pair, count, local, Place())
+        )
         best: dict[bytes, Match] = {}
         for match in sorted(found, key=lambda match: -match.merit):
             best.setdefault(match.entry.parent or match.entry.id, match)

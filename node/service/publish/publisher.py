@@ -6,7 +6,7 @@ from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
 
-from ....crypto.records import Kind, Record
+from ....crypto.records import Record
 from ....knowledge.embedding.embedder import Embedder
 from ....knowledge.index.tables import Entry
 from ....knowledge.model.lesson import MAX_PARENTS, InvalidLesson, Lesson, check_limits
@@ -92,7 +92,7 @@ class Publisher:
 
         vectors = self._embedder.embed_lessons(list(lessons.values()))
         units = map(Unit, lessons.values(), vectors)
-        return self._replica.publish([(Kind.UNIT, unit.body()) for unit in units], note)
+        return self._replica.publish([(unit.kind, unit.body()) for unit in units], note)
 
     def _hold(self, lessons: dict[bytes, Lesson], run: str) -> None:
         with self._database.write() as db:

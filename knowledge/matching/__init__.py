@@ -1,0 +1,1 @@
+"""Whether a lesson bears on what an agent is doing, judged by its cues and not by meaning."""
