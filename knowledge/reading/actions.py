@@ -9,6 +9,7 @@ from typing import Any
 from ..model.trajectory import Step
 from .edits import UNSEEN_EDIT, Edit, edits_in_call, edits_in_command, edits_in_script, file_name, path_in
 from .errors import Failure, failure_of_program, failure_of_tool
+from .results import results_of
 from .shell import Command, commands, unquote
 from .words import parts_of, vocabulary, without_line_numbers
 
@@ -25,7 +26,6 @@ _BROWSING_TOOLS = vocabulary(
 _CODE_TOOLS = vocabulary("python ipython interpreter code jupyter")
 _SWE_AGENT_EDITORS = ("create", "edit", "insert", "str_replace_editor")
 _ANSWERS = re.compile(r"\bfinal_answer\(|COMPLETE_TASK_AND_SUBMIT")
-_SPEAKER = re.compile(r"^(?:\w+: )?(?:line \d+: )?(?:\S*/)?([\w.+-]+):", re.MULTILINE)
 # Arguments that describe a call to the harness, and do not change what it does.
 _ANNOTATIONS = vocabulary("description security_risk thought explanation timeout kind")
 
@@ -50,27 +50,39 @@ class Action:
     output: str = ""
     failure: Failure | None = None
     conclusive: bool = True  # Its result was seen, so having no failure means that it worked.
+    refused: bool = False  # A person, a rule or a hook kept it from running. That is no failure to be fixed.
+    step: int = 0  # The position of the step that it came from.
 
 
 def without_guidance(text: str) -> str:
-    return _GUIDANCE.sub("", text)
+    return _GUIDANCE.sub("", text) if "<fedke-guidance" in text else text
 
 
 def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
     """Unless the agent `finished`, a last step with no output may be one whose result was never logged."""
     actions: list[Action] = []
     files: dict[str, str] = {}
-    failed: dict[str, tuple[Failure, set[str]]] = {}
+    failed: dict[str, Action] = {}  # Each program's last failure.
     for index, step in enumerate(steps):
         if _BOOKKEEPING.search("_".join(parts_of(step.tool))) or _ANSWERS.search(step.action):
             continue
         if not (step.tool or step.action):  # A reply that did not parse.
             continue
+        if step.refused:
+            # What fedke's own guidance refused is already known, and learning from it would be an echo.
+            if "fedke" not in step.observation.lower():
+                actions += _never_run(step, index)
+            continue
         cut_off = index == len(steps) - 1 and not (finished or step.observation) and step.failed is None
         for action in _actions_in(replace(step, observation=without_guidance(step.observation))):
-            action = _with_hidden_failure(replace(action, conclusive=False) if cut_off else action, failed)
-            actions.append(_with_old_text(action, files))
+            action = replace(action, step=index, conclusive=action.conclusive and not cut_off)
+            actions.append(_with_old_text(_with_hidden_failure(action, failed), files))
     return actions
+
+
+def _never_run(step: Step, index: int) -> Iterator[Action]:
+    for action in _actions_in(replace(step, observation="", failed=None)):
+        yield replace(action, edits=(), conclusive=False, refused=True, step=index)
 
 
 def edits_of(actions: list[Action]) -> list[Edit]:
@@ -125,54 +137,33 @@ def _swe_agent_edit(step: Step) -> Action:
 
 
 def _shell(step: Step) -> Iterator[Action]:
-    actions, folder = [], ""
-    for command in commands(step.action):
-        if command.program in ("cd", "pushd"):
-            folder = " ".join(command.operands)
-        elif command.program not in ("fedke", "submit"):
-            edits = tuple(edits_in_command(command))
-            kind = Kind.EDIT if edits else Kind.LOOK if command.only_looks else Kind.COMMAND
-            seen = command.would_show_failure(line_passed=step.failed is False)
-            actions.append(
-                Action(kind, step.tool, command, command.script, {}, edits, folder, conclusive=seen)
-            )
-    if not actions:
-        return
-    culprit = _culprit(actions, step.observation)
-    blamed = actions[culprit]
-    assert blamed.command
-    if blamed.kind is Kind.COMMAND:
-        failure = failure_of_program(step.observation, step.failed)
-    else:
-        failure = failure_of_tool(step.observation, step.failed, blamed.command.program or "sh")
-    actions[culprit] = replace(blamed, failure=failure, output=step.observation)
-    yield from actions[: culprit + 1] if failure else actions
+    for result in results_of(step.action, step.observation, step.failed):
+        command = result.command
+        edits = tuple(edits_in_command(command))
+        kind = Kind.EDIT if edits else Kind.LOOK if command.only_looks else Kind.COMMAND
+        yield Action(
+            kind,
+            step.tool,
+            command,
+            command.script,
+            edits=edits,
+            folder=result.folder,
+            output=result.output,
+            failure=result.failure,
+            conclusive=result.conclusive,
+        )
 
 
-def _culprit(actions: list[Action], output: str) -> int:
-    """Which command of a line failed, if one did: the one that the output names, else the last that acts."""
-    speakers = set(_SPEAKER.findall(output[-2000:]))
-
-    def speaks(command: Command | None) -> bool:
-        # A compiler speaks under the name of its source file.
-        files = (file_name(word) for word in command.operands if "." in word) if command else ()
-        return bool(command and speakers & {command.program, *files})
-
-    acting = [index for index, action in enumerate(actions) if action.kind is Kind.COMMAND]
-    named = [index for index in acting if speaks(actions[index].command)]
-    return (named or acting or [len(actions) - 1])[-1]
-
-
-def _with_hidden_failure(action: Action, failed: dict[str, tuple[Failure, set[str]]]) -> Action:
+def _with_hidden_failure(action: Action, failed: dict[str, Action]) -> Action:
     """`| tail` can hide both the exit code and the error, and leave a piece of the last failure's output."""
     if action.kind is not Kind.COMMAND or not (command := action.command):
         return action
     if action.failure:
-        failed[command.program] = action.failure, _lines(action.output)
+        failed[command.program] = action
     elif command.trimmed and command.program in failed:
-        failure, lines = failed[command.program]
-        if (shown := _lines(action.output)) and shown <= lines:
-            return replace(action, failure=failure)
+        last = failed[command.program]
+        if (shown := _lines(action.output)) and shown <= _lines(last.output):
+            return replace(action, failure=last.failure)
     return action
 
 

@@ -15,7 +15,10 @@ _PATH_KEYS = ("file_path", "path", "filename", "file", "target_file")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "old_text")
 _NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "insert_text")
 _CONTENT_KEYS = ("content", "file_text", "contents", "text")
-_PATCH_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add) File: |\+\+\+ (?:b/)?)(\S+).*$", re.MULTILINE)
+# A file's heading. Only as a pair are `---` and `+++` one: alone, `--- x` is the removal of SQL's `-- x`.
+_PATCH_FILE = re.compile(
+    r"^(?:\*\*\* (?:Update|Add) File: |--- .*\n\+\+\+ (?:b/)?(?=.*\n@@))(\S+).*$", re.MULTILINE
+)
 _SUBSTITUTION = re.compile(
     r"(?<![\d,$])[\d,$]*+s([/|#@,])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1\w*", re.DOTALL
 )
@@ -118,7 +121,7 @@ def edits_in_patch(patch: str) -> list[Edit]:
     _, *sections = _PATCH_FILE.split(patch)
     edits = []
     for path, body in zip(sections[::2], sections[1::2], strict=True):
-        lines = [line for line in body.split("\n") if not line.startswith("--- ")]
+        lines = body.split("\n")
         old, new = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
         edits.append(Edit(path, old, new, whole_file=not old.strip()))
     return edits

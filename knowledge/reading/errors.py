@@ -5,73 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..plain import plain
+from .error_lines import EXCEPTION, NOTICE, ErrorLine, Weight, error_lines, joined
 from .signatures import COMPLAINT, MAX_LINE_CHARS, RETIRED, VALUE, signature_of
 from .words import FUNCTION_WORDS, vocabulary, words_in
 
-_MAX_ERROR_LINES = 50
+_MAX_ERROR_LINES = 20
+_CLOSING_LINES = 40  # Where a verdict or a complaint is looked for.
 _MAX_TRACEBACK_CHARS = 10_000
 
-_EXCEPTION = (
-    r"(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Exit|NotFound|DoesNotExist|Denied|Refused"
-    r"|Timeout|Violation)"
-)
-_IN_ERRORS_MODULE = r"(?:\w+\.)+(?:exceptions?|errors?|exc)\.[A-Z]\w+"
-_LOCATION = r"\S+?(?::\d+(?::\d+)?:?|\(\d+,\d+\):)"
-# What an error line looks like, most telling first. The signature starts at the group.
-_ERROR_LINES = tuple(
-    re.compile(pattern)
-    for pattern in (
-        rf"^(?:E +|Uncaught |Caused by: |Exception in thread \S+ |.* due to: |Error: |# | {{2,6}})?"
-        r"(?!Error: |Exception: )"
-        rf"((?:{_EXCEPTION}|{_IN_ERRORS_MODULE})(?: \[\w+\])?: \S.*)",
-        r"^Uncaught (.*)",
-        rf"^{_LOCATION} (?:- )?((?:fatal )?error\b.*)",
-        r"^(error\[\w+\]: .*)",
-        r"^\[ERROR\] \S+:\[\d+,\d+\] (.*)",
-        r"^E +(\w+Warning: .*|fixture .* not found)",
-        r"^\S.*: (undefined reference to .*|cannot find -l.*|multiple definition of \S+'"
-        r"|error while loading shared libraries.*|cannot load such file.*)",
-        r"^(Can't locate .*? in @INC|thread '.*' .*panicked: .*)",
-        r"^\S+\.go:\d+:\d+: (.*)",
-        r"^(?:\S+: )?(?:line \d+: |\d+: )?(\S+: (?:command )?not found|command not found: \S+)$",
-        r"^\S*python[\d.]*: (No module named .*)",
-        r"^(npm (?:error|ERR!) (?!code |errno|syscall|path|A complete).+)",
-        r"^ {0,6}(?:\S+: )?((?:fatal|FATAL|error|Error|ERROR|Exception|panic|E|CMake Error)"
-        r"(?: \[?[\w ()]{1,24}\]?)?: +\S.*)",
-        r"^((?:[\w./-]+ ){1,3}[\w.-]+: error: .*|(?:Parse|Runtime|Syntax|Fatal) error\b[\w ]{0,24}: \S.*)",
-        r"^(?:(?:ba|z)?sh: )?(?:line \d+: )?"
-        r"(\S+: .*(?:No such file or directory|Permission denied|Connection refused).*)",
-        r"^\S+ (\*\*\* .*)",
-        r"^(?!warning|note|hint|help)(?:\S+: (?:line )?\d+: |(?:ba|z)?sh: )?"
-        r"((?:[a-z./][\w./+-]*: ){1,2}(?:cannot |can't |bad |(?:invalid|unrecognized|illegal|unknown) option"
-        r"|unbound variable).*|Syntax error: .*|syntax error near .*|Bad substitution|Illegal option .*)",
-        r"^\S+: line \d+: (?!warning)(.*)",
-    )
-)
-# Errors whose first line does not say what is wrong, each with the one line that it becomes.
-_CONTINUED = (
-    (re.compile(r"cannot find symbol\n(?:.*\n){0,2}?.{0,20}symbol: +(.*)"), r"cannot find symbol: \1"),
-    (re.compile(r"CMake Error (?:at|in) .{1,500}:\n +(.*)(?:\n +(.*))?"), r"CMake Error: \1 \2"),
-    (re.compile(r"panicked at \S+:\n(.*)"), r"panicked: \1"),
-    # Python's last word is the exception, whatever its class is called.
-    (re.compile(r"(?m)^(    raise .*\n)(?=(?:\w+\.)*[A-Z]\w+: )"), r"\1Uncaught "),
-    # pytest puts a failure that has no traceback right under the test's name.
-    (
-        re.compile(r"(?m)^_{3,} (?:ERROR collecting )?\S+ _{3,}\n(?=\S+ [a-z]+ [a-z]+\b)(?!\w+Error)"),
-        "Error: ",
-    ),
-    # smolagents prints the whole object, which is the user's data.
-    (
-        re.compile(r"(?s)Error: Object .{0,2000}? has no attribute (\w+)"),
-        r"Error: Object has no attribute '\1'",
-    ),
-)
 # How a tool's reply starts when it is a refusal.
 _REFUSAL = re.compile(
     r"(?:(?:an )?error\b(?! [a-z]+ing\b(?![^\n]*:))|invalid |failed to |unable to |cannot "
     r"|could not |traceback "
     r"|your proposed edit has introduced|no replacement was performed|[^\n]{0,40}\[errno \d+\]"
-    rf"|(?-i:{_EXCEPTION}): \S"
+    rf"|(?-i:{EXCEPTION}): \S"
     r"|\{\s*[\"']error[\"']: *(?!null|none|false|\"\"|\[\]))",
     re.IGNORECASE,
 )
@@ -80,11 +27,16 @@ _SUMMARY = re.compile(
     r"could not compile|ld returned|aborting due|exited.with|exit (?:status|code)|\] Error \d"
     r"|generation.failed|finished with status|tests? failed"
     r"|[Cc]ommand .{0,200}failed|Failed (?:building|to build)|^Traceback|CalledProcessError"
-    r"|dependency resolver|usage: "
+    r"|usage: |Could not build wheels"
 )
 _TESTS_FAILED = re.compile(
     r"^(?:=.*\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ (?:failed\b|errors? in ))"
 )
+_PASSED = re.compile(
+    r"OK(?: \(.*\))?$|[= ]*\d+ passed\b|Tests: +\d+ passed|test result: ok|Successfully (?:installed|built) "
+    r"|(?:\[INFO\] )?BUILD SUCCESS"
+)
+_NOT_FOUND = re.compile(r"not found\b")
 _NAME = re.compile(
     r"['\"`]([\w.@/<>:+-]+)['\"`]|(\w+)\(\)|named (\w+)"
     r"|([\w./+-]+): (?:command )?(?:not found|No such)|(\w+) is not def"
@@ -180,50 +132,81 @@ class Failure:
         return bool(_RESTRICTED.search(self.signature))
 
 
-def failure_of_program(output: str, flagged: bool | None) -> Failure | None:
-    """For output that may hold an error anywhere. A pipe hides the exit code, so the flag is not enough."""
-    output = _as_shown(output)
-    for pattern, joined in _CONTINUED:
-        output = pattern.sub(joined, output)
-    lines = output.splitlines()
-    found: list[tuple[bool, int, str]] = []
-    for line in lines:
-        for rank, pattern in enumerate(_ERROR_LINES):
-            if match := pattern.match(line[:MAX_LINE_CHARS]):
-                found.append((bool(_SUMMARY.search(match[1])), rank, line[match.start(1) :]))
-                break
-    if "Traceback (most recent call last)" in output:
+def failure_of_program(output: str, flagged: bool | None, exited_well: bool = False) -> Failure | None:
+    """For output that may hold an error anywhere.
+
+    A pipe hides the exit code, so `flagged=False` alone proves nothing. `exited_well` says that the 0 was
+    the program's own.
+    """
+    output = joined(_as_shown(output)).rstrip()
+    lines = output.split("\n")
+    found = [error for error in error_lines(output, lines) if error.weight is not Weight.DISMISSED]
+    if exited_well:
+        # Some frameworks call every reply a success, so a crash that ends the output still counts.
+        found = [error for error in found if error.number == len(lines) - 1 and _is_crash(error)]
+        return _failure([found[0].text]) if found else None
+    closing = [line[:MAX_LINE_CHARS] for line in lines[-_CLOSING_LINES:]]
+    tests_failed = ("FAIL" in output or "ailed" in output or "rror" in output) and any(
+        _TESTS_FAILED.match(line[:MAX_LINE_CHARS]) for line in lines
+    )
+    if not (flagged or tests_failed):  # What came before "5 passed" was printed on the way there.
+        passed_at = max((at for at, line in enumerate(closing) if _PASSED.match(line)), default=None)
+        if passed_at is not None:
+            found = [error for error in found if error.number > len(lines) - len(closing) + passed_at]
+    if not (flagged or tests_failed or any(_proves_failure(error) for error in found)):
+        return None
+    if telling := _most_telling(found, has_traceback="Traceback (most recent call last)" in output):
+        return replace(_failure(telling), raised_by=_raiser(output))
+    return Failure() if tests_failed else _failure([_complaint(closing)])
+
+
+def _is_crash(error: ErrorLine) -> bool:
+    return error.weight is Weight.FATAL and (error.rank <= 1 or bool(_NOT_FOUND.search(error.text)))
+
+
+def _proves_failure(error: ErrorLine) -> bool:
+    return error.weight is Weight.FATAL or bool(_SUMMARY.search(error.text[:MAX_LINE_CHARS]))
+
+
+def _most_telling(found: list[ErrorLine], has_traceback: bool) -> list[str]:
+    def order(error: ErrorLine) -> tuple[bool, int, int]:
         # Python prints the exception that ended the program last; compilers print the cause first.
-        found = [item for item in reversed(found) if item[1] == 0] + found
-    telling = sorted((item for item in found if not item[0]), key=lambda item: item[1])
-    if telling:
-        failure = _failure([line for _, _, line in telling[:_MAX_ERROR_LINES]])
-        return replace(failure, raised_by=_raiser(output))
-    if any(_TESTS_FAILED.match(line[:MAX_LINE_CHARS]) for line in lines):
-        return Failure()
-    if flagged or found:  # What was found only says that something failed, so another line must say what.
-        complaints = (line for line in lines if COMPLAINT.search(line) and not _SUMMARY.search(line))
-        return _failure([next(complaints, "")])
-    return None
+        place = -error.number if has_traceback and error.rank == 0 else error.number
+        return error.weight is Weight.HANDLED, error.rank, place
+
+    telling = [error for error in found if not _SUMMARY.search(error.text[:MAX_LINE_CHARS])]
+    return [error.text for error in sorted(telling, key=order)[:_MAX_ERROR_LINES]]
+
+
+def _complaint(closing: list[str]) -> str:
+    """For a failure in no known shape: the first line that complains, and is no warning, frame or banner."""
+    complaints = []
+    for line in closing:
+        if line.startswith(("  ", "Error processing line")) or NOTICE.match(line) or _SUMMARY.search(line):
+            continue
+        if COMPLAINT.search(line):
+            complaints.append(line)
+    # A banner, such as "this is not a stable release", comes first and seldom says "error".
+    outright = [line for line in complaints if re.search(r"(?i)\b(?:error|fatal|failed)\b", line)]
+    return outright[0] if outright else complaints[-1] if complaints else ""
 
 
 def failure_of_tool(output: str, flagged: bool | None, program: str = "") -> Failure | None:
     """For output that shows other text, such as a file or a page: only its start can be an error."""
-    output = _as_shown(output).strip()
-    first = output.partition("\n")[0]
+    first = _as_shown(output.lstrip()[:_MAX_TRACEBACK_CHARS]).strip().partition("\n")[0]
     complains = bool(program) and first.startswith((f"{program}: ", "bash: ", "zsh: ", "sh: ", "fatal: "))
     refuses = not program and flagged is None and bool(_REFUSAL.match(first))
     if not (flagged or complains or refuses):
         return None
     if program and not complains:  # As when grep finds nothing.
         return Failure()
-    failure = failure_of_program(output, False) if "\n" in output else None
+    failure = failure_of_program(output, False) if "\n" in output.strip() else None
     return failure if failure and failure.signature else _failure([first])
 
 
 def _as_shown(output: str) -> str:
     """A query or a run written by hand may still have a terminal's colours and line endings."""
-    return "\n".join(map(plain, output.splitlines()))
+    return plain(output.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _raiser(output: str) -> Raiser:

@@ -2,14 +2,11 @@
 
 import re
 
+from .programs import Role, has_role
 from .shell import Command, unquote
 from .words import vocabulary
 
-_DATABASE_CLIENT = re.compile(
-    r"psql|pg_\w+|(?:create|drop)db|mysql\w*|mariadb[\w-]*|mongo\w*|redis-cli|sqlcmd|clickhouse[\w-]*"
-)
 _DATABASE_OPTIONS = {"-h": "<host>", "-U": "<user>", "-u": "<user>", "-d": "<database>", "-D": "<database>"}
-_WEB_CLIENTS = vocabulary("curl wget")
 _WEB_OPTIONS = dict.fromkeys(
     vocabulary("-d --data --data-raw --data-binary --data-urlencode --json -F --form --post-data"), "<text>"
 )
@@ -21,8 +18,6 @@ _LONG_OPTIONS = {
 _PERSONAL_OPTIONS = dict.fromkeys(vocabulary("-m -am --message --author --title --body user.name"), "<text>")
 _USER_IS_A_SWITCH = vocabulary("install systemctl journalctl")
 _VARIABLE = re.compile(r"(?:PG|[A-Z_]+_)(HOST|USER|DATABASE)(?:NAME)?")
-_TAKE_A_HOST = vocabulary("ssh sftp mosh ssh-copy-id ssh-keyscan ping nc telnet dig nslookup traceroute nmap")
-_COPIERS = vocabulary("scp rsync")
 _ADDRESS = r"(?!255\.)\d{1,3}(?:\.\d{1,3}){3}"
 _HOST = re.compile(r"((?:[\w.-]+|<user>)@)?([\w-]+(?:\.[\w-]+)*)([:/].*)?")
 _FLAGS_ALONE = re.compile(r"-[46AaCfNnqTtvz]+")  # Of ssh and its kind. Any other option may take a value.
@@ -35,7 +30,7 @@ _SHARED = re.compile(
 def without_remotes(words: list[str], command: Command) -> list[str]:
     """`words` are the command's, redacted."""
     program = command.program
-    is_database = _DATABASE_CLIENT.fullmatch(program)
+    is_database = command.has_role(Role.QUERIES_DATABASE)
     options = _slots_by_option(command)
     shown: list[str] = []
     host_is_due = False
@@ -54,16 +49,16 @@ def without_remotes(words: list[str], command: Command) -> list[str]:
             (host_is_due and is_operand) or _names_a_host(host, program, before)
         ):
             word, host_is_due = _without_host(host) or word, False
-        host_is_due |= word == program and program in _TAKE_A_HOST
+        host_is_due |= word == program and has_role(program, Role.TAKES_HOST)
         shown.append(word)
     return shown
 
 
 def _slots_by_option(command: Command) -> dict[str, str]:
     options = _LONG_OPTIONS | _PERSONAL_OPTIONS
-    if command.program in _WEB_CLIENTS:
+    if command.has_role(Role.FETCHES_URL):
         options |= _WEB_OPTIONS
-    elif _DATABASE_CLIENT.fullmatch(command.program):
+    elif command.has_role(Role.QUERIES_DATABASE):
         options |= _DATABASE_OPTIONS
     if not _USER_IS_A_SWITCH.isdisjoint(command.words):
         del options["--user"]
@@ -74,12 +69,12 @@ def _slots_by_option(command: Command) -> dict[str, str]:
 
 def _names_a_host(host: re.Match[str], program: str, before: str) -> bool:
     user, name, rest = host.groups("")
-    if program in _WEB_CLIENTS:
+    if has_role(program, Role.FETCHES_URL):
         return "." in name and before not in ("-o", "-O", "--output", "-T") and not rest.startswith("://")
     return bool(
         re.fullmatch(_ADDRESS, name)
-        or (program in _COPIERS and rest.startswith(":"))
-        or (program in _TAKE_A_HOST and user)
+        or (has_role(program, Role.COPIES_TO_HOST) and rest.startswith(":"))
+        or (has_role(program, Role.TAKES_HOST) and user)
     )
 
 

@@ -1,58 +1,37 @@
 """Splits what was typed at a shell into simple commands, and says what each is for."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from .programs import (
+    CHANGING_VERBS,
+    INSTALLING_VERBS,
+    LAUNCHERS,
+    VIEWING_FLAGS,
+    VIEWING_VERBS,
+    Role,
+    has_role,
+)
+from .shell_syntax import tokens
 from .words import parts_of, vocabulary
 
-_TOKEN = re.compile(
-    r"(?P<skip>[ \t]++|\\\r?\n|#[^\n]*+|\d?>&\d|\(\([^()\n]{0,200}+\)\)|[()])"
-    r"|(?P<errors>2>>? ?[^\s;|&]++)"
-    r"""|<<-?[ \t]*+(?P<heredoc>(?:[^\s;|&<>()'"]|'[^'\n]*+'|"[^"\n]*+")++)"""
-    r"|(?P<operator>[&1]?>>?|&&|\|\||[;|&\n])"
-    r"""|(?P<word>(?:\$\(\([^()]{0,500}+\)\)|\$\([^()]{0,500}+\)|<<<"""
-    r"""|(?!<<)[^\s;|&>()'"\\]|\\.|'[^']*+'?|"(?:[^"\\]|\\.)*+"?)++)""",
-    re.DOTALL,
-)
 _ASSIGNMENT = re.compile(r"\w+=")
-# What stands before the program: a variable, a keyword, or a wrapper with its options and their numbers.
-_PREFIX = re.compile(
-    r"\w+=.*|do|then|else|sudo|env|time|timeout|nice|nohup|xargs|npx|-.*|\d[\d.]*[smh]?", re.DOTALL
-)
+# Besides wrappers, what may stand before the program: a variable, a wrapper's option, or its number.
+_BEFORE_PROGRAM = re.compile(r"\w+=.*|-.*|\d[\d.]*[smh]?", re.DOTALL)
 _OPTIONS_WITH_VALUE = vocabulary("-u -g -I")  # As in `sudo -u postgres` and `xargs -I {}`.
-_VIEWERS = vocabulary(
-    "ls dir cat head tail less more grep egrep rg ag find fd tree pwd which whereis type wc file stat du df "
-    "echo printf yes nl sed awk sort uniq cut diff jq ps whoami id date printenv uname od xxd hexdump "
-    "strings sleep true clear test [ [[ for if while done fi { } set exit man journalctl dmesg lsof history "
-    "realpath pgrep pidof ss netstat jobs top tasklist squeue qstat bjobs atq "
-    # SWE-agent's own commands.
-    "open goto scroll_up scroll_down find_file search_dir search_file"
-)
-_VIEWING_VERBS = vocabulary(
-    "status log logs diff show list ls ps blame grep freeze info describe inspect help"
-)
-_VIEWING_FLAGS = vocabulary("--version --help --list --get --markers --fixtures --dry-run")
-_CHANGERS = vocabulary("chmod chown mkdir cp mv ln rm touch export unset source . kill ulimit tar unzip venv")
-_CHANGING_VERBS = vocabulary(
-    "install uninstall reinstall add remove update upgrade config configure init set clean "
-    "sync tidy get pull "
-    "fetch clone checkout switch stash rebase merge restore reset migrate generate start restart up build "
-    "rebuild login create enable activate link ci develop"
-)
 _UNDONE_BY = {"rm": ("touch", "mkdir", "cp", "ln"), "rmdir": ("mkdir",), "unset": ("export",)}
 # Flags for how much is shown, how fast it goes, or when it gives up.
 _PRESENTATION = re.compile(
-    r"-[vqxs]+|-j\d*|--(?:verbose|quiet|silent|(?:no-)?colou?r|tb|jobs|maxfail)(?:=.*)?"
+    r"-[vqxs]+|-[jv]\d*|--(?:verbose|verbosity|quiet|silent|(?:no-)?colou?r|tb|jobs|maxfail|parallel)(?:=.*)?"
 )
-_BUILDERS = vocabulary("make cmake ninja meson mvn gradle")
 _COMPILING_VERBS = vocabulary("build check run test")
-_TEST_RUNNERS = vocabulary("pytest unittest tox nox jest vitest mocha rspec phpunit ctest test")
 _SCRIPT_FLAGS = ("-c", "-e", "-")
-_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|bash|sh|php|Rscript")
-_PASSES_ERRORS = vocabulary("head tail tee cat")
+# A project's own way to run its tests, as opposed to one file of tests such as test_cart.py.
+_TEST_SCRIPT = re.compile(r"(?:run[_-]?)?tests?|test[_-]?(?:all|runner)")
 
 
 def unquote(word: str) -> str:
@@ -65,35 +44,38 @@ def unquote(word: str) -> str:
 class Command:
     words: list[str] = field(default_factory=list)  # As typed, with their quotes.
     stdin: str = ""  # A here-document.
+    reads: str = ""  # The file, or the text, after `<` or `<<<`.
     writes: str = ""  # The file that its output goes to.
     appends: bool = False
     redirected: bool = False  # Its output or its errors go to a file, but its exit code still shows.
     filtered: bool = False  # By a pipe, or by running in the background: its exit code is lost as well.
     trimmed: bool = False  # By `head` or `tail`, which may cut the error off.
-    excused: bool = False  # What follows `||` gives the exit code.
+    joined_by: str = ""  # `&&` or `||`, where it runs only if the command before it passed, or failed.
     pipeline: list["Command"] = field(default_factory=list, compare=False, repr=False)  # The other stages.
+    ends_pipeline: bool = True  # Otherwise the exit code is another stage's.
 
     @cached_property
     def core(self) -> list[str]:
         """The words from the program on, without `sudo`, variables or a launcher such as `python -m`."""
         start = 0
-        while start < len(self.words) and _PREFIX.fullmatch(self.words[start]):
-            start += 2 if self.words[start] in _OPTIONS_WITH_VALUE else 1
+        while start < len(self.words):
+            word = self.words[start]
+            if not (_BEFORE_PROGRAM.fullmatch(word) or has_role(word, Role.WRAPS)):
+                break
+            start += 2 if word in _OPTIONS_WITH_VALUE else 1
         words = self.words[start:]
-        launched = words[1:2] == ["-m"] and _INTERPRETER.fullmatch(words[0].rpartition("/")[2])
-        if len(words) > 2 and (
-            launched or words[:2] in (["uv", "run"], ["poetry", "run"], ["bundle", "exec"])
-        ):
-            return words[2:]
+        if len(words) > 2 and (words[0], words[1]) in LAUNCHERS:
+            words = words[2:]
+        if len(words) > 2 and words[1] == "-m" and has_role(words[0].rpartition("/")[2], Role.INTERPRETS):
+            words = words[2:]
         return words
-
-    def would_show_failure(self, line_passed: bool) -> bool:
-        """Whether seeing no error proves that it worked. `line_passed` means an exit code of 0."""
-        return not self.filtered and (not self.redirected or (line_passed and not self.excused))
 
     @cached_property
     def program(self) -> str:
         return self.core[0].rpartition("/")[2] if self.core else ""
+
+    def has_role(self, role: Role) -> bool:
+        return has_role(self.program, role)
 
     @cached_property
     def flags(self) -> list[str]:
@@ -105,7 +87,7 @@ class Command:
 
     @cached_property
     def interprets(self) -> bool:
-        return bool(_INTERPRETER.fullmatch(self.program))
+        return self.has_role(Role.INTERPRETS)
 
     @cached_property
     def script(self) -> str:
@@ -117,14 +99,23 @@ class Command:
 
     @cached_property
     def gist(self) -> list[str]:
-        """The words that say what is done."""
-        return [word for word in self.words if not _PRESENTATION.fullmatch(word)]
+        """The words that say what is done: without `-q`, `--verbosity 2` and their like."""
+        kept = []
+        for before, word in zip(["", *self.words], self.words, strict=False):
+            is_level = word.isdigit() and _PRESENTATION.fullmatch(before)
+            if not (is_level or _PRESENTATION.fullmatch(word)):
+                kept.append(word)
+        return kept
 
     @cached_property
     def builds(self) -> bool:
         if self.program in ("cargo", "go"):
             return not _COMPILING_VERBS.isdisjoint(self.operands[:1])
-        return self.program in _BUILDERS and self.operands[-1:] != ["clean"]
+        return self.has_role(Role.BUILDS) and self.operands[-1:] != ["clean"]
+
+    @cached_property
+    def installs(self) -> bool:
+        return self.has_role(Role.INSTALLS) and not INSTALLING_VERBS.isdisjoint(self.operands[:2])
 
     @cached_property
     def is_module(self) -> bool:
@@ -144,21 +135,26 @@ class Command:
         if not self.core:
             return not any(map(_ASSIGNMENT.match, self.words))
         runs_a_file = self.interprets and bool(self.operands)  # Which may fail even at `--version`.
-        asks_about_itself = not (runs_a_file or _VIEWING_FLAGS.isdisjoint(self.flags))
-        viewing_verb = not _VIEWING_VERBS.isdisjoint(self.operands[:1])
-        viewing_verb |= self.program in ("kubectl", "oc") and "get" in self.operands[:2]
+        asks_about_itself = not (runs_a_file or VIEWING_FLAGS.isdisjoint(self.flags))
+        # The verb of `git -C app diff` comes after the folder.
+        operands = self.operands[1:] if self.core[1:2] == ["-C"] else self.operands
+        viewing_verb = not VIEWING_VERBS.isdisjoint(operands[:1])
+        viewing_verb |= self.program in ("kubectl", "oc") and "get" in operands[:2]
         viewing_verb |= self.program == "fuser" and not any("k" in flag for flag in self.flags)
-        return self.program in _VIEWERS or viewing_verb or asks_about_itself
+        is_viewer = self.has_role(Role.VIEWS) and not self.core[0].startswith(("./", "bin/", "scripts/"))
+        return is_viewer or viewing_verb or asks_about_itself
 
     @cached_property
     def is_test(self) -> bool:
-        return self.program in _TEST_RUNNERS or "test" in self.operands[:2]
+        if self.has_role(Role.TESTS) or _TEST_SCRIPT.fullmatch(self.target):
+            return True
+        return not self.has_role(Role.CHANGES) and not self.only_looks and "test" in self.operands[:2]
 
     @cached_property
     def sets_up(self) -> bool:
         """Whether it changes the environment, as opposed to trying something in it."""
         verbs = {part for word in self.operands[:2] if "." not in word for part in parts_of(word)[:1]}
-        return not self.core or self.program in _CHANGERS or not _CHANGING_VERBS.isdisjoint(verbs)
+        return not self.core or self.has_role(Role.CHANGES) or not CHANGING_VERBS.isdisjoint(verbs)
 
     @cached_property
     def restores_files(self) -> bool:
@@ -182,53 +178,63 @@ class Command:
 
 
 def commands(text: str) -> Iterator[Command]:
-    """Each pipeline in `text` as one command, without the stages that only trim or filter its output."""
-    for first, *rest in _pipelines(text):
-        main = next((stage for stage in (first, *rest) if not stage.only_looks or "-i" in stage.flags), first)
-        for stage in rest:
-            if stage is not main and stage.program not in _PASSES_ERRORS:
+    """Each pipeline in `text` as one command, without the stages that only trim or filter its output.
+
+    A substitution, such as `$(date)`, stays whole within its word.
+    """
+    for stages in _pipelines(text):
+        first = stages[0]
+        main = next((stage for stage in stages if not stage.only_looks or _edits_in_place(stage)), first)
+        for stage in stages[1:]:
+            if stage is not main and not stage.has_role(Role.TRIMS):
                 main.filtered = True
             main.trimmed |= stage.program in ("head", "tail")
         if main.program == "tee" and main.operands:
             first.writes, first.appends = main.operands[0], "-a" in main.flags
             main = first if first.only_looks else main
-        main.pipeline = [stage for stage in (first, *rest) if stage is not main]
+        main.pipeline = [stage for stage in stages if stage is not main]
+        main.joined_by, main.ends_pipeline = first.joined_by, main is stages[-1]
         if main.words:
             yield main
 
 
+def _edits_in_place(command: Command) -> bool:
+    return command.program == "sed" and "-i" in command.flags
+
+
 def _pipelines(text: str) -> list[list[Command]]:
-    # Not shlex: it knows nothing of here-documents, and gives up at a stray quote.
     pipelines = [[Command()]]
-    waiting: list[tuple[Command, str]] = []
-    position, redirect = 0, ""
-    while token := _TOKEN.search(text, position):
-        position, current, operator = token.end(), pipelines[-1][-1], token["operator"]
-        if token["heredoc"]:
-            waiting.append((current, re.sub(r"['\"\\]", "", token["heredoc"])))
-        elif token["errors"]:
-            current.redirected = True
-        elif token["word"] and redirect:
-            current.writes, current.appends, redirect = unquote(token["word"]), redirect.endswith(">>"), ""
-            current.redirected = True
-        elif token["word"]:
-            current.words.append(token["word"])
-        elif operator == "|":
+    awaiting_body: deque[Command] = deque()
+    redirect = ""
+    for kind, typed in tokens(text):
+        current = pipelines[-1][-1]
+        if kind == "heredoc_start":
+            awaiting_body.append(current)
+        elif kind == "heredoc_body":
+            if awaiting_body:
+                awaiting_body.popleft().stdin = typed
+        elif kind == "redirect":
+            redirect = "" if typed.endswith("-") else typed  # `>&-` closes, and names no file.
+        elif kind == "word" and redirect:
+            _redirect(current, redirect, unquote(typed))
+            redirect = ""
+        elif kind == "word":
+            current.words.append(typed)
+        elif typed in ("|", "|&"):
             pipelines[-1].append(Command())
-        elif operator and operator.endswith(">"):
-            redirect = operator
-        elif operator:
-            current.filtered |= operator == "&"
-            current.excused = operator == "||"
-            pipelines.append([Command()])
-            if operator == "\n":
-                for reader, marker in waiting:
-                    reader.stdin, position = _here_document(text, position, marker)
-                waiting.clear()
+        else:
+            current.filtered |= typed == "&"
+            pipelines.append([Command(joined_by=typed if typed in ("&&", "||") else "")])
     return pipelines
 
 
-def _here_document(text: str, start: int, marker: str) -> tuple[str, int]:
-    """Its body, and where the commands go on."""
-    end = re.compile(rf"^[ \t]*+{re.escape(marker)}\r?$", re.MULTILINE).search(text, start)
-    return (text[start : end.start()], end.end()) if end else (text[start:], len(text))
+def _redirect(command: Command, operator: str, target: str) -> None:
+    joins_streams = operator.endswith("&") and target.isdigit()  # As `2>&1` does.
+    if joins_streams:
+        return
+    if "<" in operator:
+        command.reads = target
+        return
+    command.redirected = True
+    if not operator.startswith("2"):
+        command.writes, command.appends = target, operator.endswith(">>")
