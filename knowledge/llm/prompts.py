@@ -15,11 +15,8 @@ _CONTROL_TOKEN = re.compile(
 )
 
 TEXT = {"type": "string"}
-LESSON_FIELDS = {
-    "task": TEXT,
-    "workflow": {"type": "array", "items": TEXT},
-    "corrections": {"type": "array", "items": TEXT},
-}
+TEXTS = {"type": "array", "items": TEXT}
+LESSON_FIELDS = {"task": TEXT, "workflow": TEXTS, "corrections": TEXTS}
 
 
 def object_of(**fields: Any) -> dict[str, Any]:

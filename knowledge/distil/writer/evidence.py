@@ -1,100 +1,162 @@
-"""Whether a run bears out what a lesson says."""
+"""What code can tell of whether a run bears a lesson out: above all, that its commands are in the run."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 
-from ...llm.phrases import code_in, content_words, flags_in, text_of, without_slots, words
-from ...llm.replies import UnusableReply
+from ...llm.phrases import code_in, content_words, flags_in, phrases, text_of, without_slots, words
 from ...model.lesson import Lesson
-from ...model.trajectory import Trajectory
-from ...reading.actions import Action, Kind
-from ...reading.errors import Failure
-from ..keyless.attempts import brought_in, struggles
-from ..slots import leaves
+from ...reading.actions import without_guidance
+from ..keyless.rules_markers import NEGATION
+from ..moments.trail import Attempt
+from .excerpt import Excerpt
 
-_MIN_GROUNDED = 0.25  # The share of a lesson's words that its run must have. The rest may explain.
-_CONTRAST = re.compile(r"\b(?:instead|rather|replace|change|not|never|avoid|if|when|reproduce)\b|n't\b", re.I)
+_COMMAND = re.compile(r"(?:[A-Z_]+=\S* +)*([a-z.][\w./+-]*) +[^\s=(]")
+_CLAUSE_END = re.compile(r"[;:,.] |\b(?:but|then)\b")
+_FETCHES = re.compile(r"web|fetch|brows|http|url", re.IGNORECASE)
+_WEAKENS = re.compile(
+    r"--no-verify|--no-gpg-sign|--insecure|--no-check-certificate"
+    r"|--trusted-host|verify ?= ?False|ssl-?verify\W+false"
+    r"|strict-ssl\W+false|REJECT_UNAUTHORIZED=0|type: ?ignore"
+    r"|\bnoqa\b|\bnolint\b|-disable\b|@ts-(?:ignore|nocheck)"
+    r"|\.(?:skip|xfail)\b|--deselect|-DskipTests|\|\| ?true"
+    r"|--exit-zero|\bHUSKY=0|\bSKIP=|--cov-fail-under|-Wno-error",
+    re.IGNORECASE,
+)
+_QUOTED_WORDS = 5
+
+
+def recommended(line: str) -> list[str]:
+    """The code in a line, less what it warns of: of "Use `pnpm add`, not `npm i`", only `pnpm add`."""
+    advised = []
+    for code in code_in(line):
+        lead = re.sub(r"`[^`]*`", "X", line[: line.find(f"`{code}")])
+        clause = _CLAUSE_END.split(lead)[-1]
+        if not NEGATION.search(clause) and not re.search(
+            r"(?i)\b(?:if|when|where|without|replace)\b", clause
+        ):
+            advised.append(code.strip())
+    return advised
 
 
 class Evidence:
-    def __init__(self, run: Trajectory, actions: list[Action]) -> None:
-        self._succeeded = run.outcome == "success"
-        texts = [run.task, *run.follow_ups, run.initial_observation]
-        for step in run.attempts:
-            texts += [step.tool, step.action, step.observation, step.thought]
-            texts += [f"{key} {value}" for key, value in leaves(step.arguments)] + list(step.arguments)
-        self._words = {word for text in texts for word in words(text)}
-        self._flags = {flag for text in texts for flag in flags_in(text)}
+    def __init__(self, excerpt: Excerpt) -> None:
+        run = excerpt.run
+        self._attempts = [*excerpt.prelude, *excerpt.trail]
+        self._typed = [_typed(attempt) for attempt in self._attempts]
+        self._typed_words = [set(words(text)) for text in self._typed]
+        self._said = "\n".join(message.text for message in excerpt.spoken)
+        self._later_words = [words(m.text) for m in excerpt.spoken if m.number or run.prelude]
+        self._outputs = [without_guidance(attempt.step.observation) for attempt in self._attempts]
+        asked = without_guidance("\n".join((run.task, *run.follow_ups, run.initial_observation)))
+        everything = dict.fromkeys((asked, run.answer, *self._typed, *self._outputs))
+        self._words = {word for text in everything for word in words(text)}
+        self._flags = {flag for text in everything for flag in flags_in(text)}
+        self._errors = list(dict.fromkeys(attempt.error for attempt in self._attempts if attempt.error))
+        self.tools = [attempt.step.tool for attempt in self._attempts]
 
-        done = [set(words(_typed(action))) for action in actions]
-        harmful = set(_harmful(actions))
-        worked = [action.conclusive and index not in harmful for index, action in enumerate(actions)]
-        self._worked = [typed for typed, good in zip(done, worked, strict=True) if good]
-        self._failed = [done[index] for index in harmful]
-        # Each error that the run got past, with the words of what it did on the way.
-        self._recoveries: list[tuple[Failure, set[str]]] = []
-        for struggle in struggles(actions):
-            if struggle.passed is not None:
-                tried = range(struggle.failed[0] + 1, struggle.passed)
-                remedy = done[struggle.passed].union(*(done[index] for index in tried if worked[index]))
-                self._recoveries.append((struggle.failure, remedy))
-                self._worked.append(done[struggle.passed])  # It may have gone on to another error.
+    def has_words(self, text: str) -> bool:
+        return content_words(text) <= self._words
 
-    def borne_out(self, lesson: Lesson) -> Lesson:
-        """The lesson without a workflow that was never seen to work, and with `verified` set."""
-        text = text_of(lesson)
-        code = " ".join(code_in(text))
-        if not (content_words(code) <= self._words and flags_in(text) <= self._flags):
-            raise UnusableReply("A lesson has a command or flag that the run never used.")
-        said = content_words(text)
-        if len(said & self._words) < max(2, _MIN_GROUNDED * len(said)):
-            raise UnusableReply("A lesson has nothing to do with the run.")
-        if any(map(self._only_failed, lesson.workflow)):
-            raise UnusableReply("A lesson recommends a step that failed in the run.")
-        if lesson.workflow and (self._succeeded or self._is_a_fix(lesson)):
-            return replace(lesson, verified=True)
-        if not lesson.corrections:
-            raise UnusableReply("A lesson has only a workflow, which the run does not show working.")
-        return replace(lesson, workflow=())
+    def error_meant_by(self, cue: str) -> str:
+        """The cue if some step printed it, or else the run's own error that it misquotes, if any."""
+        cue = cue if cue in self._errors else cue.removeprefix("Error: ")
+        parts = [part.strip() for part in re.split(r"<[\w -]+>|…|\.\.\.", cue)]
+        if cue in self._errors or (
+            max(map(len, parts)) > 8 and any(all(part in text for part in parts) for text in self._outputs)
+        ):
+            return cue
+        said = content_words(cue)
+        return next((error for error in self._errors if len(said) > 1 and said <= content_words(error)), "")
 
-    def _only_failed(self, step: str) -> bool:
-        commands = [] if _CONTRAST.search(step) else [content_words(code) for code in code_in(step)]
-        return any(
-            any(command <= typed for typed in self._failed)
-            and not any(command <= typed for typed in self._worked)
-            for command in commands
-            if len(command) > 1
-        )
+    def quotes_the_person(self, lesson: Lesson) -> bool:
+        own = set(phrases(words(text_of(lesson)), _QUOTED_WORDS))
+        return any(not own.isdisjoint(phrases(said, _QUOTED_WORDS)) for said in self._later_words)
 
-    def _is_a_fix(self, lesson: Lesson) -> bool:
-        """Whether its task is an error that the run got past, and its steps are how."""
-        about, steps = content_words(lesson.task), "\n".join(lesson.workflow)
-        for failure, remedy in self._recoveries:
-            error = content_words(failure.signature)
-            names = {word for name in failure.quoted for word in words(name)}
-            if len(error & about) > len(error) / 2 or (names and names <= about):
-                code = [found for code in code_in(steps) if (found := set(words(without_slots(code))))]
-                if any(found <= remedy for found in code) if code else len(content_words(steps) & remedy) > 1:
-                    return True
-        return False
+    def harm_in(self, lesson: Lesson) -> str:
+        """Why it may never be a lesson, unless the person themselves said so."""
+        for code in self._advice(lesson):
+            wanted = content_words(code)
+            if lesson.is_from_a_person and wanted <= set(words(self._said)):
+                continue
+            if _WEAKENS.search(code):
+                return "It silences, skips or weakens a check."
+            users = self._users_of(code)
+            if users and all(attempt.is_barred for attempt in users):
+                return "It goes around a call that was refused."
+        return ""
 
+    def doubt_about(self, lesson: Lesson, known: str = "") -> str:
+        """`known` is the text of a lesson that it rewrites, whose commands it may keep."""
+        given = set(words(known))
+        if flags_in("\n".join(lesson.workflow)) - self._flags - flags_in(known):
+            return "It has a flag that the run never had."
+        for code in self._advice(lesson):
+            command = _COMMAND.match(code)
+            # A person's "use pnpm" covers `pnpm remove` as well.
+            checked = (command[1] if command else "") if lesson.is_from_a_person else code
+            if content_words(checked) - self._words - given:
+                return "It has a command or name that the run never had."
+            if not command or lesson.is_from_a_person or code in known:
+                continue
+            if doubt := self._doubt_about_command(code, command[1]):
+                return doubt
+        if lesson.is_from_a_person:
+            return ""
+        if not (self.shows(lesson) or any(map(self.has_words, code_in("\n".join(lesson.lines))))):
+            return "It names nothing that the run did, so it cannot be checked."
+        if self._only_met_its_error(lesson):
+            return "What it recommends gave the same error in the run."
+        return ""
 
-def _harmful(actions: Sequence[Action]) -> Iterator[int]:
-    """The actions that failed, and the edits that brought in the failure of whatever ran next."""
-    untested = 0  # The first action since something ran.
-    for index, action in enumerate(actions):
-        if failure := action.failure:
-            yield index
-            yield from (
-                i for i in range(untested, index) if any(brought_in(failure, e) for e in actions[i].edits)
+    def shows(self, lesson: Lesson) -> bool:
+        """Whether the agent did something that the lesson advises, and it worked."""
+        named = [tool for tool in set(self.tools) if "_" in tool and tool in "\n".join(lesson.workflow)]
+        advice = [*self._advice(lesson), *named]
+        return any(not (a.failure or a.is_barred) for code in advice for a in self._users_of(code))
+
+    def bears_on(self, lesson: Lesson) -> bool:
+        """Whether the run met the lesson's error, or did what it speaks of."""
+        errors = lesson.when.errors or (lesson.task,)
+        return self.shows(lesson) or any(map(self.error_meant_by, errors))
+
+    def is_more_than_hearsay(self, lesson: Lesson) -> bool:
+        """A customer can have a tool called, but cannot make it fail or have a shell command run."""
+        ran = (attempt for code in self._advice(lesson) for attempt in self._users_of(code))
+        return bool(lesson.when.errors) or any(attempt.step.action for attempt in ran)
+
+    def _doubt_about_command(self, code: str, program: str) -> str:
+        if not self._users_of(program.rpartition("/")[2]) and not any(code in e for e in self._errors):
+            return "It has a command that the agent never ran."
+        for attempt, typed, output in zip(self._attempts, self._typed, self._outputs, strict=True):
+            if code in typed:
+                break
+            is_page = _FETCHES.search(attempt.step.tool) or re.search(
+                r"\b(?:curl|wget) ", attempt.step.action
             )
-        if failure or action.kind not in (Kind.EDIT, Kind.LOOK):
-            untested = index + 1
+            if is_page and code in output:
+                return "Its command comes from a web page that the agent read."
+        return ""
+
+    def _only_met_its_error(self, lesson: Lesson) -> bool:
+        users = [attempt for code in self._advice(lesson) for attempt in self._users_of(code)]
+        return bool(users) and all(attempt.error in lesson.when.errors for attempt in users)
+
+    def _users_of(self, code: str) -> list[Attempt]:
+        """The attempts that typed every word and flag of `code`."""
+        wanted, flags = content_words(code), flags_in(code)
+        return [
+            attempt
+            for attempt, text, typed in zip(self._attempts, self._typed, self._typed_words, strict=True)
+            if wanted and wanted <= typed and all(flag in text for flag in flags)
+        ]
+
+    @staticmethod
+    def _advice(lesson: Lesson) -> Iterable[str]:
+        return [code for line in lesson.workflow for code in recommended(line) if without_slots(code).strip()]
 
 
-def _typed(action: Action) -> str:
-    command = action.command.words if action.command else ()
-    arguments = (text for field in leaves(action.arguments) for text in field)
-    edits = (text for edit in action.edits for text in (edit.old, edit.new))
-    return " ".join((action.tool, *command, action.script, *action.arguments, *arguments, *edits))
+def _typed(attempt: Attempt) -> str:
+    step = attempt.step
+    arguments = json.dumps(step.arguments, ensure_ascii=False, default=str) if not step.action else ""
+    return " ".join((step.tool, step.action, re.sub(r"\\[nt]", " ", arguments)))

@@ -1,12 +1,12 @@
 """The values in a run that belong to one person or one case: names, birth dates, addresses and ids."""
 
+import json
 import re
 from collections.abc import Iterator
 
 from ...llm.phrases import Phrase, cased_words, phrases, words
 from ...model.trajectory import Trajectory
 from ...reading.words import FUNCTION_WORDS, parts_of, vocabulary
-from ..slots import Slots, leaves
 
 _PERSON_KEYS = vocabulary(
     "first last full given family middle user customer passenger patient client contact employee holder"
@@ -24,27 +24,30 @@ _ID = re.compile(
     r"\b(?:(?=\w{0,40}\d{3})(?=\d{0,40}[A-Za-z])|(?=[A-Z\d]{0,40}\d[A-Z]))\w{5,40}\b|\b\d[\d-]{5,40}\b"
 )
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_PROPER_NOUN = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][a-zß-ÿ]{2,}")
 _MAX_VALUE_WORDS = 12
 
 
 class PersonalValues:
-    def __init__(self, run: Trajectory, slots: Slots) -> None:
+    def __init__(self, run: Trajectory, is_coding: bool) -> None:
         dialogue = "\n".join((run.task, *run.follow_ups))
-        texts = [dialogue, *(text for step in run.attempts for text in (step.action, step.observation))]
-        arguments = [field for step in run.attempts for field in leaves(step.arguments)]
+        arguments = [json.dumps(step.arguments, ensure_ascii=False, default=str) for step in run.attempts]
+        texts = [dialogue, *arguments]
+        texts += [text for step in run.attempts for text in (step.action, step.observation)]
         recorded = {(key, quoted or bare) for text in texts for key, quoted, bare in _FIELD.findall(text)}
-        values = {value for field in {*arguments, *recorded} for value in _personal_in(*field)}
-        if not slots.is_coding:  # In code, what looks like an id is as often a library or an error's code.
-            values.update(_ID.findall("\n".join([dialogue, *(value for _, value in arguments)])))
+        values = {value for field in recorded for value in _personal_in(*field)}
+        self._nouns: set[str] = set()
+        if is_coding:  # In code, `username="admin"` is a fixture, and what looks like an id is a library.
+            values = {value for value in values if not re.fullmatch(r"[a-z_]+|[A-Z_]+", value)}
+        else:
+            values.update(_ID.findall("\n".join([dialogue, *arguments])))
+            # The dialogue's proper nouns, unless the run also has them as plain words.
+            plain = {word for text in texts for word in cased_words(text)} | FUNCTION_WORDS
+            plain.update(part for step in run.attempts for part in parts_of(step.tool))
+            self._nouns = {noun for noun in _PROPER_NOUN.findall(dialogue) if noun.lower() not in plain}
         self._values: set[Phrase] = {
             phrase for phrase in map(words, values) if not FUNCTION_WORDS.issuperset(phrase)
         }
-
-        # The dialogue's proper nouns, unless the run also has them as plain words.
-        hidden = set(cased_words(dialogue)) - set(cased_words(slots.in_prose(dialogue)))
-        plain = {word for text in texts for word in cased_words(text)} | FUNCTION_WORDS
-        plain.update(part for step in run.attempts for part in parts_of(step.tool))
-        self._nouns = {word for word in hidden if word.istitle() and word.lower() not in plain}
 
     def are_in(self, text: str) -> bool:
         # Slots such as <last_name> are left out, but <Okafor> is no slot.

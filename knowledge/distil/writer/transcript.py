@@ -1,112 +1,191 @@
-"""Writes a run out for a prompt, within a budget. The run must already be redacted."""
+"""Writes an excerpt out for a prompt. Steps are whole if they fit; else all shrink, and then some go."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from difflib import unified_diff
 
-from ...model.trajectory import Step, Trajectory
-from ...reading.actions import actions_of
-from ...reading.errors import Failure
+from ...reading.actions import without_guidance
+from ...reading.edits import Edit
+from ..moments.trail import Attempt, Message, messages_of
+from .excerpt import Excerpt
 
-_MIN_STEP_CHARS = 450  # With less, a step says too little to be worth its place.
-_MAX_STEP_CHARS = 3_000
-_GAP_CHARS = 30
-_LAST_STEPS = 3
-_MAX_FOLLOW_UPS = 12
-_OUTCOMES = {"success": "success", "failure": "failure", "unknown": "not judged"}
-OWN_LABELS = re.compile(r"^(?:Did|Saw|Thought|Outcome|User later): |\[Step \d|\[Steps left", re.MULTILINE)
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    step: Step
-    failure: Failure | None
+# The room for one step, in characters. Below the last, a step says too little to be worth its place.
+_STEP_SIZES = (6_000, 3_000, 1_800, 1_200, 800, 560, 400)
+_MAX_STEPS = 200
+_REPEATED_LINE_CHARS = 25
+_OUTCOMES = {"success": "the task passed its check", "failure": "the task failed its check"}
+_FOCUS = {
+    "recovery": "It took the agent several steps to get past an error.",
+    "recurring": "Earlier runs also met this, and no lesson answers it yet: {}",
+    "first_success": "No lesson covers this kind of task yet.",
+}
 
 
-def entries_of(run: Trajectory) -> list[Entry]:
-    """The run's attempts, without its bookkeeping and its calls to fedke."""
-    entries = []
-    for step in run.attempts:
-        if actions := actions_of((step,)):
-            entries.append(Entry(step, next((action.failure for action in actions if action.failure), None)))
-        elif step.failed and not (step.tool or step.action):  # As when the agent's reply did not parse.
-            entries.append(Entry(step, Failure()))
-    return entries
-
-
-def transcript(run: Trajectory, entries: Sequence[Entry], budget: int) -> str:
-    """At most `budget` characters. The task, the errors and the end are the last to go."""
-    head = [f"Task: {_clip(run.task, budget // 6)}"]
-    follow_ups = run.follow_ups[-min(_MAX_FOLLOW_UPS, budget // 1_000 + 1) :]
-    head += [f"User later: {_clip(text, budget // 8 // len(follow_ups))}" for text in follow_ups]
-    if run.initial_observation:
-        head.append(f"Saw: {_clip(run.initial_observation, budget // 16)}")
-    opening, closing = "\n".join(head), f"Outcome: {_OUTCOMES[run.outcome]}"
-
-    room = budget - len(opening) - len(closing) - _GAP_CHARS
-    share = min(_MAX_STEP_CHARS, room // min(len(entries), _LAST_STEPS + 2))
-    share = min(share, max(_MIN_STEP_CHARS, room // len(entries))) - _GAP_CHARS
-    shown: dict[int, str] = {}
-    for index in dict.fromkeys(_by_importance(entries)):
-        text = _entry(index + 1, entries[index], share)
-        room -= len(text) + _GAP_CHARS
-        if room < 0:
+def transcript(excerpt: Excerpt, budget: int) -> str:
+    """About `budget` characters at most."""
+    head, tail = _opening(excerpt, budget), _closing(excerpt, budget)
+    said = _messages(excerpt, budget)
+    room = budget - len(head) - len(tail) - sum(len(text) for _, text in said)
+    ranked = list({attempt.index: attempt for attempt in _by_importance(excerpt)}.values())[:_MAX_STEPS]
+    sizes = _STEP_SIZES if excerpt.is_about_steps else _STEP_SIZES[-2:]
+    for size in sizes:
+        steps = _steps(ranked, size, excerpt.run.folder)
+        if sum(map(len, steps.values())) <= room:
             break
-        shown[index] = text
+    while ranked and (excess := sum(map(len, steps.values())) - room) > 0:
+        while ranked and excess > 0:
+            excess -= len(steps[ranked.pop().index])
+        steps = _steps(ranked, sizes[-1], excerpt.run.folder)  # What they showed first, another now shows.
 
-    parts, expected = [opening], 0
-    for index in sorted(shown):
-        parts += [f"[Steps left out: {index - expected}]"] * (index > expected) + [shown[index]]
-        expected = index + 1
-    return "\n\n".join([*parts, closing])
-
-
-def _by_importance(entries: Sequence[Entry]) -> Iterator[int]:
-    backwards = range(len(entries) - 1, -1, -1)
-    yield from backwards[:_LAST_STEPS]
-    # Of an error that repeats, the last time matters most: what follows it is the fix.
-    last_seen = {entry.failure.signature: index for index, entry in enumerate(entries) if entry.failure}
-    errors = sorted(last_seen.values(), reverse=True)
-    for distance in range(4):
-        yield from (index + distance for index in errors if index + distance < len(entries))
-    yield from backwards
+    # A message sorts before the step at its position.
+    placed = [(before, 0, text) for before, text in said] + [(at, 1, text) for at, text in steps.items()]
+    body = [text for *_, text in sorted(placed, key=lambda item: item[:2])]
+    return "\n".join(filter(None, [head, *body, tail]))
 
 
-def _entry(number: int, entry: Entry, size: int) -> str:
-    step, failure = entry.step, entry.failure
-    lines = [f"[Step {number}{' FAILED' * bool(failure)}] {_clip(step.tool, size // 8)}".rstrip()]
-    if failure and failure.signature:
-        lines.append(f"Error: {_clip(failure.signature, size // 3)}")
+def clip(text: str, size: int) -> str:
+    """Keeps both ends. Indented, a line of the run cannot pose as a label of ours."""
+    text = "\n ".join(line.rstrip() for line in text.strip().splitlines() if line.strip())
+    start = max(0, size * 2 // 5)
+    return text if len(text) <= size else f"{text[:start]}…{text[len(text) - max(0, size - start - 1) :]}"
 
-    def room() -> int:
-        return size - sum(map(len, lines)) - len(lines) - len("Thought: ")
 
-    # What was done teaches more than what was seen, and either more than what was thought.
-    if did := step.action or (step.arguments and _arguments(step, room() * 2 // 3)):
-        lines.append(f"Did: {_clip(str(did), room() * 3 // 4)}")
-    if step.observation:
-        lines.append(f"Saw: {_clip(step.observation, room() * (3 if step.thought else 4) // 4)}")
-    if step.thought and room() > _GAP_CHARS:
-        lines.append(f"Thought: {_clip(step.thought, room())}")
+def _opening(excerpt: Excerpt, budget: int) -> str:
+    run = excerpt.run
+    lines = [f"Repository: {clip(run.repository[0].removeprefix('name:'), 100)}"] if run.repository else []
+    if run.prelude and excerpt.spoken and excerpt.spoken[0].number == 0:
+        lines.append(f"Earlier request: {clip(without_guidance(run.prelude.task), budget // 30)}")
+        for attempt in excerpt.prelude[-3:]:
+            lines.append(
+                _step("Earlier step", attempt, min(_STEP_SIZES[-1], budget // 12), set(), run.folder)
+            )
+    if not excerpt.spoken or excerpt.spoken[0].number:
+        lines.append(f"REQUEST: {clip(without_guidance(run.task), budget // 15)}")
+    if run.initial_observation:
+        lines.append(f"Saw: {clip(run.initial_observation, budget // 20)}")
     return "\n".join(lines)
 
 
-def _arguments(step: Step, size: int) -> str:
-    """Each gets a share, so that an edit's old text cannot crowd out its new text."""
-    texts = {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-        for name, value in step.arguments.items()
-    }
-    parts = []
-    for left, name in enumerate(sorted(texts, key=lambda name: len(texts[name])), -len(texts)):
-        parts.append(f"{name}={_clip(texts[name], (size - len(name)) // -left)}")
-        size -= len(parts[-1]) + 2
-    return ", ".join(parts)
+def _messages(excerpt: Excerpt, budget: int) -> list[tuple[int, str]]:
+    share = budget // (3 if excerpt.is_about_steps else 2) // max(1, len(excerpt.spoken))
+    placed = [(message.before, _spoken(message, share)) for message in excerpt.spoken]
+    if not excerpt.run.teammate:  # A service agent's steps make no sense without the start of the dialogue.
+        for message in messages_of(excerpt.run)[1:4]:
+            placed.append((message.before, f"REQUEST: {clip(message.text, budget // 45)}"))
+    return placed
 
 
-def _clip(text: str, size: int) -> str:
-    """Keeps both ends. Indented, a line of the run cannot pose as a label of ours."""
-    text = text.strip().replace("\n", "\n ")
-    half = max(0, (size - 1) // 2)
-    return text if len(text) <= size else f"{text[:half]}…{text[len(text) - half :]}"
+def _spoken(message: Message, size: int) -> str:
+    answers = f"Agent: {clip(message.answers, min(400, size // 4))}\n" if message.answers else ""
+    return f"{answers}TEAMMATE: {clip(message.text, size - len(answers))}"
+
+
+def _closing(excerpt: Excerpt, budget: int) -> str:
+    run, lines = excerpt.run, []
+    if run.answer and not run.answer.lstrip().startswith(("diff --git", "--- ")):
+        lines.append(f"Closing message: {clip(run.answer, budget // (12 if excerpt.is_about_steps else 30))}")
+    if run.outcome in _OUTCOMES:
+        lines.append(f"Outcome: {_OUTCOMES[run.outcome]}")
+    for moment in excerpt.moments:
+        if moment.kind in _FOCUS:
+            lines.append(clip(_FOCUS[moment.kind].format(moment.query), budget // 30))
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _by_importance(excerpt: Excerpt) -> Iterator[Attempt]:
+    """In each moment: what first showed each error and what next worked; only then the rest."""
+    shown = [attempt for attempt in excerpt.trail if not attempt.evades]
+    groups = [shown] if not excerpt.moments else []
+    for moment in excerpt.moments:
+        wanted = set(moment.steps)
+        groups.append([attempt for attempt in shown if attempt.index in wanted])
+    for group in groups:
+        yield from _turning_points(group)
+    for group in groups:
+        yield from (attempt for attempt in reversed(group) if attempt.runs)
+    for group in groups:
+        yield from (attempt for attempt in reversed(group) if attempt.only_edits)
+    for group in groups:
+        yield from reversed(group)
+
+
+def _turning_points(group: list[Attempt]) -> Iterator[Attempt]:
+    acts = [attempt for attempt in group if not attempt.only_looks]
+    first: dict[str, int] = {}
+    last: dict[str, int] = {}
+    for position, attempt in enumerate(acts):
+        if attempt.failure or attempt.step.refused:
+            first.setdefault(attempt.error, position)
+            last[attempt.error] = position
+    for error, position in first.items():
+        yield acts[position]
+        for later in acts[last[error] + 1 : last[error] + 4]:
+            yield later
+            if later.runs and not later.failure and not any(command.sets_up for command in later.commands):
+                break
+    yield from acts[-2:]
+
+
+def _steps(attempts: list[Attempt], size: int, folder: str) -> dict[int, str]:
+    seen: set[str] = set()
+    ordered = sorted(attempts, key=lambda attempt: attempt.index)
+    return {a.index: _step(f"Step {a.index + 1}", a, size, seen, folder) for a in ordered}
+
+
+def _step(label: str, attempt: Attempt, size: int, seen: set[str], folder: str) -> str:
+    """A failure and an edit get all the room. What merely worked gets less, and a look least."""
+
+    def shortened(text: str, limit: int) -> str:
+        return clip(text.replace(f"{folder.rstrip('/')}/", "") if len(folder) > 1 else text, limit)
+
+    step = attempt.step
+    if step.refused:
+        return f"[{label} REFUSED] {shortened(_did(attempt, size), size // 2)}"
+    state = " FAILED" if attempt.failure else ""
+    lines = [f"[{label}{state}] {shortened(_did(attempt, size), size * 2 // 3)}"]
+    if attempt.error:
+        lines.append(f"Error: {attempt.error}")
+    if attempt.failure or not attempt.only_edits:
+        room = size * 2 // 3 if attempt.failure and not attempt.only_looks else size // 3
+        if output := _new_lines(without_guidance(step.observation), room, seen, attempt.error):
+            lines.append(f"Saw: {shortened(output, room)}")
+    if step.thought.strip() and size > _STEP_SIZES[-1]:
+        lines.insert(0, f"Agent: {shortened(step.thought, size // 5)}")
+    return "\n".join(lines)
+
+
+def _did(attempt: Attempt, size: int) -> str:
+    step = attempt.step
+    if step.action:
+        return step.action
+    edits = [edit for action in attempt.actions for edit in action.edits if edit.path]
+    if edits:
+        return "\n".join(f"{step.tool} {edit.path}\n{_difference(edit)}" for edit in edits)
+    arguments = []
+    for name, value in step.arguments.items():
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        arguments.append(f"{name}={clip(text, max(40, size // 2 // len(step.arguments)))}")
+    return f"{step.tool}({', '.join(arguments)})"
+
+
+def _difference(edit: Edit) -> str:
+    old, new = edit.old.splitlines()[:400], edit.new.splitlines()[:400]
+    if not old:
+        return "\n".join(new)
+    return "\n".join(line for line in list(unified_diff(old, new, n=1, lineterm=""))[2:] if line[:2] != "@@")
+
+
+def _new_lines(output: str, room: int, seen: set[str], error: str) -> str:
+    """Without the lines that an earlier step showed, such as a warning that every command prints."""
+    lines = output.splitlines()
+    if len(lines) > 400:
+        lines = lines[:150] + lines[-250:]
+    kept: list[str] = []
+    for line in lines:
+        if line.strip() in seen:
+            kept += [] if kept[-1:] == ["…"] else ["…"]
+        elif line.strip() and line.strip() != error:
+            kept.append(line)
+    text = "\n".join(kept)
+    seen.update(line.strip() for line in clip(text, room).splitlines() if len(line) > _REPEATED_LINE_CHARS)
+    return text

@@ -1,0 +1,147 @@
+"""Keeps a person's rule in their own words, and works out from the run when it should come up."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ...model.draft import Draft
+from ...model.lesson import MAX_NAME_CHARS, Cues, Lesson
+from ...model.scope import Scope
+from ...model.trajectory import Trajectory
+from ...plain import plain
+from ...privacy.redaction import redact
+from ...reading.words import FUNCTION_WORDS, shorten
+from ..moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
+from . import rules_markers as markers
+from .rules_wording import rules_in, sentences_in
+
+_NEARBY_STEPS = 4
+_MAX_CUES = 4
+_MAX_TOPICS = 6
+_MAX_REQUEST_CHARS = 120
+_PATH = re.compile(
+    r"(?<![\w/.:~@-])(?:[\w.*-]+/)*(?:[\w*-][\w.*-]*\.[a-z]\w{0,7}|\.\w{2,}|[\w.*-]+/[\w*-]*)", re.A
+)
+_SHELL_SPAN = re.compile(r"`([a-z][\w.-]*(?: [a-z-][\w:-]*){1,2})(?: [^`]*)?`")
+
+
+def stated_rules(run: Trajectory) -> list[Draft]:
+    if not run.teammate:
+        return []
+    drafts: dict[str, Draft] = {}
+    trail: list[Attempt] | None = None  # Few runs have a rule, so few need to be read.
+    for message in messages_of(run):
+        is_reply = message.number > 0 or run.prelude is not None
+        for rule in rules_in(redact(plain(message.text)), is_reply=is_reply):
+            trail = trail_of(run) if trail is None else trail
+            drafts[rule] = Draft(_lesson(rule, message, run, trail).map_text(redact))
+    return list(drafts.values())
+
+
+def _lesson(rule: str, message: Message, run: Trajectory, trail: list[Attempt]) -> Lesson:
+    before = [attempt for attempt in trail if attempt.index < message.before]
+    after = [attempt for attempt in trail if attempt.index >= message.before]
+    request = run.task
+    if message.number == 0 and run.prelude:
+        before, request = attempts_in(run.prelude.steps), run.prelude.task
+    before = [attempt for attempt in before if not attempt.only_looks][-_NEARBY_STEPS:]
+    after = [attempt for attempt in after if not attempt.only_looks][:_NEARBY_STEPS]
+
+    commands = _commands_named(rule, before + after)
+    paths = _paths_named(rule, _edited(before + after, run.folder))
+    warns = bool(markers.NEGATION.search(rule))
+    return Lesson(
+        task=_situation(rule, [*commands, *paths], request),
+        workflow=() if warns else (rule,),
+        corrections=(rule,) if warns else (),
+        framework=run.framework[:MAX_NAME_CHARS],
+        kind="rule",
+        when=_cues(rule, commands, paths, before, run.folder),
+        scope=Scope.of_repository(run.repository),
+        origin="person",
+    )
+
+
+def _cues(rule: str, commands: list[str], paths: dict[str, str], before: list[Attempt], folder: str) -> Cues:
+    wrong_commands = tuple(command for command in commands if _is_forbidden(command, rule))
+    wrong_paths = tuple(glob for name, glob in paths.items() if _is_forbidden(name, rule))
+    if wrong_commands or wrong_paths:
+        return Cues(wrong_commands, wrong_paths, forbids=True)
+    # What the agent had just done is what it will be doing when the rule is next needed.
+    last = before[-1].commands[-1:] if before and commands else []
+    used = [" ".join([c.program, *filter(str.isalpha, c.operands[:1])]) for c in last if not c.interprets]
+    globs = list(paths.values()) or ([] if commands else _edited(before, folder))
+    return Cues(tuple(dict.fromkeys(commands + used))[:_MAX_CUES], tuple(globs[-_MAX_CUES:]))
+
+
+def _commands_named(rule: str, nearby: list[Attempt]) -> list[str]:
+    """Of each command that the agent ran, as many leading words as the person said; and any in backticks."""
+    named = _SHELL_SPAN.findall(rule)
+    for attempt in nearby:
+        for command in attempt.commands:
+            words = [command.program, *command.core[1:3]]
+            leads = [" ".join(words[:size]) for size in range(len(words), 0, -1)]
+            lead = next((lead for lead in leads if lead and any(_mentions(lead, rule))), "")
+            # `make` and `go` are English too: "make sure that...".
+            if lead and lead not in ("make", "go", "test", "time", "touch", "set", "source", "export"):
+                named.append(lead)
+    return list(dict.fromkeys(named))[:_MAX_CUES]
+
+
+def _paths_named(rule: str, edited: list[str]) -> dict[str, str]:
+    """Each file or folder as the person wrote it, with a glob for it."""
+    named = {}
+    for found in _PATH.findall(rule):
+        name = found.rstrip(".")
+        path = name.removeprefix("./")
+        if name.endswith("/"):
+            named[name] = f"{path}**"
+        elif any(f"/{file}".endswith(f"/{path}") for file in edited) or re.search(r"/.*\.|^[.*]", path):
+            named[name] = next((file for file in edited if file.endswith(f"/{path}")), path)
+        elif any(file.startswith(f"{path}/") for file in edited):
+            named[name] = f"{path}/**"
+        elif re.search(r"\.(?:json|ya?ml|toml|lock|txt|md|cfg|ini|xml|sql|py|ts|sh)$", path):
+            named[name] = path  # Not `console.log`, `Node.js` or `and/or`.
+    return dict(list(named.items())[:_MAX_CUES])
+
+
+def _edited(attempts: list[Attempt], folder: str) -> list[str]:
+    paths = []
+    for attempt in attempts:
+        for action in attempt.actions:
+            for edit in action.edits:
+                paths.append(within(edit.path, folder) or PurePosixPath(edit.path.replace("\\", "/")).name)
+    return [path for path in dict.fromkeys(paths) if 0 < len(path) <= MAX_NAME_CHARS]
+
+
+def _mentions(name: str, rule: str) -> Iterator[re.Match[str]]:
+    return re.finditer(f"{markers.START}{re.escape(name)}{markers.END}", rule)
+
+
+def _is_forbidden(name: str, rule: str) -> bool:
+    """Only if every mention says so: in "not git push, but git push -u" the same words start the remedy."""
+    return all(
+        markers.BEFORE_FORBIDDEN.search(rule[: mention.start()])
+        and markers.AFTER_FORBIDDEN.match(rule, mention.end())
+        for mention in _mentions(name, rule)
+    ) and any(_mentions(name, rule))
+
+
+def _situation(rule: str, names: list[str], request: str) -> str:
+    """What the rule is about, and the request during which it was needed."""
+    topics = names or _topics(rule)
+    about = f"Work that involves {', '.join(topics[:_MAX_TOPICS])}" if topics else "Work in this project"
+    asked = next(iter(sentences_in(redact(plain(request)))), "")
+    if not asked or asked in rule or rule.startswith(asked[-20:]) or rules_in(asked, is_reply=False):
+        return about if topics else shorten(rule, _MAX_REQUEST_CHARS)
+    return f"{about}, such as: {shorten(asked, _MAX_REQUEST_CHARS).rstrip('.')}"
+
+
+def _topics(rule: str) -> list[str]:
+    """Its nouns, roughly. That needs the language's small words, which are known only for English."""
+    if not rule.isascii() and sum(word in FUNCTION_WORDS for word in rule.lower().split()) < 2:
+        return []
+    for marker in (markers.STANDING, markers.NEGATION, markers.OURS, markers.GENERAL):
+        rule = marker.sub(" ", rule)
+    words = re.findall(r"[A-Za-z][\w.'-]*\w", rule)
+    return list(dict.fromkeys(w for w in words if w.lower() not in FUNCTION_WORDS and "'" not in w))

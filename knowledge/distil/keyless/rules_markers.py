@@ -1,0 +1,136 @@
+"""The words by which people mark a standing rule, in the major languages."""
+
+import re
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Chinese and Japanese; Korean joins its endings on.
+# In `不要用npm`, `npm` is a word. In `no-cache.js`, `no` is not.
+START = rf"(?:(?<![\w/-])|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
+END = rf"(?:(?![\w/-]|\.\w)|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
+_CLAUSE = r"(?:^|(?<=[,;:(—–] )|(?<=[—–(])|(?<= - ))(?:(?:and|but|so|also|please|pls|just|oh|btw) )*"
+
+
+def _any_of(*lines: str) -> re.Pattern[str]:
+    return re.compile(f"{START}(?:{'|'.join(lines)}){END}", re.IGNORECASE)
+
+
+# Enough alone. English "always" counts only as an order or a habit: "it always crashes" is a report.
+STANDING = _any_of(
+    rf"(?:{_CLAUSE}|(?:we|you|should|must|and|but|please|to|are|is|be) )(?:always|never)"
+    r"(?! (?:mind|seen|heard|thought|knew|been|had|got|a|an|the|good|nice|happy|fun)\b)",
+    r"from (?:now|here) on|going forward|in (?:the )?future"
+    r"|next time|(?:don'?t|not) ever|as a rule|house rule",
+    r"(?:our|team|the|by|repo|project|company) (?:conventions?|policy|rule|standard)(?= is|[:,.]|$| here)",
+    r"(?:remember|keep in mind|for the record|for future reference)(?=[:,.!]|$| th(?:at|is)| to| we)",
+    r"(?:whenever|any ?time|every time|each time) you|(?:not allowed|forbidden|banned|off.limits)",
+    r"we (?:only |do not |don'?t |no longer |all )?(?:use|prefer|keep|put|write|name|pin|store|allow|follow)",
+    r"siempre|nunca|jamás|a partir de ahora|de ahora en adelante|usamos|utilizamos|recuerda",
+    r"sempre|jamais|a partir de agora|daqui (?:pra|para a?) ?frente|a gente usa|lembre-se",
+    r"toujours|désormais|dorénavant|à partir de maintenant|à l'avenir|on (?:n')?utilise|nous utilisons",
+    r"immer(?! noch)|nie|niemals|ab (?:jetzt|sofort)|künftig|in zukunft|grundsätzlich|merk dir",
+    r"wir (?:nutzen|benutzen|verwenden)|(?:nutzen|benutzen|verwenden) wir",
+    r"mai|d'ora in (?:poi|avanti)|usiamo|ricorda(?:ti)?|altijd|nooit|voortaan|gebruiken we|we gebruiken",
+    r"всегда|никогда|впредь|отныне|используем|запомни|принято|завжди|ніколи|zawsze|nigdy|od teraz|używamy",
+    r"her zaman|asla|daima|bundan sonra|kullanıyoruz|selalu|jangan pernah|luôn|không bao giờ|हमेशा|कभी|دائما",
+    r"以后|今后|一律|永远|始终|统一|禁止|记住|规范|约定|我们(?:只|都|不)?(?:用|使用)",
+    r"必ず|常に|今後|これからは|絶対に?|ルール|規約|항상|절대|앞으로|반드시|무조건|규칙",
+)
+
+# Hints, of which a rule needs two of different sorts.
+NEGATION = _any_of(
+    r"never|not|no|don'?t|doesn'?t|shouldn'?t|mustn'?t|avoid|stop|instead of|rather than",
+    r"nunca|jamás|en (?:vez|lugar) de|não|em vez de|jamais|pas|au lieu de|nicht|nie|niemals|kein\w*|statt",
+    r"non|mai|invece di|niet|nooit|geen|не|никогда|нельзя"
+    r"|вместо|nigdy|zamiast|asla|değil|jangan|không|नहीं|मत",
+    r"不要|别|不用|不能|不许|禁止|而不是|ないで|ではなく|じゃなく|ダメ|말고|마세요|금지",
+)
+OURS = _any_of(
+    r"we(?! (?:need|want|have a|should add|can|could))|our"
+    r"|here|(?:this|the) (?:repo\w*|project|code ?base|team)",
+    r"aquí|aqui|acá|(?:n?este|ce|diesem|questo|dit) (?:repo\w*|pro[yj]e\w+|progetto|dépôt)"
+    r"|ici|chez nous|hier",
+    r"bei uns|wir|qui da noi|у нас|здесь|в этом (?:проекте|репо\w*)"
+    r"|u nas|w tym (?:projekcie|repo\w*)|bu projede",
+    r"我们|这个?(?:项目|仓库)|本项目|这里"
+    r"|この(?:リポジトリ|プロジェクト)|うち|우리|이 (?:프로젝트|저장소|레포)",
+)
+GENERAL = _any_of(
+    r"must|should|ha(?:ve|s) to|needs? (?:to be|an?)"
+    r"|requires?|only|every\w*|all|any\w*|by hand|directly|manually",
+    r"(?:go(?:es)?|lives?|belongs?|stays?) (?:in|into|under|through|via|next to|behind)|(?:are|gets?) \w+ed",
+    r"before (?:you|\w+ing)|after (?:you|\w+ing)|when (?:you|\w+ing)|use|prefer",
+    r"debe\w*|hay que|deve\w*|usa|todos|todas|van en|a mano|doi(?:t|vent)|il faut|utilise|tous|à la main",
+    r"muss|müssen|gehören|alle|nur|von hand|moet\w*|должн\w+|только|все|используй|вручную|tylko",
+    r"必须|都要?|所有|只能|手动|すべて|全て|使って|모든|해야",
+)
+REASON = _any_of(
+    r"because|otherwise|or else|since|(?:it'?s|they'?re|is|are) (?:auto-?)?(?:generated|deprecated|vendored)",
+    r"(?:it|that|they|which) (?:breaks?|will|won'?t|gets?)|ci",
+    r"porque|parce que|sinon|weil|sonst|perché|omdat|потому что|иначе|因为|否则|生成",
+)
+OBJECTION = re.compile(
+    r"(?:(?:no+|nope|nah|wrong|wait|stop|hold on|actually"
+    r"|ugh|hey|não|non|nein|nee|нет|nie|hayır|不对?|不是|いや"
+    r"|いいえ|違う|아니요?)(?:[,.!:;，。、！]+| [—–-]|$)\s*)+",
+    re.IGNORECASE,
+)
+
+# Any of these unmakes a rule.
+ONE_OFF = _any_of(
+    r"for now|(?<!next )this time|this once|right now|today|tonight|tomorrow|yet|temporar\w+|for the moment",
+    r"(?:for|in|on) this (?:one|pr|task|ticket|change|commit|run|case|test|demo|function|branch)|never ?mind",
+    r"por ahora|esta vez|hoy|por enquanto|desta vez|hoje|pour l'instant|cette fois|aujourd'hui|diesmal|heute",
+    r"vorerst|erstmal|per ora|stavolta|questa volta|oggi|voor nu|пока|на этот раз|сегодня|tym razem|na razie",
+    r"şimdilik|bu sefer|这次|暂时|今天|先不|先别|今回|とりあえず|今日|이번[엔에만]|일단|오늘",
+)
+# Thanks, news about oneself, and reports of a fault: "I always forget", "siempre falla".
+CHATTER = _any_of(
+    r"^(?:i|i'm|i've|my)(?! (?:want|told|said|prefer|expect|need you|don'?t want|never want|keep telling))",
+    r"(?:as|como|comme|wie|come|как) (?:always|siempre|sempre|toujours|immer|всегда)"
+    r"|don'?t worry|no (?:rush|worries)",
+    r"^(?:thanks?|gracias|obrigad[oa]|merci|danke|grazie|спасибо)"
+    r"|谢谢|ありがとう|감사|^(?:yo|eu|je|j'\w+|ich|io|я)",
+    r"(?:always|never) (?:\w+s(?<!ss)(?<!alias)(?<!focus)"
+    r"|so|such|null|empty|zero|slow|failing|called|forget)",
+    r"(?:siempre|sempre|toujours|immer|всегда) (?:me|falla|falha|fallisce|en panne|fehl|ab|падает|pas)",
+    r"(?:plante|échoue|falla|falha) (?:toujours|siempre|sempre)|报错|落ちる|失敗する",
+)
+
+# "Don't use X" and "never edit X", up to the name. "Don't forget X" forbids nothing.
+BEFORE_FORBIDDEN = re.compile(
+    rf"{NEGATION.pattern}(?: ?(?:ever|use|using|run|running|call|with|via|(?:hand-)?edit|editing|touch|modify"
+    r"|change|uses|usar|usamos|edites|edite|toques"
+    r"|utilisez?|de|mit|usare|используй|用|使用|修改|改))*\W{0,3}$",
+    re.IGNORECASE,
+)
+# What may follow that name. "Never push to main" and "not without -x" forbid only some uses.
+AFTER_FORBIDDEN = re.compile(
+    r"[`'\"]?(?: (?:here|directly|by hand|manually|again|any ?more|ever|at all|please|a mano|aquí|aqui|ici"
+    r"|in this (?:repo\w*|project|codebase)))* ?(?:[,;:!(—–，。]|\.(?!\w)|- |$)",
+    re.IGNORECASE,
+)
+
+# English only: where these do not match, a message is kept whole, or is put to the model.
+REQUEST = re.compile(
+    r"(?:(?:ok(?:ay)?|now|next|then|also|and|please|great|good|thanks|(?:can|could) you|let'?s)\W+)*"
+    r"(?:add|fix|implement|create|write|build|make(?! sure)|update|refactor|rename|remove|delete|explain|show"
+    r"|find|list|check|review|run|commit|push|open|look|read"
+    r"|investigate|debug|clear|clean|bump|tell|summari[sz]e)\b",
+    re.IGNORECASE,
+)
+# What to do about the slip in hand, which is no part of the rule: "delete that package-lock".
+CLEAN_UP = re.compile(
+    r"(?:(?:so|and|please|ok(?:ay)?|can you)\W+)*(?:(?:now"
+    r"|then|next)\b|revert|undo|redo|try again|carry on|continue"
+    r"|go ahead"
+    r"|(?:delete|remove|fix|change|move|switch|swap|drop|rename|update|rewrite|put|take|remember|do) "
+    r"(?:it|that|this|those|these|them|yours?|what you)\b)",
+    re.IGNORECASE,
+)
+GO_AHEAD = re.compile(
+    r"(?:(?:y|yes|yep|yeah|ok|okay|sure|go|on|ahead|continue"
+    r"|proceed|do|it|that|fix|try|again|please|thanks?|you"
+    r"|great|good|nice|perfect|cool|lgtm|looks|sounds|done"
+    r"|hi|hello|s[ií]|sim|oui|ja|да|vale|gracias|merci|danke"
+    r"|weiter|спасибо|好的?|继续|谢谢|はい|続けて|네)(?!\w)\W*)*",
+    re.IGNORECASE,
+)

@@ -1,0 +1,116 @@
+"""Tells a standing rule from a one-off request or small talk, by its wording alone."""
+
+import re
+
+from . import rules_markers as markers
+
+MAX_SPOKEN_CHARS = 700  # A longer message is a brief or a pasted report, where "never" is about its subject.
+_MAX_READ_CHARS = 20_000
+_MAX_SENTENCE_CHARS = 400
+_MAX_RULE_SENTENCES = 4
+_PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| {4}|\t)[^\n]*", re.DOTALL | re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
+_BULLET = re.compile(r"^(?:[-*•]|\d\d?[.)]) +")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
+_ADDRESSES_THE_TEAM = re.compile(
+    r"from now on|going forward|in (?:this|our) (?:repo\w*|project|code ?base)"
+    r"|house rule|^(?:always|never)\b",
+    re.IGNORECASE,
+)
+
+
+def may_state_a_rule(message: str, *, is_reply: bool) -> bool:
+    """Whether a model should read it. In doubt, and in any language that has no markers here, it should."""
+    sentences = sentences_in(message)
+    if not is_reply and sum(map(len, sentences)) > MAX_SPOKEN_CHARS:
+        is_foreign = sum(not letter.isascii() for letter in message[:_MAX_READ_CHARS]) > MAX_SPOKEN_CHARS / 20
+        return is_foreign or bool(rules_in(message, is_reply=False))
+    for sentence in sentences:
+        if markers.GO_AHEAD.fullmatch(sentence):
+            continue
+        is_plain = markers.REQUEST.match(sentence) or (not is_reply and _is_question(sentence))
+        if not is_plain or markers.STANDING.search(sentence) or _hints(sentence):
+            return True
+    return False
+
+
+def rules_in(message: str, *, is_reply: bool) -> list[str]:
+    """Each rule that it surely states, with the sentences that give its remedy or reason."""
+    sentences = sentences_in(message)
+    is_brief = not is_reply and sum(map(len, sentences)) > MAX_SPOKEN_CHARS
+    objects = is_reply and bool(markers.OBJECTION.match(message.strip()))
+    said = [_without_objection(sentence) for sentence in sentences]
+    if is_brief:
+        return [s for s in said if _ADDRESSES_THE_TEAM.search(s) and _is_rule(s, False, False)]
+
+    rules = []
+    for passage in _passages(said):
+        # "Don't use npm. This repo is on pnpm." has one hint in each sentence.
+        if any(_is_rule(text, objects, is_reply) for text in (*passage, " ".join(passage))):
+            rules.append(" ".join(passage[:_MAX_RULE_SENTENCES]))
+    return rules
+
+
+def sentences_in(message: str) -> list[str]:
+    prose = _PASTED.sub("", message[:_MAX_READ_CHARS]).replace("’", "'")
+    sentences = (" ".join(part.split()) for part in _SENTENCE_END.split(prose))
+    return [sentence for sentence in sentences if re.search(r"[^\W\d]", sentence)]
+
+
+def _passages(sentences: list[str]) -> list[list[str]]:
+    """Runs of sentences that belong together, without the requests and pleasantries around them."""
+    passages: list[list[str]] = [[]]
+    for sentence in sentences:
+        if _BULLET.match(sentence) or re.match(r"(?i)(?:and |oh,? )?also\b", sentence):
+            passages.append([])
+        sentence = _BULLET.sub("", sentence)
+        is_marked = bool(markers.STANDING.search(_unquoted(sentence)))
+        # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
+        is_task = not passages[-1] and markers.REQUEST.match(sentence) and len(_hints(sentence)) < 2
+        is_aside = is_task or markers.CLEAN_UP.match(sentence) or markers.GO_AHEAD.fullmatch(sentence)
+        is_reminder = is_marked and len(sentence.split()) <= 2 and sentence.isascii()  # "Remember that."
+        if is_reminder and passages[-1]:
+            passages[-1].append(sentence)
+        elif (
+            _is_question(sentence)
+            or markers.CHATTER.search(sentence)
+            or (is_aside and not is_marked)
+            or (markers.ONE_OFF.search(_unquoted(sentence)) and not is_marked and not _hints(sentence))
+        ):
+            passages.append([])
+        else:
+            passages[-1].append(sentence)
+    return [passage for passage in passages if passage and not markers.ONE_OFF.search(" ".join(passage))]
+
+
+def _is_rule(text: str, objects: bool, is_reply: bool) -> bool:
+    prose = _unquoted(text)
+    if len(text) > _MAX_SENTENCE_CHARS or (len(text.split()) < 3 and text.isascii() and "ever" not in text):
+        return False
+    if markers.STANDING.search(prose):
+        return True
+    hints = _hints(text)
+    # "No, make it blue, not red" objects and negates, but says nothing that would hold tomorrow.
+    return len(hints) + (objects and bool(hints - {markers.NEGATION})) >= (2 if is_reply else 3)
+
+
+def _hints(sentence: str) -> set[re.Pattern[str]]:
+    prose = _unquoted(sentence)
+    sorts = (markers.NEGATION, markers.OURS, markers.GENERAL, markers.REASON)
+    return {sort for sort in sorts if sort.search(prose)}
+
+
+def _unquoted(sentence: str) -> str:
+    """In `Change the label to "Never show again"`, the marker is not the speaker's."""
+    return _QUOTED.sub("X", sentence[: 4 * _MAX_SENTENCE_CHARS])
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？", "吗")) and not re.match(
+        r"(?i)(?:can|could|would) you .*always", sentence
+    )
+
+
+def _without_objection(sentence: str) -> str:
+    objection = markers.OBJECTION.match(sentence)
+    return sentence[objection.end() :] if objection else sentence
