@@ -1,0 +1,46 @@
+"""How each shape of command has fared so far in one conversation."""
+
+from dataclasses import dataclass
+
+from .shapes import Line, Shape
+
+_MAX_SHAPES = 1_000
+
+
+@dataclass(slots=True)
+class _Fate:
+    outcomes: str = ""  # The last two: `+` worked, `-` failed, `=` failed just as it had before.
+    error: str = ""
+    changes: int = 0  # The conversation's count of them at the time.
+
+
+class Conversation:
+    def __init__(self) -> None:
+        self._fates: dict[Shape, _Fate] = {}
+        self._changes = 0
+        self.last = "start"  # How the last command that did more than look went.
+        self.last_error = ""  # Of any such command.
+
+    def standing(self, shape: Shape) -> str:
+        fate = self._fates.get(shape)
+        if fate is None:
+            return "new"
+        has_failed = not fate.outcomes.endswith("+")
+        return fate.outcomes + (" changed" if has_failed and fate.changes < self._changes else "")
+
+    def error(self, shape: Shape) -> str:
+        """What it failed with last time, if it did."""
+        return fate.error if (fate := self._fates.get(shape)) else ""
+
+    def note(self, line: Line, error: str) -> None:
+        """`error` is empty if it worked."""
+        self._changes += line.changes
+        if line.acts:
+            self.last = "-" if error else "+"
+            self.last_error = error or self.last_error
+        for shape, its_error in line.blame(error).items():
+            fate = self._fates[shape] = self._fates.pop(shape, _Fate())  # The latest goes last.
+            outcome = "+" if not its_error else "=" if its_error == fate.error else "-"
+            fate.outcomes, fate.error, fate.changes = fate.outcomes[-1:] + outcome, its_error, self._changes
+        while len(self._fates) > _MAX_SHAPES:
+            del self._fates[next(iter(self._fates))]
