@@ -164,5 +164,5 @@ def test_the_pool_exports_as_markdown_in_which_text_stays_text(node, tmp_path):
     )
     node.json("export", tmp_path / "pool.md", "--markdown")
     page = MarkdownIt().render((tmp_path / "pool.md").read_text())
-    assert "<code>a &lt;b&gt; | c</code> # Heading" in page and "<li>- 1. *d*</li>" in page
+    assert "<code>a &lt;b&gt; | c</code>\n# Heading" in page and "<li>- 1. *d*</li>" in page
     assert set(re.findall(r"<(\w+)", page)) <= {"h1", "h2", "p", "ol", "ul", "li", "code"}
