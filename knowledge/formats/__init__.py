@@ -1,9 +1,20 @@
-"""Reads agents' logs, whatever wrote them, into trajectories. Imports only the standard library."""
+"""Reads agents' logs, whatever wrote them, into trajectories. Loads only the standard library."""
 
-from .documents import read_documents
+from .documents import Notice, read_documents
 from .files import find_runs, read_path
 from .own import to_json
 from .reader import read_stream
 from .record import UnreadableRun
+from .tail import Tail, read_tail
 
-__all__ = ["UnreadableRun", "find_runs", "read_documents", "read_path", "read_stream", "to_json"]
+__all__ = [
+    "Notice",
+    "Tail",
+    "UnreadableRun",
+    "find_runs",
+    "read_documents",
+    "read_path",
+    "read_stream",
+    "read_tail",
+    "to_json",
+]

@@ -107,8 +107,9 @@ class RunBuilder:
 
     def aside(self, text: str) -> None:
         """The person's words inside a result. Other calls of the same turn may still await theirs."""
-        if text.strip():
-            self._turns.append(Turn(self._kept(text).strip(), len(self.steps)))
+        turn = Turn(self._kept(text).strip(), len(self.steps))
+        if turn.text and turn not in self._turns[-1:]:  # One refusal may be given for several calls.
+            self._turns.append(turn)
 
     def has_call(self, call_id: str) -> bool:
         return call_id in self._by_id
@@ -176,7 +177,7 @@ class RunBuilder:
 
 def _observed(step: Step, output: Output, flagged: bool | None, refused: bool) -> Step:
     failed = output.failed if flagged is None else flagged or bool(output.failed)
-    refused = refused or (failed is not False and is_refusal(output.text))
+    refused = refused or (failed is not False and not output.exited and is_refusal(output.text))
     if refused:
         failed = True
     return Step(step.tool, step.arguments, step.action, output.text, failed, step.thought, refused)

@@ -1,39 +1,50 @@
 """Decodes JSON and JSON Lines from a stream, one value at a time and within limits."""
 
 import codecs
-import io
+import gc
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, Protocol
 
-from .record import Fault
+from .record import Fault, printable
 
 MAX_CHARACTERS = 64_000_000  # Of one JSON value. SWE-agent, the wordiest writer, needs 15 MB for 75 steps.
 MAX_DEPTH = 100
 
+Notice = Callable[[str], None]  # Takes one line for the user, about input that was passed over.
+
 _log = logging.getLogger(__name__)
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # Python writes a missing number as bare NaN.
-# Incremental, because a line that is still being written may stop within a character.
-_Utf8 = codecs.getincrementaldecoder("utf-8-sig")
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined may each have a byte-order mark.
 _OPENS_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"]|$))')  # "[WARN] ..." does not.
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_TEAR = re.compile(rb'\r?\n?\Z|\{"')
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it or leave that record out"
 
 
-def read_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> Iterator[Any]:
+class Source(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+    def readline(self, size: int, /) -> bytes: ...
+
+
+def log_notice(message: str) -> None:
+    _log.warning("%s", message)
+
+
+def read_documents(
+    stream: Source, name: str, *, strict: bool = False, notice: Notice = log_notice
+) -> Iterator[Any]:
     """The values of a JSON or JSON Lines stream.
 
-    A log may still be growing, or have a program's warnings mixed in. So unless `strict`, an unfinished last
-    line and lines that do not open like JSON are skipped, with a warning in the log.
+    A log may still be growing, be torn by a crash, or have a program's warnings mixed in. So unless `strict`,
+    lines that break off and lines that do not open like JSON are skipped, and `notice` is told.
     """
     try:
-        yield from (value for _, value in numbered_documents(stream, name, strict=strict))
+        yield from (value for _, value in numbered_documents(stream, name, strict=strict, notice=notice))
     except Fault as fault:
         raise fault.naming(name) from None
 
@@ -44,35 +55,56 @@ def read_document(file: Path) -> Any:
         return next(read_documents(stream, str(file), strict=True))
 
 
-def numbered_documents(stream: BinaryIO, name: str, *, strict: bool = False) -> Iterator[tuple[int, Any]]:
+def numbered_documents(
+    stream: Source, name: str, *, strict: bool = False, notice: Notice = log_notice
+) -> Iterator[tuple[int, Any]]:
     """Each value with the line on which it starts."""
-    lines = _lines(stream)
+    name = printable(name)
     found = False
-    first_skipped = 0
-    for number, line in lines:
-        if not line.strip():
+    first_skipped = number = 0
+    while data := _read(stream.readline):
+        number += 1
+        line = _text(data, number)
+        if not line or line.isspace():
             continue
         if not strict and not _OPENS_JSON.match(line):
             first_skipped = first_skipped or number
             continue
         try:
-            values = [value for _, value in _values_in(line)]
+            values = _values_in(line)
         except json.JSONDecodeError as error:
             if not found and error.pos >= len(line.rstrip()):
-                yield from _spread_documents(number, chain([line], (line for _, line in lines)))
-            elif strict or not found or line.endswith("\n"):
+                yield from _spread_documents(number, line + _text(_read(stream.read), number + 1))
+                values = []
+            elif strict or not found or (whole := _after_tear(line, error)) is None:
                 raise _broken(error, number) from None
             else:
-                _log.warning("%s: skipped line %d, which is unfinished", name, number)
-        else:
-            yield from ((number, value) for value in values)
+                values = whole
+                state = "torn" if line.endswith("\n") else "unfinished"
+                notice(f"{name}: skipped {'part of ' * bool(values)}line {number}, which is {state}")
+        for value in values:
+            yield number, value
         found = True
     if not found and first_skipped:
         raise Fault(f"unknown format: line {first_skipped} is not a JSON record; give JSON or JSON Lines")
     if not found:
         raise Fault("it is empty; check that whatever writes it has finished")
     if first_skipped:
-        _log.warning("%s: skipped lines that are not JSON, the first being line %d", name, first_skipped)
+        notice(f"{name}: skipped lines that are not JSON, the first being line {first_skipped}")
+
+
+def _after_tear(line: str, error: json.JSONDecodeError) -> list[Any] | None:
+    """What is whole in a line whose record breaks off. None if the line is wrong in some other way.
+
+    A writer that starts again after a crash may put its next record on the same line.
+    """
+    restart = line.rfind('{"', 1, error.pos + 6)
+    if restart > 0 and error.pos < len(line.rstrip()):
+        with suppress(json.JSONDecodeError):
+            return _values_in(line[restart:])
+    # The decoder points to the start of a word or an escape that is cut short, as in `tru` or `\\u00`.
+    rest = line[error.pos :].rstrip()
+    return [] if not line.endswith("\n") or (len(rest) <= 10 and not rest.endswith(("}", "]"))) else None
 
 
 def embedded(value: Any) -> Any:
@@ -80,40 +112,32 @@ def embedded(value: Any) -> Any:
     if isinstance(value, str) and _OPENS_JSON.match(value):
         # Models do write broken arguments, and the text is then what the tool was given.
         with suppress(ValueError, Fault):
-            [(_, value)] = _values_in(value)
+            [value] = _values_in(value)
     return value
 
 
-def _spread_documents(first_line: int, lines: Iterator[str]) -> Iterator[tuple[int, Any]]:
+def _spread_documents(first_line: int, text: str) -> Iterator[tuple[int, Any]]:
     """Values that each take several lines: usually one, but exporters and `jq` print one after another."""
-    text = _joined(lines)
-    counted, number = 0, first_line
+    start, number = _after_space(text, 0), first_line
     try:
-        for start, value in _values_in(text):
-            counted, number = start, number + text.count("\n", counted, start)
+        while start < len(text):
+            value, end = _decode(text, start)
             yield number, value
+            if end < len(text):
+                number += text.count("\n", start, end)
+            start = end
     except json.JSONDecodeError as error:
         last_read = min(error.pos, len(text.rstrip()))
         raise _broken(error, first_line + text.count("\n", 0, last_read)) from None
 
 
-def _joined(lines: Iterator[str]) -> str:
-    text = io.StringIO()  # A list of millions of short lines would take many times their size.
-    size = 0
-    for line in lines:
-        size += text.write(line)
-        if size > MAX_CHARACTERS:
-            raise _too_large()
-    return text.getvalue()
-
-
-def _values_in(text: str) -> Iterator[tuple[int, Any]]:
-    """Each value with the position at which it starts."""
-    start = _after_space(text, 0)
+def _values_in(text: str) -> list[Any]:
+    values = []
+    start = 0 if text[0] == "{" else _after_space(text, 0)
     while start < len(text):
-        value, end = _decode(text, start)
-        yield start, value
-        start = end
+        value, start = _decode(text, start)
+        values.append(value)
+    return values
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
@@ -139,13 +163,15 @@ def cleaned(value: Any) -> Any:
 
 
 def _check_depth(value: Any) -> None:
-    level = [value] if isinstance(value, dict | list) else []
+    level = [value]
     for _ in range(MAX_DEPTH):
-        inner = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in level)
-        level = [item for item in inner if type(item) in (dict, list)]
+        level = gc.get_referents(
+            *level
+        )  # All that these lists and objects hold, many times faster than a loop.
         if not level:
             return
-    raise Fault(_TOO_DEEP)
+    if any(isinstance(item, dict | list) for item in level):
+        raise Fault(_TOO_DEEP)
 
 
 def _after_space(text: str, position: int) -> int:
@@ -162,16 +188,24 @@ def _too_large() -> Fault:
     return Fault(f"too large: one JSON value is over {MAX_CHARACTERS // 10**6} MB; save one run per line")
 
 
-def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
-    number = 0
+def _read(read: Callable[[int], bytes]) -> bytes:
     try:
-        while line := stream.readline(MAX_CHARACTERS + 1):
-            number += 1
-            if len(line) > MAX_CHARACTERS:
-                raise _too_large()
-            yield number, _Utf8().decode(line)
-    except UnicodeError:
-        advice = "unpack the file if it is compressed, or save it as UTF-8"
-        raise Fault(f"line {number} is not UTF-8 text; {advice}") from None
+        data = read(MAX_CHARACTERS + 1)
     except OSError as error:
         raise Fault(f"cannot be read ({error.strerror or error}); try again") from None
+    if len(data) > MAX_CHARACTERS:
+        raise _too_large()
+    return data
+
+
+def _text(data: bytes, first_line: int) -> str:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        # A line may break off within a character.
+        if error.reason != "invalid start byte" and _TEAR.match(data, error.end):
+            return data.decode(errors="ignore")
+        number = first_line + data.count(b"\n", 0, error.start)
+        advice = "unpack the file if it is compressed, or save it as UTF-8"
+        raise Fault(f"line {number} is not UTF-8 text; {advice}") from None

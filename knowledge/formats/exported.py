@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ..model.lesson import InvalidLesson, Lesson
 from ..model.lesson_json import read_lesson
-from ..model.scope import is_hashed, repository_name
 from .record import Fault
 
 TITLE = "# Lessons from other agents"
@@ -34,7 +32,7 @@ def exported_lessons(text: str) -> Iterator[Lesson]:
             elif line.startswith("- "):  # A person added it.
                 fields.setdefault("Note", []).append(line[2:])
         try:
-            yield _with_readable_name(read_lesson(_as_json(task, fields)))
+            yield read_lesson(_as_json(task, fields))
         except InvalidLesson as error:
             raise Fault(f"the lesson {task[:60]!a}: {error}") from None
 
@@ -61,20 +59,10 @@ def _as_json(task: str, fields: dict[str, list[str]]) -> dict[str, Any]:
         },
         "scope": {
             "repo": "".join(codes("Repository")),
-            "repo_ids": codes("Repository id"),
             "packages": dict(package.partition(" ")[::2] for package in codes("Package")),
             "os": "".join(texts("System")),
         },
     }
-
-
-def _with_readable_name(lesson: Lesson) -> Lesson:
-    """Hashed ids mean nothing in another network, where the remote's name still does."""
-    scope = lesson.scope
-    if not any(map(is_hashed, scope.repo_ids)) or not re.fullmatch(r"[\w.-]+(?:/[\w.~-]+)+", scope.repo):
-        return lesson
-    names = sorted({*scope.repo_ids, repository_name(scope.repo)})
-    return replace(lesson, scope=replace(scope, repo_ids=tuple(names)))
 
 
 def _text(escaped: str) -> str:

@@ -1,28 +1,43 @@
 """Finds logs on disk, and reads them with any verdict that lies beside them."""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
 
 from ..model.trajectory import Trajectory
+from .compression import unpacked
 from .conversation_folder import event_files, read_conversation
+from .documents import Notice, log_notice
 from .reader import read_stream
 from .record import Fault
 from .verdicts import is_verdict_file, report_verdict, trial_verdict
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
+# Those that are packed in a way that we cannot read are listed too, so that reading them says so.
+_LOG_NAME = re.compile(
+    r"\.(?:json|jsonl|ndjson|traj)(?:\.(?:zstd?|gz|bz2|xz|zip|lz4|br|7z))?$", re.IGNORECASE
+)
+_SIDECAR = re.compile(r"agent-.*\.meta\.json|sessions-index\.json")  # Claude Code's, beside its logs.
 _NEVER_LOGS = {".git", ".venv", "node_modules", "__pycache__", ".mypy_cache"}
 
 
-def read_path(path: Path) -> Iterator[Trajectory]:
+def read_path(path: Path, notice: Notice = log_notice) -> Iterator[Trajectory]:
     """The runs in a file, or in a folder that is one OpenHands conversation.
 
     Runs come as they are read, so `UnreadableRun` can follow the good runs that precede a fault.
+    `notice` is told of lines that were skipped.
     """
+    with faults_named(path):
+        yield from _with_verdicts(_read_folder(path) if path.is_dir() else _read_file(path, notice), path)
+
+
+@contextmanager
+def faults_named(path: Path) -> Iterator[None]:
     try:
-        yield from _with_verdicts(_read_folder(path) if path.is_dir() else _read_file(path), path)
+        yield
     except Fault as fault:
         raise fault.naming(str(path)) from None
     except FileNotFoundError:
@@ -44,7 +59,9 @@ def find_runs(folder: Path) -> list[Path]:
             folders.clear()
             continue
         folders[:] = [name for name in folders if name not in _NEVER_LOGS]
-        files = (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
+        files = (
+            Path(parent, name) for name in names if _LOG_NAME.search(name) and not _SIDECAR.fullmatch(name)
+        )
         regular = filter(os.path.isfile, files)  # Opening a pipe would wait for ever.
         found.extend(filterfalse(is_verdict_file, regular))
     return sorted(found)
@@ -57,9 +74,9 @@ def _is_conversation(folder: Path) -> bool:
         return False
 
 
-def _read_file(path: Path) -> Iterator[Trajectory]:
-    with path.open("rb") as stream:
-        yield from read_stream(stream, str(path))
+def _read_file(path: Path, notice: Notice) -> Iterator[Trajectory]:
+    with path.open("rb") as file, unpacked(file) as stream:
+        yield from read_stream(stream, str(path), notice)
 
 
 def _read_folder(folder: Path) -> Iterator[Trajectory]:
@@ -73,9 +90,9 @@ def _with_verdicts(runs: Iterator[Trajectory], path: Path) -> Iterator[Trajector
     path = Path(os.path.realpath(path))  # Unlike `resolve`, this does not raise on a loop of links.
     of_trial = trial_verdict(path)
     for run in runs:
-        outcome = of_trial if run.outcome == "unknown" else run.outcome
+        outcome = (of_trial or "unknown") if run.outcome == "unknown" else run.outcome
         # Older logs do not hold the name of their task, but are called after it.
         instance = run.instance or (path.name.partition(".traj")[0] if "swe-agent" in run.format else "")
         if outcome == "unknown" and instance:
             outcome = report_verdict(path, instance)
-        yield replace(run, outcome=outcome)
+        yield replace(run, outcome=outcome, teammate=run.teammate and of_trial is None)

@@ -18,6 +18,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 _BLOCK_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_TOOL_RAISED = "An error occurred while running the tool. Please try again."  # The OpenAI Agents SDK
 _END_OF_DIALOGUE = "###STOP###"  # tau-bench's simulated customer hangs up with this.
 
 
@@ -29,7 +30,7 @@ def read(record: Record) -> Iterator[Trajectory]:
     request = _request(record)
     key = _list_field(request)
     decoded = Record({key: embedded(request.get(key))}, request.path)  # Data sets often keep it as a string.
-    run = _conversation([*decoded.children(key), *_reply(record)])
+    run = conversation([*decoded.children(key), *_reply(record)])
     run.outcome = stated_verdict(record)
     run.instance = record.label("instance_id")
     if record.has("traj"):
@@ -43,7 +44,7 @@ def recognises_log(head: list[Record]) -> bool:
 
 
 def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
-    if run := _conversation(messages):
+    if run := conversation(messages):
         yield run.build()
 
 
@@ -54,7 +55,7 @@ def add_assistant(run: RunBuilder, message: Record) -> None:
         if kind in _BLOCK_CALLS:
             run.call(block.text("name"), block.get("input"), call_id=block.label("id"))
         elif kind.endswith("tool_result"):
-            _add_result(run, block)
+            add_result(run, block)
         else:
             run.think(block.text("thinking"))
             run.say(block.text("text"))
@@ -72,15 +73,7 @@ def function_of(call: Record) -> Record:
 def add_call(run: RunBuilder, call: Record) -> None:
     function = function_of(call)
     arguments = next((function.get(key) for key in ("arguments", "args", "input") if function.has(key)), None)
-    run.call(function.text("name"), arguments, call_id=call.label("call_id") or call.label("id"))
-
-
-def add_results(run: RunBuilder, message: Record, *, unflagged: bool | None = None) -> bool:
-    """Adds the results that Anthropic's layout puts in a user's message, and says whether it held any."""
-    results = [block for block in message.blocks() if block.text("type") == "tool_result"]
-    for block in results:
-        _add_result(run, block, unflagged)
-    return bool(results)
+    run.call(function.text("name"), arguments, call_id=_call_id(call) or call.label("id"))
 
 
 def add_item(run: RunBuilder, item: Record) -> None:
@@ -89,17 +82,38 @@ def add_item(run: RunBuilder, item: Record) -> None:
     if kind in ("function_call", "custom_tool_call"):
         add_call(run, item)
     elif kind == "local_shell_call":
-        run.call("shell", item.get("action"), call_id=item.label("call_id"))
-    elif kind.endswith("_call_output"):
-        run.result(output_text(item, "output"), call_id=item.label("call_id"))
+        run.call("shell", item.get("action"), call_id=_call_id(item))
+    elif kind == "shell_call":
+        command = "\n".join(item.child("action").texts("commands"))
+        run.call("shell", {"command": command}, call_id=_call_id(item))
+    elif kind == "apply_patch_call":
+        run.call("apply_patch", item.get("operation"), call_id=_call_id(item))
+    elif kind == "mcp_call":
+        text = as_text(item.get("error")) or output_text(item, "output")
+        run.step(item.text("name"), item.get("arguments"), text, bool(item.get("error")))
+    elif kind == "shell_call_output" and isinstance(item.get("output"), list):
+        parts = list(item.children("output"))
+        text = "\n".join(filter(None, (part.text(name) for part in parts for name in ("stdout", "stderr"))))
+        failed = any(part.child("outcome").get("exit_code") != 0 for part in parts)
+        run.result(text, failed, call_id=_call_id(item))
+    elif kind.endswith("_call_output") or kind == "function_call_result":
+        text = output_text(item, "output")
+        raised = item.get("status") == "failed" or text.startswith(_TOOL_RAISED)
+        run.result(text.removeprefix(f"{_TOOL_RAISED} Error: "), raised or None, call_id=_call_id(item))
     elif kind == "reasoning":
         run.think(item.prose("summary"))
+
+
+def _call_id(item: Record) -> str:
+    return item.label("call_id") or item.label("callId")  # The Agents SDK for JavaScript has the second.
 
 
 def output_text(record: Record, key: str) -> str:
     """A tool's result: content blocks as their text, and any other data as JSON."""
     value = record.get(key)
-    if isinstance(value, list) and value and all(map(_is_content_block, value)):
+    if isinstance(value, str):
+        return value
+    if value and all(map(_is_content_block, value if isinstance(value, list) else [value])):
         return record.prose(key)
     return as_text(value)
 
@@ -108,12 +122,14 @@ def _is_content_block(value: object) -> bool:
     return isinstance(value, dict) and as_text(value.get("type")).endswith(("text", "image", "image_url"))
 
 
-def _add_result(run: RunBuilder, block: Record, unflagged: bool | None = None) -> None:
+def add_result(run: RunBuilder, block: Record, unflagged: bool | None = None, refused: bool = False) -> None:
+    """A result in Anthropic's layout."""
     failed = unflagged if block.flag("is_error") is None else block.flag("is_error")
-    run.result(output_text(block, "content"), failed, call_id=block.label("tool_use_id"))
+    call_id = block.label("tool_use_id")
+    run.result(output_text(block, "content"), failed, call_id=call_id, refused=refused and bool(failed))
 
 
-def _conversation(messages: Iterable[Record]) -> RunBuilder:
+def conversation(messages: Iterable[Record]) -> RunBuilder:
     run = RunBuilder("openai-messages")
     for message in messages:
         role = _role(message)
@@ -127,7 +143,9 @@ def _conversation(messages: Iterable[Record]) -> RunBuilder:
             failed = True if message.get("status") == "error" else message.flag("is_error")
             run.result(output_text(message, "content"), failed, call_id=message.label("tool_call_id"))
         elif role == "user":
-            add_results(run, message)
+            for block in message.blocks():
+                if block.text("type") == "tool_result":
+                    add_result(run, block)
             said = message.prose().replace(_END_OF_DIALOGUE, "")
             run.user(said if run else task_in(said))
         elif not role:

@@ -34,6 +34,7 @@ _TRAILERS = [
         rf"\(?(?:Command|Process) exited with code {_CODE}[.)]|Process still running\.",  # OpenClaw
         r"\(no new output\)",
         rf"<(?:exited|shellId: \S+ completed) with exit code {_CODE}>",  # Copilot CLI
+        r"<command with shellId: (?P<session>\S+) is still running.*>",
     )
 ]
 _TRAILER_OPENINGS = ("[", "(", "bash-$", "Process ", "<")
@@ -47,17 +48,23 @@ class Output(NamedTuple):
     text: str
     failed: bool | None = None  # None where the frame does not say.
     running: str = ""  # If the command has not ended: what the agent polls it by, such as "session 7".
+    exited: bool = False  # The frame has an exit code, so the text is a program's, whatever it says.
 
 
 def unwrap(text: str) -> Output:
-    text, failed, running = _without_header(without_reminders(text))
+    is_a_scripts = text.startswith("Script failed")  # As when Codex refused a command in it.
+    text, failed, running, _ = _without_header(without_reminders(text))
     if report := _report(text):  # A script that printed a command's whole result has both frames.
         text, failed, running = report.text, failed or report.failed, running or report.running
-    text, code = _without_trailers(text)
+    text, trailers = _without_trailers(text)
+    if "session" in trailers:
+        running = f"session {trailers['session']}"
     for tag in _ENVELOPES:
         if text.startswith(f"<{tag}>") and text.endswith(f"</{tag}>"):
             text = text.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>")
-    return Output(text.lstrip("\n").rstrip(), _is_failure(code) if failed is None else failed, running)
+    if failed is None:
+        failed = _is_failure(trailers.get("code"))
+    return Output(text.lstrip("\n").rstrip(), failed, running, failed is not None and not is_a_scripts)
 
 
 def _is_failure(code: Any) -> bool | None:
@@ -73,8 +80,10 @@ def _without_header(text: str) -> Output:
     return Output(text)
 
 
-def _without_trailers(text: str) -> tuple[str, str | None]:
-    text, code = text.rstrip(), None
+def _without_trailers(text: str) -> tuple[str, dict[str, str]]:
+    """And the `code` or `session` that they give."""
+    text = text.rstrip()
+    found: dict[str, str] = {}
     end = len(text)
     while end > 0:
         start = text.rfind("\n", 0, end) + 1
@@ -82,11 +91,11 @@ def _without_trailers(text: str) -> tuple[str, str | None]:
             break
         trailer = next(filter(None, (pattern.fullmatch(text, start, end) for pattern in _TRAILERS)), None)
         if trailer:
-            code = code or trailer.groupdict().get("code")
+            found = {name: value for name, value in trailer.groupdict().items() if value} | found
         elif start < end:
             break
         end = max(start - 1, 0)
-    return text[:end], code
+    return text[:end], found
 
 
 def _report(text: str) -> Output | None:

@@ -9,17 +9,23 @@ from . import (
     atif,
     claude_code,
     codex,
+    copilot,
     episodes,
+    gemini,
+    langgraph,
     messages,
     mini_swe_agent,
+    openai_agents,
+    opencode,
     openhands,
     otel,
     owl,
     own,
+    pydantic_ai,
     smolagents,
     swe_agent,
 )
-from .documents import numbered_documents
+from .documents import Notice, log_notice, numbered_documents
 from .record import Fault, Record
 
 
@@ -40,6 +46,10 @@ class LogFormat(Protocol):
 # The first to recognise a record reads it, so a format comes before any that it is a special case of.
 _RUN_FORMATS: tuple[RunFormat, ...] = (
     atif,
+    gemini,
+    opencode,
+    openai_agents,
+    langgraph,
     mini_swe_agent,
     swe_agent,
     openhands,
@@ -50,8 +60,12 @@ _RUN_FORMATS: tuple[RunFormat, ...] = (
     messages,
 )
 _LOG_FORMATS: tuple[LogFormat, ...] = (
+    gemini,
     claude_code,
     codex,
+    copilot,
+    pydantic_ai,
+    langgraph,
     openhands,
     otel,
     owl,
@@ -59,21 +73,24 @@ _LOG_FORMATS: tuple[LogFormat, ...] = (
     smolagents,
     messages,
 )
-_HEAD = 32  # Records that a log is recognised by. Sessions open with a few lines of bookkeeping.
+HEAD = 32  # Records that a log is recognised by. Sessions open with a few lines of bookkeeping.
 _KNOWN = (
-    "OpenAI or Anthropic messages, Claude Code, Codex, SWE-agent, mini-swe-agent, OpenHands, smolagents, "
-    'OWL, ATIF, OpenTelemetry, or {"task": ..., "steps": [{"action": ..., "observation": ...}]}'
+    "OpenAI or Anthropic messages, Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI, SWE-agent, "
+    "mini-swe-agent, OpenHands, smolagents, LangGraph, pydantic-ai, the OpenAI Agents SDK, OWL, ATIF, "
+    'OpenTelemetry, or {"task": ..., "steps": [{"action": ..., "observation": ...}]}'
 )
 
 _Placed = tuple[str, Any]  # Where a value is in the file, for errors, and the value.
 
 
-def read_stream(stream: BinaryIO, name: str) -> Iterator[Trajectory]:
-    """The runs in a stream, which need not be seekable. `name` is for error messages.
+def read_stream(stream: BinaryIO, name: str, notice: Notice = log_notice) -> Iterator[Trajectory]:
+    """The runs in a stream, which need not be seekable. `name` is for messages.
 
     Runs come as they are read, so `UnreadableRun` can follow the good runs that precede a fault.
+    `notice` is told of lines that were skipped.
     """
-    return read_values(((f"line {line}", value) for line, value in numbered_documents(stream, name)), name)
+    documents = numbered_documents(stream, name, notice=notice)
+    return read_values(((f"line {line}", value) for line, value in documents), name)
 
 
 def read_values(values: Iterator[_Placed], name: str) -> Iterator[Trajectory]:
@@ -103,7 +120,7 @@ def _runs(values: Iterator[_Placed]) -> Iterator[Trajectory]:
             yield from format.read(record)
             continue
         rest = (Record.of(value, where, ": ") for where, value in values)
-        head = [record, *islice(rest, _HEAD - 1)]
+        head = [record, *islice(rest, HEAD - 1)]
         log = next((log for log in _LOG_FORMATS if log.recognises_log(head)), None)
         if log is None:
             raise own.missing_field(record) or _unknown(where)

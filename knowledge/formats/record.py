@@ -24,7 +24,12 @@ class Fault(Exception):
     """A cause of `UnreadableRun`, raised where the file's name is not known."""
 
     def naming(self, name: str) -> UnreadableRun:
-        return UnreadableRun(f"{name if name.isprintable() else ascii(name)}: {self}")
+        return UnreadableRun(f"{printable(name)}: {self}")
+
+
+def printable(name: str) -> str:
+    """A file's name that cannot break a message's line, or drive the terminal."""
+    return name if name.isprintable() else ascii(name)
 
 
 def as_text(value: Any) -> str:
@@ -38,7 +43,7 @@ def wrong_type(where: str, value: Any, expected: str) -> Fault:
     return Fault(f"{where} must be {expected}, not {_KINDS[type(value)]}; correct it or export the run again")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would double the time to make the millions of them.
 class Record:
     """A JSON object and its place in the file. A missing or null field reads as empty."""
 
@@ -52,13 +57,17 @@ class Record:
         return cls(value, where + separator if where else "")
 
     def has(self, *keys: str) -> bool:
-        return all(key in self.data for key in keys)
+        for key in keys:  # noqa: SIM110  (A generator takes three times as long.)
+            if key not in self.data:
+                return False
+        return True
 
     def get(self, key: str) -> Any:
         return self.data.get(key)
 
     def text(self, key: str) -> str:
-        return self._typed(key, str) or ""
+        value = self.data.get(key, "")
+        return value if type(value) is str else self._typed(key, str) or ""
 
     def flag(self, key: str) -> bool | None:
         value: bool | None = self._typed(key, bool)
@@ -70,6 +79,9 @@ class Record:
 
     def label(self, key: str) -> str:
         """An identifier, which one writer gives as text and another as a number."""
+        value = self.data.get(key, "")
+        if type(value) is str:
+            return value
         value = self._typed(key, str, int, float)
         return f"{value:.0f}" if isinstance(value, float) else as_text(value)
 

@@ -30,7 +30,8 @@ _REFUSAL = re.compile(
             r"(?:Error: )?The user (?:rejected (?:permission to use )?this|has specified a rule which)",
             r"Permission denied and could not request permission from user",
             r"Denied by preToolUse hook",
-            # The OpenAI Agents SDK and pydantic-ai
+            # LangChain, the OpenAI Agents SDK and pydantic-ai
+            r"User rejected the tool call for ",
             r"Tool execution was not approved\.",
             r"The tool call was denied\.",
         )

@@ -1,20 +1,22 @@
 """Splits a coding assistant's session into tasks.
 
-Each decision rests only on what came before it, so a task keeps its id as the file grows.
+Each decision rests only on the task before it, so a task keeps its id as the file grows.
 """
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
-from ..model.trajectory import Prelude, Trajectory
+from ..model.trajectory import Prelude, Step, Trajectory
 from .builder import RunBuilder, content_id
+from .continuations import carries_on, is_question
 
 _PRELUDE_STEPS = 6
-# Openings that make no sense as a task of their own.
-_CARRIES_ON = re.compile(
-    r"(?:please\W+)?(?:yes|yep|no|nope|sure|continue|proceed|go (?:ahead|on)|carry on|keep going|retry"
-    r"|try again|do (?:it|that)|(?:it |it's )?still|(?:that|it) (?:didn't|did not|doesn't|does not|failed)"
-    r"|the task appears incomplete|(?:ok|okay|y|thanks|thank you)\W*$)(?![\w-])",
+_PRELUDE_CHARS = 2_000  # Of each text in a prelude.
+_ONLY_LOOKS = re.compile(
+    r"(?:read|view|grep|glob|ls|list|search|web_?(?:search|fetch)|google_web|todo|write_todos|update_plan"
+    r"|think|report_intent)(?:_\w+|write|read)?",
     re.IGNORECASE,
 )
 
@@ -22,9 +24,10 @@ _CARRIES_ON = re.compile(
 class Session:
     def __init__(self, format: str, framework: str, *, split: bool = True) -> None:
         self.run = RunBuilder(format, framework)
-        self.run.teammate = split  # A subagent's prompt is its parent's words, and no person's.
         self.id = ""
         self.folder = ""
+        self.repository: tuple[str, ...] = ()
+        self.teammate = split  # A subagent's prompt is its parent's words, and no person's.
         self._split = split
         self._count = 0
 
@@ -37,21 +40,58 @@ class Session:
         if not self.run:
             self.run.run_id = prompt_id
             self.run.folder = self.folder
+            self.run.repository = self.repository
         self.run.user(text)
+
+    def interrupt(self) -> None:
+        """The person stopped the agent, so what it last said is no reply, and their next words steer it."""
+        self.run.last_reply = ""
 
     def finish(self) -> Iterator[Trajectory]:
         run, self.run = self.run, RunBuilder(self.run.format, self.run.framework)
-        self.run.teammate = self._split
         if run:
-            self.run.prelude = Prelude(run.task, tuple(run.steps[-_PRELUDE_STEPS:]), run.last_reply)
             self._count += 1
             run.folder = run.folder or self.folder
+            run.teammate = self.teammate
             if self.id and not run.run_id:
                 run.run_id = content_id(f"{self.id} {self._count} {run.task}", [])
-            yield run.build()
+            finished = run.build()
+            self.run.prelude = _prelude(finished)
+            yield finished
+
+    def begin(self, session_id: str) -> Iterator[Trajectory]:
+        """Files may be joined, and another session's last task is no prelude to this one's first."""
+        if self.id and session_id != self.id:
+            yield from self.finish()
+            self.run.prelude = None
+        self.id = session_id
 
     def _starts_another(self, text: str) -> bool:
         """Words that steer an agent at work, answer its question or tell it to go on belong to its task."""
-        reply = self.run.last_reply
-        asked_first = not self.run.steps and reply.endswith("?")
-        return self._split and bool(reply) and not asked_first and not _CARRIES_ON.match(text)
+        reply, steps = self.run.last_reply, self.run.steps
+        if not self._split or not reply or (not steps and is_question(reply[-1])):
+            return False
+        return not carries_on(text, is_open=is_question(reply) or bool(steps and steps[-1].failed))
+
+
+def _prelude(run: Trajectory) -> Prelude:
+    acted: list[Step] = []
+    for step in reversed(run.steps):
+        if len(acted) < _PRELUDE_STEPS and not _ONLY_LOOKS.fullmatch(step.tool):
+            texts = {name: _clipped(getattr(step, name)) for name in ("arguments", "action", "observation")}
+            acted.insert(0, replace(step, thought="", **texts))
+    return Prelude(_clipped(run.task), tuple(acted), _clipped(run.answer))
+
+
+def _clipped(value: Any) -> Any:
+    """Long texts without their middles. Cuts fall at white space, so that redaction meets no half secret."""
+    if isinstance(value, dict):
+        return {name: _clipped(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_clipped(item) for item in value]
+    if not isinstance(value, str) or len(value) <= _PRELUDE_CHARS:
+        return value
+    half = _PRELUDE_CHARS // 2
+    start, end = value[:half], value[-half:]
+    separator = "\n" if "\n" in start and "\n" in end else " "
+    return f"{start.rpartition(separator)[0]}\n[…]\n{end.partition(separator)[2]}"

@@ -54,6 +54,8 @@ def polled(tool: str, arguments: Mapping[str, Any]) -> str:
         return f"cell {arguments.get('cell_id')}"
     if tool == "process" and arguments.get("action") == "poll":  # OpenClaw
         return f"session {arguments.get('sessionId')}"
+    if tool in ("read_bash", "read_powershell"):  # Copilot CLI
+        return f"session {arguments.get('shellId')}"
     return ""
 
 

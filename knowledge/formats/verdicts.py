@@ -37,19 +37,26 @@ def stated_verdict(*records: Record) -> Outcome:
     return "unknown"
 
 
-def trial_verdict(log: Path) -> Outcome:
-    """Harbor's or Terminal-Bench's verdict, which lies beside the folder that holds a trial's logs."""
+def trial_verdict(log: Path) -> Outcome | None:
+    """Harbor's or Terminal-Bench's verdict, which lies beside the folder that holds a trial's logs.
+
+    None if the log is not from such a trial.
+    """
     trials = [log.parent, *(folder.parent for folder in log.parents if folder.name in _LOG_FOLDERS)][:2]
-    for trial in trials:
-        for file in map(trial.joinpath, _TRIAL_FILES):
-            try:
-                outcome = _reward(file) if file != log and file.is_file() else "unknown"
-            except _UNREADABLE as error:
-                _log.warning("No verdict from %s: %s", file, error)
-                continue
-            if outcome != "unknown":
-                return outcome
-    return "unknown"
+    outcome: Outcome | None = None
+    for file in (trial / name for trial in trials for name in _TRIAL_FILES):
+        if file == log or not file.is_file():
+            continue
+        try:
+            found = _reward(file)
+        except _UNREADABLE as error:
+            _log.warning("No verdict from %s: %s", file, error)
+            continue
+        if found != "unknown":
+            return found
+        if is_verdict_file(file):
+            outcome = found
+    return outcome
 
 
 def is_verdict_file(file: Path) -> bool:

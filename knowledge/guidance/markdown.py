@@ -38,7 +38,6 @@ def _fields(unit: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Package", _code(f"{name} {versions}")
     yield "System", _text(scope.get("os", ""))
     yield "Repository", _code(scope.get("repo", ""))
-    yield from (("Repository id", _code(name)) for name in scope.get("repo_ids", ()))
 
 
 def _text(text: str) -> str:

@@ -105,6 +105,93 @@ def sdk_step(id, command, output, code):
     ]
 
 
+def gemini_step(id, command, output, code):
+    text = f"Output: {output}\n{f'Exit Code: {code}' + chr(10) if code else ''}Process Group PGID: 7"
+    response = {"output": f"<untrusted_context>\n{text}\n</untrusted_context>"}
+    call = {"id": id, "name": "run_shell_command", "args": {"command": command}, "status": "success"}
+    message = {"id": id, "type": "gemini", "content": ""}
+    return [
+        message,
+        message | {"toolCalls": [call | {"result": [{"functionResponse": {"response": response}}]}]},
+    ]
+
+
+def opencode_step(id, command, output, code):
+    state = {
+        "status": "completed",
+        "input": {"command": command},
+        "output": output,
+        "metadata": {"exit": code},
+    }
+    return [
+        {"info": {"id": id, "role": "assistant"}, "parts": [{"type": "tool", "tool": "bash", "state": state}]}
+    ]
+
+
+def copilot(kind, id="", **data):
+    return {"type": kind, "id": id, "data": data}
+
+
+def copilot_step(id, command, output, code):
+    call = {"toolCallId": id, "arguments": {"command": command}}
+    result = {"content": f"{output}\n<exited with exit code {code}>"}
+    return [
+        copilot("assistant.message", content="", toolRequests=[call | {"name": "bash"}]),
+        copilot("tool.execution_start", toolName="bash", **call),
+        copilot("tool.execution_complete", toolCallId=id, success=True, result=result),
+    ]
+
+
+def langgraph_step(id, command, output, code):
+    return [
+        {
+            "type": "ai",
+            "content": "",
+            "tool_calls": [{"name": "bash", "args": {"command": command}, "id": id}],
+        },
+        {"type": "tool", "content": f"Exit code {code}\n{output}", "tool_call_id": id, "status": "success"},
+    ]
+
+
+def pydantic_ai_step(id, command, output, code):
+    call = {"tool_name": "bash", "tool_call_id": id}
+    result = {
+        "part_kind": "retry-prompt" if code else "tool-return",
+        "content": f"Exit code {code}\n{output}",
+    }
+    return [
+        {"kind": "response", "parts": [call | {"part_kind": "tool-call", "args": {"command": command}}]},
+        {"kind": "request", "parts": [call | result]},
+    ]
+
+
+def agents_step(id, command, output, code):
+    result = {"stdout": "", "stderr": output, "outcome": {"type": "exit", "exit_code": code}}
+    return [
+        {"type": "shell_call", "call_id": id, "action": {"commands": [command]}},
+        {"type": "shell_call_output", "call_id": id, "output": [result]},
+    ]
+
+
+def acp_step(id, command, output, code):
+    call = {"kind": "ACPToolCallEvent", "tool_call_id": id, "title": "Terminal", "tool_kind": "execute"}
+    ended = {
+        "status": "failed" if code else "completed",
+        "raw_input": {"command": command},
+        "raw_output": output,
+    }
+    return [call | {"status": "in_progress", "raw_input": {}}, call | ended]
+
+
+def openclaw_step(id, command, output, code):
+    call = {"tool_call_id": id, "function_name": "exec", "arguments": {"command": command}}
+    result = {"message": output, "observation": {"results": [{"content": output}]}}
+    return [
+        {"source": "agent", "tool_calls": [call], "extra": {"tool_call_id": None}},
+        {"source": "agent", **result, "extra": {"tool_call_id": id, "exec_exit_code": code}},
+    ]
+
+
 def smolagents_messages(id, command, output, code):
     call = {"id": id, "function": {"name": "python_interpreter", "arguments": command}}
     failure = f"Call id: {id}\nError:\n{output}\nNow let's retry: take care not to repeat previous errors!\n"
@@ -223,7 +310,50 @@ _QUESTION = {"question": TASK, "answer": GOLD.lower(), "true_answer": GOLD}
 _GENAI_PROMPT = json.dumps([{"role": "user", "parts": [{"type": "text", "content": TASK}]}])
 
 # Keyed by the format's name and, after a space, the layout.
+GEMINI = [
+    {"sessionId": "s", "projectHash": "p"},
+    {"id": "u", "type": "user", "content": TASK},
+    *both(gemini_step),
+]
+OPENCODE = {
+    "info": {"id": "s", "directory": "/work"},
+    "messages": [
+        {"info": {"id": "u", "role": "user"}, "parts": [{"type": "text", "text": TASK}]},
+        *both(opencode_step),
+    ],
+}
+_CONTEXT = {"cwd": "/work", "repository": "Acme/web", "repositoryHost": "example.org"}
+COPILOT = [
+    copilot("session.start", sessionId="s", context=_CONTEXT),
+    copilot("user.message", "u", content=TASK),
+    *both(copilot_step),
+]
+_LANGGRAPH = [{"type": "human", "content": TASK}, *both(langgraph_step)]
+
 LOGS = {
+    "gemini-cli": GEMINI,
+    "gemini-cli in one object": GEMINI[0] | {"messages": GEMINI[1::2]},
+    "opencode": OPENCODE,
+    "copilot-cli": COPILOT,
+    "langgraph": {"values": {"messages": _LANGGRAPH}},
+    "langgraph messages_to_dict": [{"type": message["type"], "data": message} for message in _LANGGRAPH],
+    "langgraph dumpd": [
+        {"lc": 1, "id": ["messages", f"{message['type'].title()}Message"], "kwargs": message}
+        for message in _LANGGRAPH
+    ],
+    "pydantic-ai": [
+        {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": TASK}]},
+        *both(pydantic_ai_step),
+    ],
+    "openai-agents": {
+        "original_input": TASK,
+        "generated_items": [{"raw_item": item} for item in both(agents_step)],
+    },
+    "openhands-sdk driving another agent": [SDK[0], *both(acp_step)],
+    "atif from OpenClaw": {
+        "schema_version": "ATIF-v1.6",
+        "steps": [{"source": "user", "message": TASK}, *both(openclaw_step)],
+    },
     "fedke": {"task": TASK, "steps": both(plain_step)},
     "episodes": {"task": TASK, "initial_observation": "A shell.", "steps": both(plain_step)},
     "openai-messages list": OPENAI,

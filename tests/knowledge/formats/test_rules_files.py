@@ -162,7 +162,7 @@ def exported(*lessons):
 
 def test_the_export_reads_back_equal():
     awkward = "a_b *c* `x\\_y` \\` <i> &#10; @me\n## Next\n- Why:   1. no"
-    scope = Scope("example.org/a/web", ("commit:ab", "example.org/a/web"), (("vite", ">=5, <7"),), "linux")
+    scope = Scope("example.org/a/web", ("example.org/a/web",), (("vite", ">=5, <7"),), "linux")
     when = Cues(("npm install", "echo `a`"), ("**/*.lock",), ("no module <name>",), forbids=True)
     lessons = [
         Lesson(awkward, (awkward, "- Note: b"), (awkward,), kind="fix", why=awkward, when=when, scope=scope),
@@ -172,15 +172,6 @@ def test_the_export_reads_back_equal():
     back = lessons_in(exported(*lessons), "pool.md")
 
     assert back == [replace(lesson, origin="person", source="pool.md") for lesson in lessons]
-
-
-def test_an_exported_repository_is_known_in_its_own_network_and_in_another():
-    scope = Scope.of_repository(("example.org/a/web", "commit:ab"))
-
-    back = only(exported(Lesson("Task", ("Step",), scope=scope.hashed(b"one")))).scope
-
-    assert back.hashed(b"one") == scope.hashed(b"one")
-    assert set(back.hashed(b"two").repo_ids) & set(scope.hashed(b"two").repo_ids)
 
 
 def test_the_first_releases_export_and_a_spoilt_one():

@@ -1,5 +1,7 @@
 """Coding assistants' sessions, which hold many tasks."""
 
+from dataclasses import replace
+
 import pytest
 
 from fedke.knowledge.formats import UnreadableRun
@@ -51,6 +53,15 @@ def test_tasks_keep_their_ids_as_the_file_grows(name):
         ([DONE], "ok", 1),
         ([DONE], "It still fails", 1),
         ([says("user", "[Request interrupted by user]")], "Use ninja", 1),
+        ([DONE], "vas-y", 1),
+        ([DONE], "好的，继续吧", 1),
+        ([DONE], "Nein, wir benutzen hier immer pnpm", 1),
+        ([DONE], "Don't edit that file by hand, it is generated", 1),
+        ([says("assistant", "Skal jeg rette det?")], "gør det bare med det samme", 1),
+        ([DONE, says("user", "[Request interrupted by user]")], "Use ninja for all of this", 1),
+        ([DONE], "为登录页面添加一个单元测试", 2),
+        ([DONE], "<command-name>/review</command-name>", 2),
+        ([DONE], "Stop the server at midnight", 2),
         ([DONE], "OK now write the docs", 2),
         ([DONE], "Normalise the paths", 2),
     ],
@@ -81,7 +92,9 @@ def test_claude_code_leaves_out_what_the_user_did_not_say_and_what_is_repeated()
 
 
 def test_a_subagents_own_file_is_a_run_but_a_warm_up_is_not():
-    assert read([record | {"isSidechain": True} for record in CLAUDE]) == read(CLAUDE)
+    (own,), (subagents,) = read(CLAUDE), read([record | {"isSidechain": True} for record in CLAUDE])
+
+    assert own.teammate and subagents == replace(own, teammate=False)
     with pytest.raises(UnreadableRun, match="holds no run"):
         read([says("user", "Warmup", isSidechain=True), says("assistant", "Ready", isSidechain=True)])
 
