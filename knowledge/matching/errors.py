@@ -19,7 +19,7 @@ from ..reading.errors import Failure, failure_of_program
 from ..reading.signatures import COMPLAINT, MAX_LINE_CHARS
 from ..reading.words import words_in
 from .errors_cues import Template, error_cues, template_of
-from .errors_words import COMMONPLACE, Sort, Word, are_same, tidy, words_of
+from .errors_words import COMMONPLACE, ERROR_CODE, Sort, Word, are_same, tidy, words_of
 
 __all__ = ["SeenError", "error_cues", "error_handles", "read_error"]
 
@@ -76,24 +76,25 @@ def error_handles(cue: str) -> list[str]:
     template = template_of(cue)
     if template.is_vague:
         return []
-    pairs, rare, phrases = [], [], []
-    previous_rare = None
+    # An output's handles pair only neighbours, and a slot may hide any number of words.
+    stretches: list[list[Word]] = [[]]
     for place, word in enumerate(template.needed):
         if place in template.open_before:
-            previous_rare = None
-        elif place and word.sort is not Sort.NUMBER and template.needed[place - 1].sort is not Sort.NUMBER:
-            phrases.append(f"{template.needed[place - 1].text} {word.text}")
-        if word.is_rare:
-            rare.append(word.text)
-            if previous_rare:
-                pairs.append(f"{previous_rare} {word.text}")
-            previous_rare = word.text
-    if len(pairs) > 1:
-        return list(dict.fromkeys([pairs[-1], max(pairs[:-1], key=len)]))
-    if rare:
-        return [max(reversed(rare), key=len)]
-    others = [word.text for word in template.needed if word.sort is Sort.CLASS]
-    return phrases[-2:] or others[:1]
+            stretches.append([])
+        if word.sort is not Sort.NUMBER:
+            stretches[-1].append(word)
+    if rare := [word for word in template.needed if word.is_rare]:
+        subject = max(rare, key=_likeness_to_a_name)
+        pairs = [pair for words in stretches for pair in pairwise(word for word in words if word.is_rare)]
+        return [f"{left.text} {right.text}" for left, right in pairs if subject in (left, right)] or [
+            subject.text
+        ]
+    phrases = [f"{left.text} {right.text}" for words in stretches for left, right in pairwise(words)]
+    return phrases[-2:] or [word.text for word in template.needed if word.sort is Sort.CLASS][:1]
+
+
+def _likeness_to_a_name(word: Word) -> tuple[bool, bool]:
+    return word.quoted, word.is_a_name or not word.typed[1:].islower()
 
 
 def _keys(words: list[Word]) -> Iterator[str]:
@@ -124,7 +125,7 @@ def _telling_lines(output: str, failure: Failure) -> list[tuple[str, float]]:
             following += lines[place + 1 : place + 3]
         if signature and not places:  # The reader joined several lines.
             weights.setdefault(signature, weight)
-    complaints = [line for line in lines if COMPLAINT.search(line)]
+    complaints = [line for line in lines if COMPLAINT.search(line) or ERROR_CODE.search(line)]
     for line in [*following, *complaints[:4], *reversed(complaints), *([] if weights else lines[:-4:-1])]:
         if not (_SOURCE.match(line) or (failure.signature and _WARNING.search(line))):
             weights.setdefault(line, 0.6)
@@ -140,25 +141,26 @@ def _agreement(template: Template, line: list[Word], lesson: Lesson) -> float:
     for word in template.loose:
         if word.sort in (Sort.PATH, Sort.WORD) and word.text not in shown and _names(advice, word):
             return 0.0
-    wanted = list(enumerate(template.needed))
-    if "<port>" in advice:
-        wanted = [(place, word) for place, word in wanted if place not in template.ports]
+    if not (template.ports <= shown or "<port>" in advice):
+        return 0.0
     best = 0.0
     for start in range(len(line)):
-        if any(are_same(word, line[start]) for _, word in wanted[:3]):
-            best = max(best, _aligned(template, wanted, line, start))
-    return best and best + 0.25 * sum(word.text in shown for word in template.loose)
+        if any(are_same(word, line[start]) for word in template.needed[:3]):
+            best = max(best, _aligned(template, line, start))
+    return best and best + 2 * len(template.ports & shown) + 0.25 * sum(
+        word.text in shown for word in template.loose
+    )
 
 
 def _names(advice: str, word: Word) -> bool:
     return word.is_rare and bool(re.search(rf"(?<![\w.-]){re.escape(word.text)}(?![\w-])", advice))
 
 
-def _aligned(template: Template, wanted: list[tuple[int, Word]], line: list[Word], start: int) -> float:
+def _aligned(template: Template, line: list[Word], start: int) -> float:
     matched: list[Word] = []
     missed: list[Word] = []
     position, extra, pending = start, 0, False
-    for place, word in wanted:
+    for place, word in enumerate(template.needed):
         found = next((at for at in range(position, len(line)) if are_same(word, line[at])), None)
         if found is None or (not matched and found != start):
             missed.append(word)
@@ -166,6 +168,8 @@ def _aligned(template: Template, wanted: list[tuple[int, Word]], line: list[Word
             continue
         between = _said(line[position:found] if matched else line[:found][-1:] if pending else [])
         if between and pending:  # The line has another word in that one's place.
+            return 0.0
+        if word.quoted and line[found].quotes == 1:  # `'user'` is not `'user name'`.
             return 0.0
         if word.quoted and not line[found].quoted and between and place not in template.open_before:
             return 0.0

@@ -8,7 +8,7 @@ from ..model.lesson import MAX_CUE_CHARS, Lesson
 from ..reading.errors import failure_of_program
 from ..reading.signatures import COMPLAINT, signature_of
 from ..reading.words import overlap
-from .errors_words import COMMONPLACE, Sort, Word, tidy, words_of
+from .errors_words import COMMONPLACE, ERROR_CODE, Sort, Word, tidy, words_of
 
 # What people write around an error: "pip fails with X", "Fix X", "X when importing cv2", "X on macOS".
 _LEAD_IN = re.compile(
@@ -21,16 +21,23 @@ _LEAD_IN = re.compile(
 )
 _CIRCUMSTANCE = re.compile(
     r",? \(?(?:(?:when|while|after|during) (?:[^:'\"`]|`[^`]*`)+"
+    r"|(?:error|failure) (?:from|in|with) [\w ]+"
     r"|(?:in|on|under|with|inside) (?:the |an? )?(?:[A-Z][A-Za-z]+|macOS)(?: [\w.+]+){0,2}\)?\.?)$"
 )
+# "pandas AttributeError: X", "SQLAlchemy 2: X" and "git push rejected: X", but not "jq: not found".
+_LABEL = re.compile(
+    r"(?:[\w.+-]+:? ){1,4}?(?=[A-Z]\w+(?:Error|Exception)\b)|(?:[A-Z]\w*|\w+(?: [\w.]+){1,3}): "
+)
+# Where a remark, or a second sentence, starts.
+_AFTERTHOUGHT = re.compile(r" \((?=[^()]*\)\.?$)|(?<=[a-z'\"`])\. (?=[A-Z])")
 _QUOTATION = re.compile(r"""(?<!\w)(?:`([^`]+)`|"([^"]+)"|'([^']+)')(?!\w)""")
 _TROUBLE = re.compile(
     r"n't\b|undefined|undeclared|unexpected|unresolved|unsupported|unbound|unauthori|forbidden|mismatch"
     r"|\bbad\b|broken|too (?:many|long|large)|out of|locked|killed|panic|exception|deprecated|timeout"
-    r"|expired|incompatible|corrupt|dubious|violat|overflow|expected|reset by|read-only|ambiguous",
+    r"|expired|incompatible|corrupt|dubious|violat|overflow|expected|reset by|read-only|ambiguous"
+    r"|fehler|erreur|ошибк|错误|失败|无法|エラー|失敗|오류",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"\b(?:E[A-Z]{4,}|ERR_[A-Z_]+|[A-Z]{1,3}-?\d{4,5})\b|^[a-z]+(?:-[a-z]+){2,}$")
 _REQUEST = re.compile(
     r"(?:add|write|create|make|implement|run|use|update|change|remove|set|deploy|review|test|check|find|log"
     r"|return|report|keep|put|never|always|do not|don't|avoid|debug|investigate|refactor) [^:]*$",
@@ -41,7 +48,8 @@ _ABOUT_A_FILE = re.compile(
     r"no such file|permission denied|not found|(?:not|n't|to) (?:exist|find|open|load|access|read|stat)",
     re.IGNORECASE,
 )
-_BEFORE_A_PLACE = re.compile(r"(?:\b(?:in|at|from|by|under) ['\"`]?|\()$")
+_SOURCE_FILE = re.compile(r"[\w./-]+\.(?:py|[cm]?[jt]sx?|sh|c|cc|cpp|rs|go|rb|java|php)")
+_BEFORE_A_PLACE = re.compile(r"(?:\b(?:in|in file|at|from|by|under) ['\"`]?|\()$")
 _BEFORE_A_PORT = re.compile(r"(?:\bport\W{1,3}|(?:[\w\]:]):|\d', )$", re.IGNORECASE)
 _BEFORE_A_CODE = re.compile(r"\b(?:status|code|error|http\S*|signal|response)\W{1,3}$|\w-$", re.IGNORECASE)
 _STATUS = re.compile(r"[45]\d\d:? \(?[A-Z]")
@@ -55,7 +63,7 @@ class Template:
     needed: tuple[Word, ...]
     loose: tuple[Word, ...]
     open_before: frozenset[int]  # The places in `needed` before which anything may stand.
-    ports: frozenset[int]
+    ports: frozenset[str]  # These must appear too, but anywhere.
 
     @property
     def is_commonplace(self) -> bool:
@@ -63,14 +71,19 @@ class Template:
         return all(word.sort is Sort.CLASS or word.text in COMMONPLACE for word in self.needed)
 
     @property
+    def is_specific(self) -> bool:
+        return not (self.is_vague or self.is_commonplace)
+
+    @property
     def is_vague(self) -> bool:
         told = [word for word in self.needed if word.sort is not Sort.CLASS]
         if not told:  # `AssertionError` says nothing, and `SSLCertVerificationError` a good deal.
             return not any(len(re.findall("[A-Z][a-z]", word.typed)) > 3 for word in self.needed)
         if len(self.needed) == 1:
-            return not (told[0].is_rare and re.search(r"[-_\d]|.[A-Z]", told[0].typed))
+            return not (told[0].is_rare and re.search(r"[-_\d]|.[A-Z]|[^ -~]{4}", told[0].typed))
         if self.is_commonplace and not any(word.quoted for word in told):
-            return len(told) < 2 or not self.open_before or any(word.text == "failed" for word in told)
+            is_a_whole_line = bool(self.open_before) or len(told) < len(self.needed)
+            return len(told) < 2 or not is_a_whole_line or any(word.text == "failed" for word in told)
         return False
 
 
@@ -85,6 +98,10 @@ def error_cues(lesson: Lesson) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _error_in(task: str, is_a_fix: bool) -> str:
     task = tidy(_telling_line(task))
+    if (label := _LABEL.match(task)) and not re.search(r"(?:Error|Exception|Warning): $", label[0]):
+        rest = task[label.end() :]
+        if _sounds_wrong(rest) and template_of(rest).is_specific:
+            task = rest
     failure = failure_of_program(task, False)
     lead_in = _LEAD_IN.match(task)
     # `error: build of x failed with y` is the program's own wording, and so is `Command failed with y`.
@@ -94,7 +111,7 @@ def _error_in(task: str, is_a_fix: bool) -> str:
     for quotation in _QUOTATION.finditer(rest):
         quoted = quotation[quotation.lastindex or 0]
         is_whole = quotation.start() == 0 and bool(lead_in) and " " in quoted
-        if is_whole or _CODE.fullmatch(quoted) or (quoted.count(" ") > 1 and _sounds_wrong(quoted)):
+        if is_whole or ERROR_CODE.fullmatch(quoted) or (quoted.count(" ") > 1 and _sounds_wrong(quoted)):
             return quoted
     if lead_in and re.match(r"(?i)how|fix|resolv|handl", task):  # "Fix the login page" names no error.
         return rest if is_a_fix or _sounds_wrong(rest) else ""
@@ -104,7 +121,7 @@ def _error_in(task: str, is_a_fix: bool) -> str:
 
 
 def _sounds_wrong(text: str) -> bool:
-    return bool(COMPLAINT.search(text) or _TROUBLE.search(text) or _CODE.search(text))
+    return bool(COMPLAINT.search(text) or _TROUBLE.search(text) or ERROR_CODE.search(text))
 
 
 def _telling_line(text: str) -> str:
@@ -120,11 +137,15 @@ def _telling_line(text: str) -> str:
 @lru_cache(maxsize=4096)
 def template_of(cue: str) -> Template:
     line = tidy(_telling_line(cue))
-    if circumstance := _CIRCUMSTANCE.search(line):
-        shorter = _template(line, circumstance.start())
-        if not (shorter.is_vague or shorter.is_commonplace):
+    whole = _template(line, len(line))
+    if afterthought := _AFTERTHOUGHT.search(line):
+        shorter = _template(line, afterthought.start())
+        rest = whole.needed[len(shorter.needed) :]
+        if shorter.is_specific and len(shorter.needed) > 2 and not any(word.is_a_name for word in rest):
             return shorter
-    return _template(line, len(line))
+    if (circumstance := _CIRCUMSTANCE.search(line)) and _template(line, circumstance.start()).is_specific:
+        return _template(line, circumstance.start())
+    return whole
 
 
 def _template(line: str, end: int) -> Template:
@@ -134,9 +155,13 @@ def _template(line: str, end: int) -> Template:
     end = min(end, hint.start()) if (hint := re.search(r"(?i)\W did you mean", line)) else end
     data = _data_in(line)
     for word in words_of(line[:end]):
-        if _is_needed(word, line) and not any(word.start in span for span in data):
-            if word.sort is Sort.NUMBER and _BEFORE_A_PORT.search(line[: word.start]):
-                ports.add(len(needed))
+        before = line[max(0, word.start - 20) : word.start]
+        if word.sort is Sort.NUMBER and len(word.text) > 1 and _BEFORE_A_PORT.search(before):
+            ports.add(word.text)
+            while needed and needed[-1].text in ("port", "on"):
+                needed.pop()
+            open_before.add(len(needed))
+        elif _is_needed(word, before, line) and not any(word.start in span for span in data):
             needed.append(word)
         else:
             open_before.add(len(needed))
@@ -144,16 +169,15 @@ def _template(line: str, end: int) -> Template:
     return Template(tuple(needed), tuple(loose), frozenset(open_before), frozenset(ports))
 
 
-def _is_needed(word: Word, line: str) -> bool:
-    before = line[max(0, word.start - 20) : word.start]
+def _is_needed(word: Word, before: str, line: str) -> bool:
     if word.sort is Sort.NUMBER:
-        is_port = len(word.text) > 1 and _BEFORE_A_PORT.search(before)
-        return bool(
-            is_port or word.quoted or _BEFORE_A_CODE.search(before) or _STATUS.match(line, word.start)
-        )
+        return bool(word.quoted or _BEFORE_A_CODE.search(before) or _STATUS.match(line, word.start))
     if word.sort is Sort.PATH:
         is_speaker = word.start == 0 and "bin/" in word.typed and line.count(": ") > 1
         return bool(_ABOUT_A_FILE.search(line)) and not (is_speaker or _BEFORE_A_PLACE.search(before))
+    if _SOURCE_FILE.fullmatch(word.typed):  # `bad byte in file a.py` and `a.sh: line 3: ...` only say where.
+        speaks = line.startswith((": line ", ": error", ": fatal"), word.start + len(word.typed))
+        return not (speaks or _BEFORE_A_PLACE.search(before))
     return word.sort in (Sort.WORD, Sort.CLASS)
 
 

@@ -25,7 +25,16 @@ class Word(NamedTuple):
     sort: Sort
     typed: str
     start: int
-    quoted: bool
+    quotes: int  # How many of its two sides have one.
+
+    @property
+    def quoted(self) -> bool:
+        return self.quotes == 2
+
+    @property
+    def is_a_name(self) -> bool:
+        """Such as `'yaml'` or `pg_config`, and unlike a word of the message."""
+        return self.quoted or (self.is_rare and not self.typed.isalpha())
 
     @property
     def is_rare(self) -> bool:
@@ -61,20 +70,22 @@ COMMON = COMMONPLACE | vocabulary(
 
 _END = r"""[^\s'"`,;:()<>\[\]{}]"""
 _PIECE = re.compile(
-    r"(?P<skip>\[(?:Errno|WinError) -?\d+\]|\(os error \d+\)|\bnpm (?:error|ERR!)(?: code)?|\(most likely)"
+    r"(?P<skip>\[(?i:errno|winerror) -?\d+\]|\(os error \d+\)|\bnpm (?:error|ERR!)(?: code)?|\(most likely)"
     r"|(?P<slot>\S{0,40}?(?<!\w)<[a-z][a-z_ -]{0,30}>[^\s'\"`:,)]*|\w+<(?:id|number|version|n|name|value)>\w*"
     r"|\.\.\.|…)"
     rf"|(?P<url>\b[a-z][a-z+]{{1,12}}://(?:[^\s/@]*@)?(?P<host>[\w.-]*){_END}*(?::\d+{_END}*)?)"
     rf"|(?P<place>(?:[A-Z]:)?{_END}{{1,200}}\.[A-Za-z]{{1,6}}(?:(?::\d+){{1,2}}(?=:|\)|$| -)(?<!\.com:\d\d\d)"
-    r"|\(\d+,\d+\)|:\[\d+,\d+\])|\bline \d+(?:,? col(?:umn)? \d+)?)"
+    r"|\(\d+,\d+\)|:\(\.[\w.]+\+0x\w+\)|:\[\d+,\d+\])|\bline \d+(?:,? col(?:umn)? \d+)?)"
     rf"|(?P<path>(?<![\w@])(?:~|\.\.?|[A-Z]:)?[/\\]{_END}+)"
     r"|(?P<particular>\bv?\d+(?:\.(?:\d+|x\b))+[\w+-]*|\b0x[0-9a-f]+|\b\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?"
     r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b|\blocalhost\b|\b\d+(?:ms|s|[kKMG]i?B)\b)"
     r"|(?P<word>(?:--?|[@$.])?\w(?:\w|[./\\+-]+(?=\w)|'(?=t\b)|\+\+)*"
     r"|(?<=['\"`])[^\w\s'\"`]{1,3}(?=['\"`])(?<![,:])|(?<= )[-+*/|&%@]{1,2}=?(?=: ))"
 )
-_CLASS = re.compile(r"(?:[\w$]+\.)*([A-Z]\w*(?:Error|Exception|Warning))|(?:[a-z_]\w*\.)+(Error|Exception)")
+_CLASS = re.compile(r"(?:[\w$]+\.)*(\w+(?:[Ee]rror|[Ee]xception|Warning))|(?:\w+\.)+(?:Error|Exception)")
 _VERSION_ENDING = re.compile(r"(?<=[A-Za-z+])[-_]v?\d+(?:\.\d+)+[\w.+-]*$")
+ERROR_CODE = re.compile(r"\b(?:E[A-Z]{4,}|ERR_[A-Z_]+|[A-Z]{1,3}-?\d{4,5})\b|^[a-z]+(?:-[a-z]+){2,}$")
+_MARKS = ("'", '"', "`")
 _QUOTES = str.maketrans("‘’“”´", "''\"\"'")
 # zsh names the program last, where the other shells and their users name it first.
 _ZSH = re.compile(r"command not found: (\S+)")
@@ -89,12 +100,12 @@ def words_of(line: str) -> list[Word]:
     words = []
     for piece in _PIECE.finditer(line):
         typed, start = piece[0], piece.start()
-        quoted = start > 0 and line[start - 1] in "'\"`" and line[piece.end() : piece.end() + 1] in "'\"`"
+        quotes = line.endswith(_MARKS, 0, start) + line.startswith(_MARKS, piece.end())
         text, sort = _read(piece)
-        if sort is Sort.WORD and not quoted:
+        if sort is Sort.WORD and quotes < 2:
             text = "" if text in _SKIPPED else _SAME.get(text, text)
         if text:
-            words.append(Word(text, sort, typed, start, quoted))
+            words.append(Word(text, sort, typed, start, quotes))
     return words
 
 
@@ -112,9 +123,10 @@ def _read(piece: re.Match[str]) -> tuple[str, Sort]:
         return typed.lower(), Sort.PARTICULAR
     if typed.lstrip("-").isdigit():
         return typed, Sort.NUMBER
-    if named := _CLASS.fullmatch(typed):
+    if (named := _CLASS.fullmatch(typed)) and "_" not in (named[1] or ""):  # Not `on_error`.
         return (named[1] or "").lower(), Sort.CLASS
-    return _last_part(_VERSION_ENDING.sub("", typed)), Sort.WORD
+    name = _VERSION_ENDING.sub("", typed).lower()
+    return _last_part(name) if "." in _last_part(name) else name, Sort.WORD
 
 
 def _last_part(path: str) -> str:
@@ -125,7 +137,7 @@ def are_same(first: Word, second: Word) -> bool:
     if first.text != second.text:
         return False
     if first.sort is second.sort is Sort.WORD and ("/" in first.typed or "/" in second.typed):
-        # `openssl/ssl.h` is not `mbedtls/ssl.h`, and `@babel/core` is not `core`.
+        # `openssl/ssl.h` is not `mbedtls/ssl.h`, though `ssl.h` may be either.
         shorter, longer = sorted((first.typed.lower(), second.typed.lower()), key=len)
-        return shorter == longer or ("." in first.text and longer.endswith(f"/{shorter}"))
+        return shorter == longer or "." not in first.text or longer.endswith(f"/{shorter}")
     return True

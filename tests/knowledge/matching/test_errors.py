@@ -121,6 +121,37 @@ CASES = [
         traceback("RuntimeError: Event loop is closed"),
         traceback("RuntimeError: This event loop is already running"),
     ),
+    ("KeyError: 'user'", traceback("KeyError: 'user'"), traceback("KeyError: 'user name'")),
+    (
+        "SQLAlchemy 2: 'Engine' object has no attribute 'execute' (since the upgrade)",
+        traceback("AttributeError: 'Engine' object has no attribute 'execute'"),
+        traceback("AttributeError: 'Engine' object has no attribute 'table_names'"),
+    ),
+    (
+        "Connection refused on port 5432",
+        traceback('OperationalError: connection to server at "db", port 5432 failed: Connection refused'),
+        traceback("ConnectionError: Error 111 connecting to localhost:6379. Connection refused."),
+    ),
+    (
+        "RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB (GPU 0; 15.78 GiB total capacity)",
+        traceback("RuntimeError: CUDA out of memory. Tried to allocate 20.00 MiB"),
+        traceback("RuntimeError: CUDA driver is too old"),
+    ),
+    (
+        "a.c:(.text+0xa): undefined reference to `SSL_new'",
+        "b.c:(.text+0x1f): undefined reference to `SSL_new'",
+        "a.c:(.text+0xa): undefined reference to `SSL_free'",
+    ),
+    (
+        "SyntaxError: Non-ASCII character in file a.py on line 3",
+        traceback("SyntaxError: Non-ASCII character '\\xe2' in file src/b.py on line 80"),
+        traceback("SyntaxError: invalid character in identifier"),
+    ),
+    (
+        "Cannot find module '@babel/core'",
+        "Error: Cannot find module '@babel/core'",
+        "Error: Cannot find module 'core'",
+    ),
     ("Segmentation fault", "starting\nSegmentation fault (core dumped)", "starting\nBus error (core dumped)"),
 ]
 
