@@ -35,7 +35,11 @@ class Line:
         folders = [shape for shape in self.shapes if shape.level == "folder"]
         if folders and re.search(r"\bcd:", error):
             return dict.fromkeys([self.shapes[0], *folders], error)
-        return {shape: "" if shape in folders else error for shape in self.shapes}
+        blamed = {}
+        for shape in self.shapes:
+            is_innocent = shape in folders or (shape.level == "root" and shape.text not in error)
+            blamed[shape] = "" if is_innocent else error
+        return blamed
 
 
 @lru_cache(maxsize=64)  # A command is read before it runs, and again with its result.
