@@ -8,6 +8,7 @@ sharing        Rules as the payloads of records
 memory         An environment's file; `episodic` is its store of transitions
 history, text  The episode so far, and its words
 evaluation     Scores on recorded episodes
+commands/      For real tools: only whether a command will fail, through the same gate
 """
 
 from .environments import Foresight, ForesightError, RuleReport, Statistics

@@ -12,7 +12,7 @@ from . import episodic
 from .history import Situation, Turn
 from .predictors.gate import Gate
 from .predictors.track_record import KindRecord, TrackRecord
-from .rules.rulebook import OwnVoice, Rule, Rulebook
+from .rules.rulebook import OwnVoice, Rulebook, WorldRule
 
 _SCHEMA = (
     *episodic.SCHEMA,
@@ -62,7 +62,7 @@ class Memory:
             connection.execute(statement)
         for rule, voice in connection.execute("SELECT rule, voice FROM rules ORDER BY rowid").fetchall():
             parts = (tuple(part) if isinstance(part, list) else part for part in json.loads(rule))
-            self.rulebook.add(Rule._make(parts), _read_voice(json.loads(voice)))
+            self.rulebook.add(WorldRule._make(parts), _read_voice(json.loads(voice)))
         self.rulebook.changed.clear()
         for (text,) in connection.execute("SELECT record FROM record").fetchall():
             record = json.loads(text)

@@ -11,7 +11,7 @@ from .predictors.cues import is_private
 from .predictors.language_model import is_rule_text
 from .rules.peers import PeerRules
 from .rules.recall import FROM_EPISODE
-from .rules.rulebook import ANY_KIND, WRITTEN, OwnVoice, Rule, Rulebook, Voice
+from .rules.rulebook import ANY_KIND, WRITTEN, OwnVoice, Rulebook, RuleVoice, WorldRule
 from .rules.templates import MAX_PATTERN_PARTS, MAX_SLOTS, Pattern, Template, describe
 
 MAX_NAME_BYTES = 100  # In hexadecimal, they name the environment's file.
@@ -31,8 +31,8 @@ class SharedRule:
     """Its key is (environment, rule)."""
 
     environment: str
-    rule: Rule
-    voice: Voice
+    rule: WorldRule
+    voice: RuleVoice
 
 
 def is_name(environment: str) -> bool:
@@ -41,7 +41,7 @@ def is_name(environment: str) -> bool:
 
 def due(
     environment: str, rulebook: Rulebook, peers: PeerRules, now: int, scrub: Callable[[str], str]
-) -> Iterator[tuple[Rule, dict[str, Any]]]:
+) -> Iterator[tuple[WorldRule, dict[str, Any]]]:
     """Rules that are new, have lost or regained their evidence, or have doubled their hits; best first."""
     room = MAX_PER_HOUR - sum(
         abs(now - voice.published[2]) < 3_600 for _, voice in rulebook if voice.published
@@ -55,7 +55,7 @@ def due(
             yield rule, payload
 
 
-def mark_published(rulebook: Rulebook, rule: Rule, now: int) -> None:
+def mark_published(rulebook: Rulebook, rule: WorldRule, now: int) -> None:
     if voice := rulebook.get(rule):
         voice.published = [voice.evidence > 0, voice.hits, now]
         rulebook.changed.add(rule)
@@ -85,7 +85,7 @@ def read_rule(payload: Mapping[str, Any] | None) -> SharedRule | None:
     ):
         return None
     scaled = {cue: weight / _UNIT for cue, weight in zip(cues, weights, strict=True)}
-    return SharedRule(environment, rule, Voice(evidence / _UNIT, hits, scaled))
+    return SharedRule(environment, rule, RuleVoice(evidence / _UNIT, hits, scaled))
 
 
 def _has_news(voice: OwnVoice, held_by_peers: bool, now: int) -> bool:
@@ -95,7 +95,7 @@ def _has_news(voice: OwnVoice, held_by_peers: bool, now: int) -> bool:
     return abs(now - when) >= MIN_SECONDS and (held != (voice.evidence > 0) or voice.hits > 2 * hits)
 
 
-def _payload(environment: str, rule: Rule, voice: OwnVoice) -> dict[str, Any]:
+def _payload(environment: str, rule: WorldRule, voice: OwnVoice) -> dict[str, Any]:
     general = (cue for cue in voice.weights if not is_private(cue))
     cues = sorted(nlargest(_MAX_WEIGHTS, general, key=lambda cue: abs(voice.weights[cue])))
     content: dict[str, Any] = {"text": rule.text}
@@ -113,26 +113,26 @@ def _payload(environment: str, rule: Rule, voice: OwnVoice) -> dict[str, Any]:
     }
 
 
-def _is_clean(environment: str, rule: Rule, scrub: Callable[[str], str]) -> bool:
+def _is_clean(environment: str, rule: WorldRule, scrub: Callable[[str], str]) -> bool:
     """A rule that scrubbing would change stays here: with <secret> in it, it would predict nothing."""
     # Tokens are joined both ways, because a key, or a name in an unspaced script, is cut into several.
     forms = (describe(rule.pattern, " "), describe(rule.pattern, ""), describe(rule.template, "").strip())
     return all(scrub(text) == text for text in (environment, rule.text, *forms))
 
 
-def _read_content(content: Mapping[str, Any]) -> Rule | None:
+def _read_content(content: Mapping[str, Any]) -> WorldRule | None:
     match content:
         case {"text": str(text)}:
-            return Rule(WRITTEN, text=text) if is_rule_text(text) else None
+            return WorldRule(WRITTEN, text=text) if is_rule_text(text) else None
         case {"kind": str(kind), "pattern": list(pattern)} if _is_pattern(kind, tuple(pattern)):
             pass
         case _:
             return None
     match content:
         case {"recall": str(recall)} if recall in FROM_EPISODE:
-            return Rule(kind, tuple(pattern), recall=recall)
+            return WorldRule(kind, tuple(pattern), recall=recall)
         case {"template": list(template)} if _is_template(tuple(template), tuple(pattern)):
-            return Rule(kind, tuple(pattern), tuple(template))
+            return WorldRule(kind, tuple(pattern), tuple(template))
     return None
 
 

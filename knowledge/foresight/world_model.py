@@ -15,7 +15,7 @@ from .predictors import language_model, written_rules
 from .predictors.model_free import FAMILIAR, Forecast
 from .predictors.track_record import Source
 from .rules.peers import PeerRules
-from .rules.rulebook import Rule
+from .rules.rulebook import WorldRule
 from .text import normal
 
 _log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class _Entry:
 
     prediction: Prediction = field(default_factory=Prediction)
     gate: str = ""
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[WorldRule, ...] = ()
 
 
 class Forgotten(Exception):
@@ -215,5 +215,5 @@ def _identity(situation: Situation) -> int:
     return hash((situation.task, situation.opening, *situation.turns, situation.next))
 
 
-def _named(rules: Iterable[Rule]) -> tuple[str, ...]:
+def _named(rules: Iterable[WorldRule]) -> tuple[str, ...]:
     return tuple(map(str, rules))

@@ -2,6 +2,9 @@
 
 Nothing here knows what "take" or "go" means. That a thing is held shows as "the latest `take` that worked
 named it", and a rule learns whether that matters.
+
+A general cue's wording is a wire format: peers exchange weights by its CRC-32, with the lowest bit cleared.
+tests/fixtures/foresight-cues.json pins it. To change one, raise the version in `sharing.py`.
 """
 
 import re

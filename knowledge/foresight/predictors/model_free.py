@@ -15,12 +15,12 @@ from typing import TypeVar
 from ..history import Situation, Turn, phrase
 from ..rules.peers import PeerRules
 from ..rules.recall import from_episode
-from ..rules.rulebook import ANY_KIND, OwnVoice, Rule, Rulebook, Voice, worth
+from ..rules.rulebook import ANY_KIND, OwnVoice, Rulebook, RuleVoice, WorldRule, worth
 from ..rules.templates import MAX_SLOTS, Pattern, Tokenised, fill, induce, match
 from ..text import normal, tokens
 from .cues import read_cues
 
-AnyVoice = TypeVar("AnyVoice", bound=Voice)
+AnyVoice = TypeVar("AnyVoice", bound=RuleVoice)
 
 FAMILIAR = 10  # Transitions of one kind, after which it no longer borrows the rules for any kind.
 
@@ -39,7 +39,7 @@ _MAX_TEMPLATE_CHARS = 1_000
 class Guess:
     observation: str
     confidence: float
-    rules: tuple[Rule, ...]  # Those that proposed it.
+    rules: tuple[WorldRule, ...]  # Those that proposed it.
     supported: bool  # One of them has evidence above 0, and none is outdated.
 
 
@@ -61,7 +61,7 @@ class Forecast:
         self._matches: dict[Pattern, list[str] | None] = {}
         self._kind = kind = situation.next.kind
         self._kinds = (kind,) if familiar or kind == ANY_KIND else (kind, ANY_KIND)
-        self._texts: dict[Rule, tuple[str, str]] = {}  # Each rule's proposal, and that in normal form.
+        self._texts: dict[WorldRule, tuple[str, str]] = {}  # Each rule's proposal, and that in normal form.
 
         own = {rule: voice for kind in self._kinds for rule, voice in self._fitting(rulebook.of_kind(kind))}
         seats = peers.of_kind(kind) or peers.of_kind(ANY_KIND)
@@ -107,16 +107,16 @@ class Forecast:
                 voice.miss(guess.confidence)
                 self._rulebook.changed.add(rule)
 
-    def _explaining(self, actual: Turn) -> Iterable[Rule]:
+    def _explaining(self, actual: Turn) -> Iterable[WorldRule]:
         """The rules, known or new, that give the actual observation."""
         right = {rule: None for rule in self._own if self._texts[rule][1] == actual.answer}
         for kind in self._kinds:
             anything = (kind, None) if kind else (None,)
             for name, text in self._recalled.items():
                 if normal(text) == actual.answer:
-                    right[Rule(kind, anything, recall=name)] = None
+                    right[WorldRule(kind, anything, recall=name)] = None
             if self._templates and len(actual.observation) <= _MAX_TEMPLATE_CHARS:
-                rule = Rule(kind, *induce(self._action, actual.observation, fixed=int(kind != ANY_KIND)))
+                rule = WorldRule(kind, *induce(self._action, actual.observation, fixed=int(kind != ANY_KIND)))
                 values = self._match(rule.pattern)
                 if kind != self._kind and rule.pattern[0] == self._kind:
                     continue  # It fits only this kind, which has just learned it.
@@ -141,10 +141,12 @@ class Forecast:
             self._matches[pattern] = match(pattern, self._action)
         return self._matches[pattern]
 
-    def _fitting(self, rules: Mapping[Rule, AnyVoice]) -> Iterable[tuple[Rule, AnyVoice]]:
+    def _fitting(self, rules: Mapping[WorldRule, AnyVoice]) -> Iterable[tuple[WorldRule, AnyVoice]]:
         return (entry for entry in rules.items() if self._match(entry[0].pattern) is not None)
 
-    def _parse(self, own: Mapping[Rule, Voice], seats: Iterable[Mapping[Rule, Voice]]) -> Pattern | None:
+    def _parse(
+        self, own: Mapping[WorldRule, RuleVoice], seats: Iterable[Mapping[WorldRule, RuleVoice]]
+    ) -> Pattern | None:
         """The pattern that tells the action's objects apart: our own once proven, else most seats'."""
         ours = self._slotted(own)
         if max(ours.values(), default=0) < FAMILIAR:
@@ -152,7 +154,7 @@ class Forecast:
             ours = Counter(view.most_common(1)[0][0] for view in views)
         return ours.most_common(1)[0][0] if ours else None
 
-    def _slotted(self, rules: Mapping[Rule, Voice]) -> Counter[Pattern]:
+    def _slotted(self, rules: Mapping[WorldRule, RuleVoice]) -> Counter[Pattern]:
         hits: Counter[Pattern] = Counter()
         for rule, voice in rules.items():
             if 0 in rule.pattern and (rule.kind == self._kind or voice.hits > 1):
@@ -165,14 +167,14 @@ class Forecast:
         connectives = {part for part in literals if len(part) <= _CONNECTIVE_CHARS and "." not in part}
         return [token for token in self._action.tokens[1:] if token not in connectives]
 
-    def _proposing(self, rules: Mapping[Rule, OwnVoice]) -> dict[Rule, OwnVoice]:
+    def _proposing(self, rules: Mapping[WorldRule, OwnVoice]) -> dict[WorldRule, OwnVoice]:
         templates = [rule for rule in rules if not rule.recall]
         chosen = [rule for rule in rules if rule.recall]
         chosen += nlargest(_ESTABLISHED, templates, key=lambda rule: worth(rules[rule]))
         chosen += nlargest(_NEWEST, templates, key=lambda rule: rules[rule].last_hit)
         return {rule: rules[rule] for rule in chosen if self._propose(rule)}
 
-    def _propose(self, rule: Rule) -> bool:
+    def _propose(self, rule: WorldRule) -> bool:
         if rule not in self._texts:
             values = self._match(rule.pattern) or []
             text = self._recalled.get(rule.recall) if rule.recall else fill(rule.template, values)
@@ -181,7 +183,7 @@ class Forecast:
             self._texts[rule] = text, normal(text)
         return True
 
-    def _weigh(self, voices: Mapping[Rule, Voice]) -> dict[str, float]:
+    def _weigh(self, voices: Mapping[WorldRule, RuleVoice]) -> dict[str, float]:
         """Each proposal's probability. "None of them" scores 0, and has what is left."""
         scores: dict[str, float] = {}
         for rule, voice in voices.items():
@@ -191,7 +193,7 @@ class Forecast:
         total = math.exp(-top) + sum(math.exp(score - top) for score in scores.values())
         return {answer: math.exp(score - top) / total for answer, score in scores.items()}
 
-    def _best(self, chances: Mapping[str, float], proposing: Iterable[Rule]) -> Guess | None:
+    def _best(self, chances: Mapping[str, float], proposing: Iterable[WorldRule]) -> Guess | None:
         if not chances:
             return None
         answer = max(chances, key=chances.__getitem__)
@@ -199,11 +201,11 @@ class Forecast:
         supported = any(map(self._has_evidence, rules)) and not any(map(self._is_outdated, rules))
         return Guess(self._texts[rules[0]][0], chances[answer], rules, supported)
 
-    def _is_outdated(self, rule: Rule) -> bool:
+    def _is_outdated(self, rule: WorldRule) -> bool:
         """Old transitions go on saying what such a template said, and must not bring it back."""
         voice = self._rulebook.get(rule)
         return voice is not None and not rule.recall and voice.evidence == 0 and voice.hits >= FAMILIAR
 
-    def _has_evidence(self, rule: Rule) -> bool:
+    def _has_evidence(self, rule: WorldRule) -> bool:
         voice = self._rulebook.get(rule)
         return voice.evidence > 0 if voice else self._peers.support(rule) > 0

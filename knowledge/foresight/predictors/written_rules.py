@@ -4,19 +4,19 @@ from collections.abc import Iterable, Sequence
 
 from ..history import Turn
 from ..rules.peers import PeerRules
-from ..rules.rulebook import WRITTEN, OwnVoice, Rule, Rulebook, name_checksums
+from ..rules.rulebook import WRITTEN, OwnVoice, Rulebook, WorldRule, name_checksums
 from ..text import checksum, words
 from .language_model import Mismatch
 
 _BUDGET_CHARS = 2_000  # About 500 tokens.
 
 
-def to_show(rulebook: Rulebook, peers: PeerRules, upcoming: Turn) -> list[Rule]:
+def to_show(rulebook: Rulebook, peers: PeerRules, upcoming: Turn) -> list[WorldRule]:
     """Rules with evidence above 0, within the budget: first those that speak of the action, then the best.
 
     This node's own evidence decides where it has any. Otherwise each seat counts for 1.
     """
-    evidence: dict[Rule, float] = {
+    evidence: dict[WorldRule, float] = {
         rule: peers.support(rule) for seat in peers.of_kind(WRITTEN) for rule in seat
     }
     evidence |= {rule: voice.evidence for rule, voice in rulebook.of_kind(WRITTEN).items()}
@@ -28,7 +28,9 @@ def to_show(rulebook: Rulebook, peers: PeerRules, upcoming: Turn) -> list[Rule]:
     return shown
 
 
-def credit(rulebook: Rulebook, shown: Sequence[Rule], actual: Turn, named: Sequence[str], now: int) -> None:
+def credit(
+    rulebook: Rulebook, shown: Sequence[WorldRule], actual: Turn, named: Sequence[str], now: int
+) -> None:
     """Each of the n rules behind a prediction that matched gains 1/n."""
     names, seen = name_checksums(named), _word_checksums([actual.action, actual.observation])
     for voice in _voices(rulebook, shown):
@@ -38,7 +40,7 @@ def credit(rulebook: Rulebook, shown: Sequence[Rule], actual: Turn, named: Seque
         voice.witness(named)
 
 
-def blame(rulebook: Rulebook, shown: Sequence[Rule]) -> None:
+def blame(rulebook: Rulebook, shown: Sequence[WorldRule]) -> None:
     for voice in _voices(rulebook, shown):
         voice.lose(1 / len(shown))
 
@@ -48,7 +50,7 @@ def adopt(rulebook: Rulebook, texts: Iterable[str], sources: Sequence[Mismatch],
     seen = _word_checksums(text for old in sources for text in (old.action, old.predicted, old.actual))
     names = name_checksums(" ".join(old.action.split()[1:]) for old in sources)
     for text in texts:
-        rule = Rule(WRITTEN, text=text)
+        rule = WorldRule(WRITTEN, text=text)
         if voice := rulebook.get(rule):
             voice.evidence = max(1, voice.evidence)
             rulebook.changed.add(rule)
@@ -57,7 +59,7 @@ def adopt(rulebook: Rulebook, texts: Iterable[str], sources: Sequence[Mismatch],
             rulebook.add(rule, OwnVoice(last_hit=now, witnesses=[sorted(names)], quoted=quoted))
 
 
-def _voices(rulebook: Rulebook, rules: Iterable[Rule]) -> Iterable[OwnVoice]:
+def _voices(rulebook: Rulebook, rules: Iterable[WorldRule]) -> Iterable[OwnVoice]:
     for rule in rules:
         rulebook.changed.add(rule)
         yield rulebook.get(rule) or rulebook.add(rule, OwnVoice())

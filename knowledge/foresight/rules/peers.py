@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from .rulebook import Rule, Voice
+from .rulebook import RuleVoice, WorldRule
 
 Recency = tuple[int, bytes]  # A record's sequence number and id.
 
@@ -12,13 +12,17 @@ MAX_RULES_PER_KIND = 24  # Of one seat; its best are heard.
 
 class PeerRules:
     def __init__(self) -> None:
-        self._latest: dict[str, dict[bytes, dict[Rule, tuple[Recency, Voice]]]] = {}  # By kind, then seat.
-        self._heard: dict[str, dict[bytes, Mapping[Rule, Voice]]] = {}  # The best of those, once asked for.
+        self._latest: dict[
+            str, dict[bytes, dict[WorldRule, tuple[Recency, RuleVoice]]]
+        ] = {}  # By kind, then seat.
+        self._heard: dict[
+            str, dict[bytes, Mapping[WorldRule, RuleVoice]]
+        ] = {}  # The best of those, once asked for.
 
     def __bool__(self) -> bool:
         return bool(self._latest)
 
-    def add(self, seat: bytes, recency: Recency, rule: Rule, voice: Voice) -> None:
+    def add(self, seat: bytes, recency: Recency, rule: WorldRule, voice: RuleVoice) -> None:
         rules = self._latest.setdefault(rule.kind, {}).setdefault(seat, {})
         if rule not in rules or recency > rules[rule][0]:
             rules[rule] = recency, voice
@@ -28,7 +32,7 @@ class PeerRules:
         self._latest.clear()
         self._heard.clear()
 
-    def of_kind(self, kind: str) -> list[Mapping[Rule, Voice]]:
+    def of_kind(self, kind: str) -> list[Mapping[WorldRule, RuleVoice]]:
         """For each seat, its latest word on each rule."""
         if kind not in self._latest:
             return []
@@ -39,9 +43,9 @@ class PeerRules:
             heard[seat] = dict(islice(best_first, MAX_RULES_PER_KIND))
         return [heard[seat] for seat in sorted(heard)]
 
-    def support(self, rule: Rule) -> int:
+    def support(self, rule: WorldRule) -> int:
         """The seats whose evidence for the rule is above 0, less those whose evidence is not."""
         return sum(1 if seat[rule].evidence > 0 else -1 for seat in self.of_kind(rule.kind) if rule in seat)
 
-    def __iter__(self) -> Iterator[Rule]:
+    def __iter__(self) -> Iterator[WorldRule]:
         return iter({rule: None for kind in self._latest for seat in self.of_kind(kind) for rule in seat})

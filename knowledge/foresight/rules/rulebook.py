@@ -17,7 +17,7 @@ _DOUBT = 0.25
 _RECALLS = FROM_EPISODE | FROM_MEMORY
 
 
-class Rule(NamedTuple):
+class WorldRule(NamedTuple):
     """An action that fits `pattern` gives `template`, or what `recall` names. A written rule has `text`."""
 
     kind: str
@@ -33,7 +33,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(slots=True)
-class Voice:
+class RuleVoice:
     """One seat's experience of a rule. A rule is shown only while its evidence is above 0."""
 
     evidence: float = 1
@@ -42,7 +42,7 @@ class Voice:
 
 
 @dataclass(slots=True)
-class OwnVoice(Voice):
+class OwnVoice(RuleVoice):
     last_hit: int = 0  # The environment's count of transitions at the time.
     doubted: bool = False  # It missed when it was thought likely, and has not been right since.
     effort: dict[int, float] = field(default_factory=dict)  # Each cue's summed squared gradients.
@@ -88,23 +88,23 @@ class Rulebook:
     MAX_RULES = 4_000
 
     def __init__(self) -> None:
-        self._kinds: dict[str, dict[Rule, OwnVoice]] = {}
+        self._kinds: dict[str, dict[WorldRule, OwnVoice]] = {}
         self._size = 0
-        self.changed: set[Rule] = set()  # Since the last save; removed ones too.
+        self.changed: set[WorldRule] = set()  # Since the last save; removed ones too.
 
     def __len__(self) -> int:
         return self._size
 
-    def __iter__(self) -> Iterator[tuple[Rule, OwnVoice]]:
+    def __iter__(self) -> Iterator[tuple[WorldRule, OwnVoice]]:
         return (entry for rules in self._kinds.values() for entry in rules.items())
 
-    def of_kind(self, kind: str) -> dict[Rule, OwnVoice]:
+    def of_kind(self, kind: str) -> dict[WorldRule, OwnVoice]:
         return self._kinds.get(kind, {})
 
-    def get(self, rule: Rule) -> OwnVoice | None:
+    def get(self, rule: WorldRule) -> OwnVoice | None:
         return self.of_kind(rule.kind).get(rule)
 
-    def add(self, rule: Rule, voice: OwnVoice) -> OwnVoice:
+    def add(self, rule: WorldRule, voice: OwnVoice) -> OwnVoice:
         if len(self.of_kind(rule.kind)) >= self.MAX_PER_KIND:
             self.drop_weakest(1, rule.kind)
         if self._size >= self.MAX_RULES:
