@@ -179,6 +179,9 @@ def _aligned(template: Template, line: list[Word], start: int) -> float:
         position, pending = found + 1, False
     if pending and _said(line[position:]):
         return 0.0
+    remark, rest = [word.text for word in template.remark], [word.text for word in line[position:]]
+    if remark[:1] == rest[:1] and not set(remark[:3]) <= set(rest):
+        return 0.0
     if not _may_miss(missed, matched) or extra > max(0, 2 * (len(matched) - 3)):
         return 0.0
     if template.is_commonplace and len(_said(line)) > len(matched) + len(template.open_before):

@@ -1,7 +1,7 @@
 """Reads what a lesson says of its error: which words an output must show, and which may differ."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ..model.lesson import MAX_CUE_CHARS, Lesson
@@ -64,6 +64,9 @@ class Template:
     loose: tuple[Word, ...]
     open_before: frozenset[int]  # The places in `needed` before which anything may stand.
     ports: frozenset[str]  # These must appear too, but anywhere.
+    # Its last words, if they look like a person's: "when importing cv2". A line that goes on as they start
+    # shows that they are the program's, as in `(reading 'map')`.
+    remark: tuple[Word, ...] = ()
 
     @property
     def is_commonplace(self) -> bool:
@@ -138,13 +141,12 @@ def _telling_line(text: str) -> str:
 def template_of(cue: str) -> Template:
     line = tidy(_telling_line(cue))
     whole = _template(line, len(line))
-    if afterthought := _AFTERTHOUGHT.search(line):
-        shorter = _template(line, afterthought.start())
+    for ending in filter(None, (_AFTERTHOUGHT.search(line), _CIRCUMSTANCE.search(line))):
+        shorter = _template(line, ending.start())
         rest = whole.needed[len(shorter.needed) :]
-        if shorter.is_specific and len(shorter.needed) > 2 and not any(word.is_a_name for word in rest):
-            return shorter
-    if (circumstance := _CIRCUMSTANCE.search(line)) and _template(line, circumstance.start()).is_specific:
-        return _template(line, circumstance.start())
+        adds_a_subject = len(shorter.needed) < 3 or any(word.is_a_name for word in rest)
+        if shorter.is_specific and not (ending.re is _AFTERTHOUGHT and adds_a_subject):
+            return shorter if ending[0] == ". " else replace(shorter, remark=rest)
     return whole
 
 

@@ -152,6 +152,11 @@ CASES = [
         "Error: Cannot find module '@babel/core'",
         "Error: Cannot find module 'core'",
     ),
+    (
+        "cannot read properties of undefined (reading map)",
+        "TypeError: Cannot read properties of undefined (reading 'map')",
+        "TypeError: Cannot read properties of undefined (reading 'id')",
+    ),
     ("Segmentation fault", "starting\nSegmentation fault (core dumped)", "starting\nBus error (core dumped)"),
 ]
 
