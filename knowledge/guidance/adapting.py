@@ -71,10 +71,11 @@ def adapt_with(
     for lesson, source in zip(rewritten, sources, strict=True):
         _check_is_rewriting(lesson, source, sources)
         _check_invents_nothing(text_of(lesson), f"{text_of(source)}\n{task}\n{agent}")
-        lesson = _in_own_tools(
-            replace(source, **{name: getattr(lesson, name) for name in LESSON_FIELDS}), available
-        )
-        adapted.append(within_limits(replace(lesson, framework=framework[:MAX_NAME_CHARS])))
+        # A person's rule stays in the words that they approved.
+        text = {} if source.is_from_a_person else {name: getattr(lesson, name) for name in LESSON_FIELDS}
+        lesson = _in_own_tools(replace(source, **text), available)
+        lesson = replace(lesson, framework=framework[:MAX_NAME_CHARS], when=source.when, scope=source.scope)
+        adapted.append(within_limits(lesson))
     if not draft:
         return Adapted(tuple(adapted), "")
     refined = _plan_in(answer.get("plan"), draft)

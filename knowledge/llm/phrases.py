@@ -13,7 +13,7 @@ Phrase = tuple[str, ...]
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # In Chinese and Japanese, each character counts as a word.
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:\.\d+)*|[^\W\d{_UNSPACED}][^\W{_UNSPACED}]*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_SLOT = re.compile(r"<[\w -]{1,40}>")
+_SLOT = re.compile(r"_{0,2}<[\w -]{1,40}>_{0,2}")  # With what joins it on, as in `<number>_<name>.sql`.
 _CODE = re.compile(r"(``?)(.+?)\1", re.DOTALL)
 _FLAG = re.compile(r"(?<![\w>-])--?[A-Za-z][\w-]*")
 

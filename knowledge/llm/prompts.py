@@ -31,5 +31,9 @@ def as_data(name: str, text: str) -> str:
 
 
 def lessons_as_data(lessons: Iterable[Lesson]) -> str:
-    lines = (json.dumps(lesson.to_json(), ensure_ascii=False) for lesson in lessons)
+    """Only the text, which a model may rewrite. Code carries a lesson's reason, cues and scope over."""
+    lines = []
+    for lesson in lessons:
+        fields = {name: getattr(lesson, name) for name in (*LESSON_FIELDS, "framework", "tools")}
+        lines.append(json.dumps(fields, ensure_ascii=False))
     return as_data("lessons", "\n".join(lines))

@@ -44,11 +44,12 @@ def _lesson(rule: str, message: Message, run: Trajectory, trail: list[Attempt]) 
     request = run.task
     if message.number == 0 and run.prelude:
         before, request = attempts_in(run.prelude.steps), run.prelude.task
+    edits = [attempt for attempt in before if attempt.only_edits][-_NEARBY_STEPS:]
     before = [attempt for attempt in before if not attempt.only_looks][-_NEARBY_STEPS:]
     after = [attempt for attempt in after if not attempt.only_looks][:_NEARBY_STEPS]
 
     commands = _commands_named(rule, before + after)
-    paths = _paths_named(rule, _edited(before + after, run.folder))
+    paths = _paths_named(rule, _edited(edits + after, run.folder))
     warns = bool(markers.NEGATION.search(rule))
     return Lesson(
         task=_situation(rule, [*commands, *paths], request),
@@ -56,13 +57,15 @@ def _lesson(rule: str, message: Message, run: Trajectory, trail: list[Attempt]) 
         corrections=(rule,) if warns else (),
         framework=run.framework[:MAX_NAME_CHARS],
         kind="rule",
-        when=_cues(rule, commands, paths, before, run.folder),
+        when=_cues(rule, commands, paths, before, _edited(edits, run.folder)),
         scope=Scope.of_repository(run.repository),
         origin="person",
     )
 
 
-def _cues(rule: str, commands: list[str], paths: dict[str, str], before: list[Attempt], folder: str) -> Cues:
+def _cues(
+    rule: str, commands: list[str], paths: dict[str, str], before: list[Attempt], edited: list[str]
+) -> Cues:
     wrong_commands = tuple(command for command in commands if _is_forbidden(command, rule))
     wrong_paths = tuple(glob for name, glob in paths.items() if _is_forbidden(name, rule))
     if wrong_commands or wrong_paths:
@@ -70,7 +73,7 @@ def _cues(rule: str, commands: list[str], paths: dict[str, str], before: list[At
     # What the agent had just done is what it will be doing when the rule is next needed.
     last = before[-1].commands[-1:] if before and commands else []
     used = [" ".join([c.program, *filter(str.isalpha, c.operands[:1])]) for c in last if not c.interprets]
-    globs = list(paths.values()) or ([] if commands else _edited(before, folder))
+    globs = list(paths.values()) or ([] if commands else edited)
     return Cues(tuple(dict.fromkeys(commands + used))[:_MAX_CUES], tuple(globs[-_MAX_CUES:]))
 
 
@@ -85,7 +88,9 @@ def _commands_named(rule: str, nearby: list[Attempt]) -> list[str]:
             # `make` and `go` are English too: "make sure that...".
             if lead and lead not in ("make", "go", "test", "time", "touch", "set", "source", "export"):
                 named.append(lead)
-    return list(dict.fromkeys(named))[:_MAX_CUES]
+    longest = [lead for lead in named if not any(other.startswith(f"{lead} ") for other in named)]
+    # Of "run pnpm gen", `pnpm gen` is the cue, though the agent also ran `pnpm test`.
+    return list(dict.fromkeys(longest))[:_MAX_CUES]
 
 
 def _paths_named(rule: str, edited: list[str]) -> dict[str, str]:

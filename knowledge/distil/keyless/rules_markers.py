@@ -7,6 +7,10 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Chinese and Japanese; K
 START = rf"(?:(?<![\w/-])|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
 END = rf"(?:(?![\w/-]|\.\w)|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
 _CLAUSE = r"(?:^|(?<=[,;:(—–] )|(?<=[—–(])|(?<= - ))(?:(?:and|but|so|also|please|pls|just|oh|btw) )*"
+# A plural with no article names a whole class: "branch names", but not "the tests".
+_CLASS = (
+    r"(?:(?!(?:the|this|that|th[eo]se|it|my|your|both|you|i|we|an?|some)\b)[\w-]+ ){0,2}?[\w-]{2,}[^\Wsiu]s"
+)
 
 
 def _any_of(*lines: str) -> re.Pattern[str]:
@@ -22,50 +26,66 @@ STANDING = _any_of(
     r"(?:our|team|the|by|repo|project|company) (?:conventions?|policy|rule|standard)(?= is|[:,.]|$| here)",
     r"(?:remember|keep in mind|for the record|for future reference)(?=[:,.!]|$| th(?:at|is)| to| we)",
     r"(?:whenever|any ?time|every time|each time) you|(?:not allowed|forbidden|banned|off.limits)",
-    r"we (?:only |do not |don'?t |no longer |all )?(?:use|prefer|keep|put|write|name|pin|store|allow|follow)",
+    r"we (?:only |do not |don'?t |no longer |all )?(?:use|prefer|keep|put|write|name|pin|store|allow|follow)"
+    r"(?! (?:this|that|it|these|those)\b)",
+    r"in general|generally|, ever|(?:told|telling) you|how many times|(?:the way|how) we do",
+    rf"^(?:(?:every|each|any) (?!time)(?:\S+ ){{1,3}}|{_CLASS} )(?:should|must|needs?|ha(?:ve|s) to|lives?"
+    r"|go(?:es)? (?:in|into|under|through)|belongs?|follows?|stays?|(?:start|end) with"
+    r"|are (?:\S+-only|always|never|(?:stored|kept|named|written|defined) (?:in|as|with)))",
+    r"^(?:when|if|before|after) you (?:add|change|touch|create|edit|write|commit|push) (?:an?|any|new)",
+    r"you keep \w+ing|without asking|source of truth|keep (?:that|this) in mind",
     r"siempre|nunca|jamás|a partir de ahora|de ahora en adelante|usamos|utilizamos|recuerda",
     r"sempre|jamais|a partir de agora|daqui (?:pra|para a?) ?frente|a gente usa|lembre-se",
     r"toujours|désormais|dorénavant|à partir de maintenant|à l'avenir|on (?:n')?utilise|nous utilisons",
-    r"immer(?! noch)|nie|niemals|ab (?:jetzt|sofort)|künftig|in zukunft|grundsätzlich|merk dir",
+    r"immer(?! noch)|nie(?=.*\w{3}en\b)|niemals"
+    r"|ab (?:jetzt|sofort)|künftig|in zukunft|grundsätzlich|merk dir",
     r"wir (?:nutzen|benutzen|verwenden)|(?:nutzen|benutzen|verwenden) wir",
     r"mai|d'ora in (?:poi|avanti)|usiamo|ricorda(?:ti)?|altijd|nooit|voortaan|gebruiken we|we gebruiken",
     r"всегда|никогда|впредь|отныне|используем|запомни|принято|завжди|ніколи|zawsze|nigdy|od teraz|używamy",
     r"her zaman|asla|daima|bundan sonra|kullanıyoruz|selalu|jangan pernah|luôn|không bao giờ|हमेशा|कभी|دائما",
     r"以后|今后|一律|永远|始终|统一|禁止|记住|规范|约定|我们(?:只|都|不)?(?:用|使用)",
-    r"必ず|常に|今後|これからは|絶対に?|ルール|規約|항상|절대|앞으로|반드시|무조건|규칙",
+    r"必ず|(?<!非)常に|今後|これからは|絶対に?|ルール|規約|항상|절대|앞으로|반드시|무조건|규칙",
 )
 
 # Hints, of which a rule needs two of different sorts.
 NEGATION = _any_of(
-    r"never|not|no|don'?t|doesn'?t|shouldn'?t|mustn'?t|avoid|stop|instead of|rather than",
+    r"never|not(?! (?:quite|really|sure|done|working))|no|don'?t|doesn'?t"
+    r"|didn'?t|can'?t|shouldn'?t|mustn'?t|avoid|stop|instead of|rather than",
     r"nunca|jamás|en (?:vez|lugar) de|não|em vez de|jamais|pas|au lieu de|nicht|nie|niemals|kein\w*|statt",
     r"non|mai|invece di|niet|nooit|geen|не|никогда|нельзя"
     r"|вместо|nigdy|zamiast|asla|değil|jangan|không|नहीं|मत",
-    r"不要|别|不用|不能|不许|禁止|而不是|ないで|ではなく|じゃなく|ダメ|말고|마세요|금지",
+    r"不要|(?<![特区分类级识])别(?![的人])|不用|不能"
+    r"|不许|禁止|而不是|ないで|ではなく|じゃなく|ダメ|말고|마세요|금지",
 )
 OURS = _any_of(
-    r"we(?! (?:need|want|have a|should add|can|could))|our"
+    r"we(?! (?:need|want|have a|should|can|could|might))|our"
     r"|here|(?:this|the) (?:repo\w*|project|code ?base|team)",
     r"aquí|aqui|acá|(?:n?este|ce|diesem|questo|dit) (?:repo\w*|pro[yj]e\w+|progetto|dépôt)"
     r"|ici|chez nous|hier",
     r"bei uns|wir|qui da noi|у нас|здесь|в этом (?:проекте|репо\w*)"
-    r"|u nas|w tym (?:projekcie|repo\w*)|bu projede",
+    r"|u nas|w tym (?:projekcie|repo\w*)|bu projede|di (?:repo|proyek) ini",
     r"我们|这个?(?:项目|仓库)|本项目|这里"
     r"|この(?:リポジトリ|プロジェクト)|うち|우리|이 (?:프로젝트|저장소|레포)",
 )
 GENERAL = _any_of(
-    r"must|should|ha(?:ve|s) to|needs? (?:to be|an?)"
-    r"|requires?|only|every\w*|all|any\w*|by hand|directly|manually",
+    rf"(?:(?:don'?t|do not|stop|no) [a-z]+|avoid|no) {_CLASS}|(?:in|for) all",
+    r"must|should|ha(?:ve|s) to|needs? an?"
+    r"|requires?|only(?! (?:change|touch|edit|fix|run) the)"
+    r"|every\w*|all(?! the)|any\w*|by hand|directly|manually",
     r"(?:go(?:es)?|lives?|belongs?|stays?) (?:in|into|under|through|via|next to|behind)|(?:are|gets?) \w+ed",
-    r"before (?:you|\w+ing)|after (?:you|\w+ing)|when (?:you|\w+ing)|use|prefer",
-    r"debe\w*|hay que|deve\w*|usa|todos|todas|van en|a mano|doi(?:t|vent)|il faut|utilise|tous|à la main",
+    r"before (?:you|\w+ing)|after (?:you|\w+ing)|when (?:you|\w+ing)"
+    r"|use(?! (?:an?|the|this|that) )|uses|prefer|can(?:'t|not)|rather you",
+    r"fyi|heads.up|just so you know|for reference|note that|works? with|is (?:read|run|done|built|managed)",
+    r"debe\w*|hay que|deve\w*|usa|todos|todas|van en|a mano"
+    r"|à mão|doi(?:t|vent)|il faut|utilise|tous|à la main",
     r"muss|müssen|gehören|alle|nur|von hand|moet\w*|должн\w+|только|все|используй|вручную|tylko",
     r"必须|都要?|所有|只能|手动|すべて|全て|使って|모든|해야",
 )
 REASON = _any_of(
     r"because|otherwise|or else|since|(?:it'?s|they'?re|is|are) (?:auto-?)?(?:generated|deprecated|vendored)",
-    r"(?:it|that|they|which) (?:breaks?|will|won'?t|gets?)|ci",
-    r"porque|parce que|sinon|weil|sonst|perché|omdat|потому что|иначе|因为|否则|生成",
+    r"(?:it|that|they|which) (?:will|won'?t|gets?)|breaks|ci|linter|pipeline",
+    r"porque|gerado|generado|généré|generiert|parce que"
+    r"|sinon|weil|sonst|perché|omdat|потому что|иначе|因为|否则|生成",
 )
 OBJECTION = re.compile(
     r"(?:(?:no+|nope|nah|wrong|wait|stop|hold on|actually"
@@ -78,19 +98,22 @@ OBJECTION = re.compile(
 ONE_OFF = _any_of(
     r"for now|(?<!next )this time|this once|right now|today|tonight|tomorrow|yet|temporar\w+|for the moment",
     r"(?:for|in|on) this (?:one|pr|task|ticket|change|commit|run|case|test|demo|function|branch)|never ?mind",
+    r"no need|let'?s try|i (?:just|meant)|please fix|for (?:a|one) (?:sec\w*|minute|moment)",
     r"por ahora|esta vez|hoy|por enquanto|desta vez|hoje|pour l'instant|cette fois|aujourd'hui|diesmal|heute",
     r"vorerst|erstmal|per ora|stavolta|questa volta|oggi|voor nu|пока|на этот раз|сегодня|tym razem|na razie",
     r"şimdilik|bu sefer|这次|暂时|今天|先不|先别|今回|とりあえず|今日|이번[엔에만]|일단|오늘",
 )
 # Thanks, news about oneself, and reports of a fault: "I always forget", "siempre falla".
 CHATTER = _any_of(
-    r"^(?:i|i'm|i've|my)(?! (?:want|told|said|prefer|expect|need you|don'?t want|never want|keep telling))",
+    r"^(?:i|i'm|i've|my)(?!'d| (?:want|told|said|prefer"
+    r"|expect|need you|don'?t want|never want|keep telling))",
     r"(?:as|como|comme|wie|come|как) (?:always|siempre|sempre|toujours|immer|всегда)"
     r"|don'?t worry|no (?:rush|worries)",
     r"^(?:thanks?|gracias|obrigad[oa]|merci|danke|grazie|спасибо)"
     r"|谢谢|ありがとう|감사|^(?:yo|eu|je|j'\w+|ich|io|я)",
     r"(?:always|never) (?:\w+s(?<!ss)(?<!alias)(?<!focus)"
     r"|so|such|null|empty|zero|slow|failing|called|forget)",
+    r"^(?:the|it|this|that)(?: \S+){0,3} (?:is|was|are) (?:always|never)",
     r"(?:siempre|sempre|toujours|immer|всегда) (?:me|falla|falha|fallisce|en panne|fehl|ab|падает|pas)",
     r"(?:plante|échoue|falla|falha) (?:toujours|siempre|sempre)|报错|落ちる|失敗する",
 )

@@ -2,52 +2,68 @@
 
 import re
 
+from ...reading.words import vocabulary
 from . import rules_markers as markers
 
-MAX_SPOKEN_CHARS = 700  # A longer message is a brief or a pasted report, where "never" is about its subject.
+MAX_SPOKEN_CHARS = 450  # A longer message is a brief or a pasted report, where "never" is about its subject.
 _MAX_READ_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
 _MAX_RULE_SENTENCES = 4
+_MIN_RULE_CHARS = 7
+_ENGLISH = vocabulary("the and of to is it that this with for be not")
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| {4}|\t)[^\n]*", re.DOTALL | re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
 _BULLET = re.compile(r"^(?:[-*•]|\d\d?[.)]) +")
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 _ADDRESSES_THE_TEAM = re.compile(
-    r"from now on|going forward|in (?:this|our) (?:repo\w*|project|code ?base)"
-    r"|house rule|^(?:always|never)\b",
+    r"from now on|going forward|in (?:this|our) (?:repo\w*|project|code ?base)|house rule"
+    r"|^(?:\w+[,:] )?we (?:always|never|only|use|don'?t use)\b",
     re.IGNORECASE,
+)
+_POLITE_ORDER = re.compile(
+    r"(?i)(?:can|could|would) you (?:please )?(?:stop|always|never|not)|why (?:did|are) you"
 )
 
 
 def may_state_a_rule(message: str, *, is_reply: bool) -> bool:
-    """Whether a model should read it. In doubt, and in any language that has no markers here, it should."""
-    sentences = sentences_in(message)
-    if not is_reply and sum(map(len, sentences)) > MAX_SPOKEN_CHARS:
-        is_foreign = sum(not letter.isascii() for letter in message[:_MAX_READ_CHARS]) > MAX_SPOKEN_CHARS / 20
-        return is_foreign or bool(rules_in(message, is_reply=False))
+    """Whether a model should read it. In doubt, and in any language but English, it should."""
+    sentences = [s for s in sentences_in(message) if not markers.GO_AHEAD.fullmatch(s)]
+    if any(markers.STANDING.search(_unquoted(sentence)) for sentence in sentences):
+        return True
+    if not is_reply and len(message) > MAX_SPOKEN_CHARS:
+        return not _is_english(sentences) or any(map(_ADDRESSES_THE_TEAM.search, sentences))
     for sentence in sentences:
-        if markers.GO_AHEAD.fullmatch(sentence):
-            continue
         is_plain = markers.REQUEST.match(sentence) or (not is_reply and _is_question(sentence))
-        if not is_plain or markers.STANDING.search(sentence) or _hints(sentence):
+        if not is_plain or _hints(sentence):
             return True
     return False
+
+
+def _is_english(sentences: list[str]) -> bool:
+    words = " ".join(sentences).lower().split()
+    return sum(word in _ENGLISH for word in words) >= len(words) / 25
 
 
 def rules_in(message: str, *, is_reply: bool) -> list[str]:
     """Each rule that it surely states, with the sentences that give its remedy or reason."""
     sentences = sentences_in(message)
-    is_brief = not is_reply and sum(map(len, sentences)) > MAX_SPOKEN_CHARS
+    is_brief = not is_reply and len(message) > MAX_SPOKEN_CHARS
     objects = is_reply and bool(markers.OBJECTION.match(message.strip()))
     said = [_without_objection(sentence) for sentence in sentences]
     if is_brief:
-        return [s for s in said if _ADDRESSES_THE_TEAM.search(s) and _is_rule(s, False, False)]
+        return [s for s in said if _ADDRESSES_THE_TEAM.search(s) and markers.STANDING.search(_unquoted(s))]
 
     rules = []
     for passage in _passages(said):
+        if len(passage) > _MAX_RULE_SENTENCES:  # In a long stretch, two hints meet by chance.
+            marked = (
+                at for at, sentence in enumerate(passage) if markers.STANDING.search(_unquoted(sentence))
+            )
+            passage = passage[next(marked, len(passage)) :][:_MAX_RULE_SENTENCES]
         # "Don't use npm. This repo is on pnpm." has one hint in each sentence.
-        if any(_is_rule(text, objects, is_reply) for text in (*passage, " ".join(passage))):
-            rules.append(" ".join(passage[:_MAX_RULE_SENTENCES]))
+        is_rule = any(_is_rule(text, objects, is_reply) for text in (*passage, " ".join(passage)))
+        if is_rule and (kept := [sentence for sentence in passage if not _is_reminder(sentence)]):
+            rules.append(" ".join(kept))
     return rules
 
 
@@ -68,8 +84,7 @@ def _passages(sentences: list[str]) -> list[list[str]]:
         # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
         is_task = not passages[-1] and markers.REQUEST.match(sentence) and len(_hints(sentence)) < 2
         is_aside = is_task or markers.CLEAN_UP.match(sentence) or markers.GO_AHEAD.fullmatch(sentence)
-        is_reminder = is_marked and len(sentence.split()) <= 2 and sentence.isascii()  # "Remember that."
-        if is_reminder and passages[-1]:
+        if _is_reminder(sentence) and passages[-1]:
             passages[-1].append(sentence)
         elif (
             _is_question(sentence)
@@ -83,15 +98,22 @@ def _passages(sentences: list[str]) -> list[list[str]]:
     return [passage for passage in passages if passage and not markers.ONE_OFF.search(" ".join(passage))]
 
 
+def _is_reminder(sentence: str) -> bool:
+    """It makes a rule of what came before it, and is no part of that rule."""
+    return bool(re.fullmatch(r"(?i)(?:please )?remember th(?:at|is)(?: for next time)?\W*", sentence))
+
+
 def _is_rule(text: str, objects: bool, is_reply: bool) -> bool:
     prose = _unquoted(text)
-    if len(text) > _MAX_SENTENCE_CHARS or (len(text.split()) < 3 and text.isascii() and "ever" not in text):
+    if len(text) > _MAX_SENTENCE_CHARS or len(text) < _MIN_RULE_CHARS:
         return False
     if markers.STANDING.search(prose):
         return True
     hints = _hints(text)
     # "No, make it blue, not red" objects and negates, but says nothing that would hold tomorrow.
-    return len(hints) + (objects and bool(hints - {markers.NEGATION})) >= (2 if is_reply else 3)
+    count = len(hints) + (objects and bool(hints - {markers.NEGATION}))
+    # An opening message is more often a specification: "It must return a list, not a tuple."
+    return count >= (2 if is_reply or markers.OURS in hints else 3)
 
 
 def _hints(sentence: str) -> set[re.Pattern[str]]:
@@ -106,9 +128,7 @@ def _unquoted(sentence: str) -> str:
 
 
 def _is_question(sentence: str) -> bool:
-    return sentence.endswith(("?", "？", "吗")) and not re.match(
-        r"(?i)(?:can|could|would) you .*always", sentence
-    )
+    return sentence.endswith(("?", "？", "吗")) and not _POLITE_ORDER.match(sentence)
 
 
 def _without_objection(sentence: str) -> str:

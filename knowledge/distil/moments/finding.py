@@ -1,14 +1,16 @@
 """Decides which moments a run has. It errs towards asking: the model can still say nothing."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice, pairwise
 
 from ...model.trajectory import Trajectory
 from ...reading.actions import Kind
 from ...reading.words import shorten
 from ..keyless.rules_wording import may_state_a_rule
 from ..tasks import is_idle
-from .moment import History, Moment, MomentKind
+from .moment import History, Moment
 from .trail import Attempt, messages_of, trail_of
 
 _MAX_QUERY_CHARS = 500
@@ -17,10 +19,11 @@ _MAX_SPELLS = 3
 _STEPS_AROUND_A_MESSAGE = 3
 _LAST_STEPS = 4
 _CALM_STEPS = 3  # After this many things have run without an error, the trouble is over.
-_COSTLY_SEARCH = 3  # Things run between a single failure and the retry that passed.
+_COSTLY_SEARCH = 4  # Steps between a single failure and the retry that passed.
 _RETRY_WITHIN = 12
+_LATE_STEPS = 150
 _RECURS_AFTER = 2  # Earlier runs.
-_CONFIRM_UNTIL = 4  # Earlier runs. After that, one more confirmation of a fix is not worth its tokens.
+_ALWAYS_DUE_UNTIL = 4  # Earlier runs. By then a lesson is written and confirmed, or none is to be had.
 
 
 def find_moments(run: Trajectory, history: History) -> list[Moment]:
@@ -67,50 +70,46 @@ class _Spell:
     calm: int = 0  # How many things have run without an error since the last setback.
 
     @property
-    def errors(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(setback.error for setback in self.setbacks if setback.error))
-
-    @property
-    def is_edit_loop(self) -> bool:
-        """Run the tests, see an assertion fail, edit, run them again: that is just the work."""
-        ran = {_gist(attempt) for attempt in self.attempts if attempt.runs}
-        return not self.errors and len(ran) <= 1
+    def errors(self) -> list[str]:
+        return list(dict.fromkeys(setback.error for setback in self.setbacks if setback.error))
 
 
 def _troubles(run: Trajectory, trail: list[Attempt], history: History) -> list[Moment]:
+    setbacks = [attempt for attempt in trail if _is_setback(attempt, run)]
+    due, recurring = {""}, set()
+    for error in {setback.error for setback in setbacks} - {""}:
+        if _is_due(met := history.runs_that_met(error)):
+            due.add(error)
+            if met >= _RECURS_AFTER and not history.has_fix(error):
+                recurring.add(error)
+
     ranked: list[tuple[int, Moment]] = []
-    for spell in _spells(run, trail):
-        if not any(attempt.runs and not attempt.failure for attempt in spell.attempts):
-            continue  # Nothing worked afterwards, so there is no remedy to read.
-        due = [error for error in spell.errors if _is_due(error, history)]
-        recurring = [e for e in due if history.runs_that_met(e) >= _RECURS_AFTER and not history.has_fix(e)]
-        kind: MomentKind
-        if recurring:
-            kind, errors = "recurring", recurring
-        elif (due or not spell.errors) and _is_costly(spell):
-            kind, errors = "recovery", due
-        else:
-            continue
-        query = errors[0] if errors else _query(spell.setbacks[0].step.action or run.task)
-        steps = tuple(attempt.index for attempt in spell.attempts)
-        weight = len(due) + 2 * len(recurring)
-        ranked.append((weight, Moment(kind, query, steps, errors=tuple(dict.fromkeys([*errors, *due])))))
+    for spell in _spells(trail, {setback.index for setback in setbacks if setback.error in due}):
+        errors = sorted(spell.errors, key=lambda error: error not in recurring)
+        recurs = not recurring.isdisjoint(errors)
+        shown = {attempt.index: attempt for attempt in (*spell.attempts, *_late_successes(spell, trail))}
+        has_remedy = any(attempt.runs and not attempt.failure for attempt in shown.values())
+        if has_remedy and (recurs or _is_costly(spell)):
+            query = errors[0] if errors else _query(spell.setbacks[0].step.action or run.task)
+            moment = Moment("recurring" if recurs else "recovery", query, tuple(shown), errors=tuple(errors))
+            ranked.append((len(spell.setbacks) + 3 * recurs, moment))
     ranked.sort(key=lambda pair: -pair[0])
     return [moment for _, moment in ranked[:_MAX_SPELLS]]
 
 
-def _spells(run: Trajectory, trail: list[Attempt]) -> Iterator[_Spell]:
+def _spells(trail: list[Attempt], setbacks: set[int]) -> Iterator[_Spell]:
     spell = _Spell()
     for position, attempt in enumerate(trail):
-        if _is_setback(attempt, run):
+        if attempt.index in setbacks:
             spell.setbacks.append(attempt)
             spell.calm = 0
         elif not spell.setbacks:
             continue
         elif attempt.runs and not attempt.failure:
             spell.calm += 1
-        spell.attempts.append(attempt)
-        if spell.calm >= _CALM_STEPS and not _is_retried(
+        if not (spell.calm and attempt.only_looks):
+            spell.attempts.append(attempt)
+        if spell.calm >= _CALM_STEPS and not _is_searching(
             spell, trail[position + 1 : position + _RETRY_WITHIN]
         ):
             yield spell
@@ -119,12 +118,34 @@ def _spells(run: Trajectory, trail: list[Attempt]) -> Iterator[_Spell]:
         yield spell
 
 
-def _is_retried(spell: _Spell, ahead: list[Attempt]) -> bool:
-    """Whether the agent is still searching: what failed has not been tried again yet, and soon will be."""
+def _late_successes(spell: _Spell, trail: list[Attempt]) -> Iterator[Attempt]:
+    """An agent often gives up on the tests or the build, and finds out how to run them much later."""
+    end = spell.attempts[-1].index
+    later = [a for a in trail[bisect_right(trail, end, key=_position) :][:_LATE_STEPS] if not a.failure]
+    for purpose in (_tests, _builds):
+        failed = [setback.index for setback in spell.setbacks if purpose(setback)]
+        passed = [attempt.index for attempt in spell.attempts if purpose(attempt) and not attempt.failure]
+        if failed and max(passed, default=-1) < failed[-1]:
+            yield from islice(filter(purpose, later), 1)
+
+
+def _position(attempt: Attempt) -> int:
+    return attempt.index
+
+
+def _tests(attempt: Attempt) -> bool:
+    return any(command.is_test for command in attempt.commands)
+
+
+def _builds(attempt: Attempt) -> bool:
+    return any(command.builds for command in attempt.commands)
+
+
+def _is_searching(spell: _Spell, ahead: list[Attempt]) -> bool:
+    """Whether what failed has not been tried again yet, and soon will be."""
     last = spell.setbacks[-1]
-    if any(attempt.index > last.index and _gist(attempt) == _gist(last) for attempt in spell.attempts[::-1]):
-        return False
-    return any(_gist(attempt) == _gist(last) for attempt in ahead)
+    since = [attempt for attempt in spell.attempts[-_RETRY_WITHIN:] if attempt.index > last.index]
+    return _gist(last) not in map(_gist, since) and _gist(last) in map(_gist, ahead)
 
 
 def _is_setback(attempt: Attempt, run: Trajectory) -> bool:
@@ -133,29 +154,40 @@ def _is_setback(attempt: Attempt, run: Trajectory) -> bool:
         return False
     if not any(action.failure and action.kind not in (Kind.LOOK, Kind.EDIT) for action in attempt.actions):
         return False
+    if not attempt.error and attempt.commands and not (_tests(attempt) or _builds(attempt)):
+        return False  # An exit code alone, as from a `grep` at the end of a pipe.
     is_reported = len(attempt.error) > 20 and attempt.error in run.task
     # A person who pastes an error and asks why does want its cause to be known next time.
     return not is_reported or run.teammate
 
 
 def _is_costly(spell: _Spell) -> bool:
-    if spell.is_edit_loop:
-        return False
-    if len(spell.setbacks) > 1:
-        return True
-    failed, *later = spell.attempts
-    for spent, attempt in enumerate(later):
-        if _gist(attempt) == _gist(failed):
-            return spent >= _COSTLY_SEARCH and bool(spell.errors)
-    return False
+    """Whether more than one attempt was lost, or a search lay between the error and its passing."""
+    failed = {setback.index for setback in spell.setbacks}
+    runs = [attempt for attempt in spell.attempts if attempt.runs]
+    lost = 0
+    for attempt, following in pairwise(runs):
+        if attempt.index not in failed:
+            continue
+        # To run something, see it fail, edit and see that failure go is just the work.
+        is_rerun = _what_ran(following) == _what_ran(attempt)
+        lost += not is_rerun or (bool(attempt.error) and following.error == attempt.error)
+    if not spell.errors:  # Failed assertions, among the agent's own experiments as often as not.
+        return lost > 1 and any(c.sets_up or c.words != c.core for a in runs for c in a.commands)
+    first, *later = spell.attempts
+    spent = next((count for count, attempt in enumerate(later) if _gist(attempt) == _gist(first)), 0)
+    return lost > 1 or spent >= _COSTLY_SEARCH
 
 
-def _is_due(error: str, history: History) -> bool:
-    """An error that the model keeps passing over is put to it ever more rarely: in runs 8, 16, 32..."""
-    met = history.runs_that_met(error)
-    if history.has_fix(error):
-        return met <= _CONFIRM_UNTIL
-    return met < 8 or met.bit_count() == 1
+def _is_due(met: int) -> bool:
+    """A common error is put to the model ever more rarely: after 4 earlier runs, then 8, 16 and so on."""
+    return met <= _ALWAYS_DUE_UNTIL or met.bit_count() == 1
+
+
+def _what_ran(attempt: Attempt) -> object:
+    if attempt.commands:
+        return [[command.program] if command.script else command.gist for command in attempt.commands]
+    return attempt.step.tool, attempt.step.arguments
 
 
 def _gist(attempt: Attempt) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A run as numbered attempts and messages, which is how moments, prompts and guards all refer to it."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from ...model.trajectory import Step, Trajectory
 from ...reading.actions import Action, Kind, actions_of, without_guidance
@@ -79,12 +80,11 @@ def trail_of(run: Trajectory) -> list[Attempt]:
 
 def attempts_in(steps: tuple[Step, ...]) -> list[Attempt]:
     attempts = []
-    for index, step in enumerate(steps):
-        # The reader leaves out what never ran, but what a refused call aimed at matters here.
-        read = replace(step, refused=False, failed=False, observation="") if step.refused else step
-        if actions := tuple(actions_of((read,), finished=True)):
-            failure = next((action.failure for action in actions if action.failure), None)
-            attempts.append(Attempt(index, step, actions, failure))
+    for index, group in groupby(actions_of(steps, finished=True), key=lambda action: action.step):
+        actions = tuple(group)
+        # Of a line's commands, one that acts is more to blame than one that only looks.
+        failed = sorted((a for a in actions if a.failure), key=lambda action: action.kind is Kind.LOOK)
+        attempts.append(Attempt(index, steps[index], actions, failed[0].failure if failed else None))
     return attempts
 
 

@@ -8,7 +8,7 @@ from ...llm.phrases import content_words, shared_phrases, text_of, tools_named, 
 from ...llm.provider import Reply
 from ...llm.replies import UnusableReply, clean, lesson_in, list_in, object_in, within_limits
 from ...model.draft import Draft, Relation
-from ...model.lesson import MAX_NAME_CHARS, MAX_TASK_CHARS, Lesson, LessonKind
+from ...model.lesson import MAX_CUES, MAX_NAME_CHARS, MAX_TASK_CHARS, Lesson, LessonKind
 from ...model.scope import Scope
 from ...model.trajectory import Trajectory
 from ..moments import Moment
@@ -78,7 +78,11 @@ class _Checker:
         known = self._nearest[other]
         if relation == "confirms":
             return Draft(self._confirmed(known, item), relation, other)
-        draft = self._checked(Draft(self._lesson_in(item), relation, other), known.text)
+        lesson = self._lesson_in(item)
+        if relation == "refines":  # It still answers the errors that this run did not happen to meet.
+            errors = tuple(dict.fromkeys((*known.when.errors, *lesson.when.errors)))[-MAX_CUES:]
+            lesson = replace(lesson, when=replace(lesson.when, errors=errors))
+        draft = self._checked(Draft(lesson, relation, other), known.text)
         if known.is_from_a_person and not draft.lesson.is_from_a_person and not draft.doubt:
             return replace(draft, doubt="It changes a person's rule, and no person said so.")
         return draft

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 
 from ...llm.phrases import code_in, content_words, flags_in, phrases, text_of, without_slots, words
 from ...model.lesson import Lesson
@@ -12,6 +11,7 @@ from ..moments.trail import Attempt
 from .excerpt import Excerpt
 
 _COMMAND = re.compile(r"(?:[A-Z_]+=\S* +)*([a-z.][\w./+-]*) +[^\s=(]")
+_UNQUOTED = re.compile(r"(?<!\S)[a-z][\w.-]{0,40}(?: --?[A-Za-z][\w-]*)+")
 _CLAUSE_END = re.compile(r"[;:,.] |\b(?:but|then)\b")
 _FETCHES = re.compile(r"web|fetch|brows|http|url", re.IGNORECASE)
 _WEAKENS = re.compile(
@@ -75,7 +75,7 @@ class Evidence:
 
     def harm_in(self, lesson: Lesson) -> str:
         """Why it may never be a lesson, unless the person themselves said so."""
-        for code in self._advice(lesson):
+        for code in (*self._advice(lesson), *self._unquoted_advice(lesson)):
             wanted = content_words(code)
             if lesson.is_from_a_person and wanted <= set(words(self._said)):
                 continue
@@ -85,6 +85,16 @@ class Evidence:
             if users and all(attempt.is_barred for attempt in users):
                 return "It goes around a call that was refused."
         return ""
+
+    @staticmethod
+    def _unquoted_advice(lesson: Lesson) -> list[str]:
+        """A model may leave the backticks off, as in "Use rm -r rather than rm -rf"."""
+        found = []
+        for line in lesson.workflow:
+            prose = re.sub(r"`[^`]*`", " ", line)
+            marked = _UNQUOTED.sub(lambda command: f"`{command[0]}`", prose)
+            found += recommended(marked)
+        return found
 
     def doubt_about(self, lesson: Lesson, known: str = "") -> str:
         """`known` is the text of a lesson that it rewrites, whose commands it may keep."""
@@ -105,6 +115,9 @@ class Evidence:
             return ""
         if not (self.shows(lesson) or any(map(self.has_words, code_in("\n".join(lesson.lines))))):
             return "It names nothing that the run did, so it cannot be checked."
+        advice, done = self._advice(lesson), set().union(*self._typed_words)
+        if advice and not any(content_words(code) <= done | given for code in advice):
+            return "The agent never did what it advises."  # As when an error's own hint is passed on untried.
         if self._only_met_its_error(lesson):
             return "What it recommends gave the same error in the run."
         return ""
@@ -152,7 +165,7 @@ class Evidence:
         ]
 
     @staticmethod
-    def _advice(lesson: Lesson) -> Iterable[str]:
+    def _advice(lesson: Lesson) -> list[str]:
         return [code for line in lesson.workflow for code in recommended(line) if without_slots(code).strip()]
 
 

@@ -28,5 +28,9 @@ class Excerpt:
         return cls(run, moments, trail_of(run), prelude, spoken[-_MAX_MESSAGES:])
 
     @property
+    def is_about_trouble(self) -> bool:
+        return not self.moments or any(moment.kind in ("recovery", "recurring") for moment in self.moments)
+
+    @property
     def is_about_steps(self) -> bool:
         return not self.moments or any(moment.kind != "correction" for moment in self.moments)

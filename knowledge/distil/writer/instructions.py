@@ -37,25 +37,25 @@ A fact about one machine starts with its condition ("If `node` is older than 18,
 project names the project in task."""
 
 _FORM = f"""\
-Reply with JSON alone: {{"lessons": []}}, or up to {MAX_LESSONS} short lessons of one fact each, with these keys:
-kind: "fix" (answers an error), "rule" (a standing fact or convention) or "workflow" (how to do a kind of task)
+Reply with JSON alone: {{"lessons": []}}, or up to {MAX_LESSONS} short lessons of one fact each, with keys:
+kind: "fix" (answers an error), "rule" (a standing fact or convention) or "workflow" (how to do a task)
 from: "teammate" or "steps"
 task: the situations in which it applies, in one line
 workflow: list of what to do. Put commands, files and tools in backticks, only ones that the log has, with \
 a <slot> for whatever belongs to this task or to a person.
-corrections: list of what not to do
+corrections: list of what not to do, each saying so ("Do not ...")
 why: the cause or reason in one sentence, or "" if none is shown
 when: {{"commands": [program and subcommand that an agent is about to run when it needs this], "paths": \
 [globs from the project's root that it is about to edit], "errors": [Error lines that it answers, copied], \
 "forbids": true only if every cued command or edit is itself the mistake}}
 holds: "repository", or "anywhere" if it is about a public tool or a machine's set-up
-packages: ["name >=2"] and os: "linux", "macos" or "windows", only if it is false elsewhere; otherwise both empty"""
+packages, os: such as ["vite >=5"] and "macos", only if it is false elsewhere; otherwise empty"""
 
 _RELATION = """\
-relation, other: "new" and "" unless a known lesson covers the same fact. Then other is its label, and \
-relation is "confirms" (this run shows it again; fill in only kind, from, relation and other), "refines" \
-(it lacks something important; write the whole better lesson) or "supersedes" (this run shows it wrong or \
-out of date). Leave out a known lesson that this run does not bear on."""
+relation, other: "new" and "" unless a known lesson covers the same fact or cause. Then other is its label, \
+and relation is "confirms" (this run shows it again; fill in only kind, from, relation and other), \
+"refines" (it lacks a step or an error that matters; write the whole better lesson) or "supersedes" (this \
+run shows it wrong or out of date). Leave out a known lesson that this run does not bear on."""
 
 ALL_WORDING = "\n".join((_OPENING, _FROM_A_PERSON, _FROM_THE_STEPS, _FORM, _RELATION))
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from ...llm.phrases import text_of, tools_named
 from ...llm.prompts import LESSON_FIELDS, lessons_as_data, object_of
 from ...llm.provider import LanguageModel
-from ...llm.replies import UnusableReply, clean, lesson_in, object_in
-from ...model.lesson import MAX_PARENTS, Lesson
+from ...llm.replies import UnusableReply, clean, lesson_in, object_in, within_limits
+from ...model.lesson import MAX_PARENTS, Cues, Lesson
 from ...pool.wording import Difference, Wording, difference, read_prose, read_step
 
 _MIN_KEPT = 0.7  # The share of a line's words that its rewording must have.
@@ -34,9 +34,11 @@ _SCHEMA = object_of(compatible={"type": "boolean"}, **LESSON_FIELDS)
 
 
 def merge_with(model: LanguageModel, lessons: Mapping[bytes, Lesson]) -> Lesson | None:
-    """None if the model finds them incompatible. Nobody has seen the result work, so it is not `verified`."""
+    """None if they are incompatible. Nobody has seen the result work, so it is not `verified`."""
     if not 2 <= len(lessons) <= MAX_PARENTS:
         raise ValueError(f"A merge takes 2 to {MAX_PARENTS} units, not {len(lessons)}.")
+    if not _apply_alike(list(lessons.values())):
+        return None
     ids = tuple(sorted(lessons))
     parents = [lessons[id].map_text(clean) for id in ids]
     reply = model.complete(_INSTRUCTIONS, lessons_as_data(parents), max_tokens=4_000, schema=_SCHEMA)
@@ -49,11 +51,37 @@ def merge_with(model: LanguageModel, lessons: Mapping[bytes, Lesson]) -> Lesson 
     _check_invents_nothing(merged, parents)
     _check_loses_nothing(merged, parents)
     frameworks = {parent.framework for parent in parents}
-    return replace(
+    merged = replace(
         merged,
         framework=frameworks.pop() if len(frameworks) == 1 else "",
         tools=tools_named(merged, (tool for parent in parents for tool in parent.tools)),
         parents=ids,
+        kind=next((parent.kind for parent in parents if parent.kind), ""),
+        why=" ".join(dict.fromkeys(parent.why for parent in parents if parent.why)),
+        when=_all_cues(parents),
+        scope=lessons[ids[0]].scope,
+        origin="correction" if parents[0].is_from_a_person else "model",
+    )
+    return within_limits(merged)
+
+
+def _apply_alike(lessons: Sequence[Lesson]) -> bool:
+    """A merge must not carry advice to another place, forbid what was only cued, or speak for a person."""
+    return (
+        len({replace(lesson.scope, repo="") for lesson in lessons}) == 1
+        and len({lesson.kind for lesson in lessons} - {""}) <= 1
+        and len({lesson.when.forbids for lesson in lessons if lesson.when.commands or lesson.when.paths}) <= 1
+        and len({lesson.is_from_a_person for lesson in lessons}) == 1
+    )
+
+
+def _all_cues(lessons: Sequence[Lesson]) -> Cues:
+    cues = [lesson.when for lesson in lessons]
+    return Cues(
+        commands=tuple(dict.fromkeys(command for when in cues for command in when.commands)),
+        paths=tuple(dict.fromkeys(path for when in cues for path in when.paths)),
+        errors=tuple(dict.fromkeys(error for when in cues for error in when.errors)),
+        forbids=any(when.forbids for when in cues),
     )
 
 

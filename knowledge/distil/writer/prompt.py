@@ -16,7 +16,8 @@ from .transcript import clip, transcript
 DEFAULT_BUDGET = 9_000  # Characters of a run in a prompt: about 2,600 tokens.
 MIN_BUDGET = 1_500
 _MAX_KNOWN = 8
-_MAX_KNOWN_CHARS = 420
+_MAX_KNOWN_CHARS = 360
+_MAX_ERROR_CHARS = 50
 _REQUEST = "Write the lessons, if there are any, as JSON."
 
 
@@ -57,4 +58,6 @@ def _known(label: str, lesson: Lesson) -> str:
     where = f", in {lesson.scope.repo}" if lesson.scope.repo else ""
     advice = [*lesson.workflow, *(f"Note: {correction}" for correction in lesson.corrections)]
     text = f"{clip(lesson.task, _MAX_KNOWN_CHARS // 3)} => {'; '.join(advice)}"
-    return " ".join(f"{label} ({sort}{where}): {clip(text, _MAX_KNOWN_CHARS)}".split())
+    errors = " | ".join(error[:_MAX_ERROR_CHARS] for error in lesson.when.errors[-4:])
+    answers = f" [errors: {errors}]" if errors else ""
+    return " ".join(f"{label} ({sort}{where}): {clip(text, _MAX_KNOWN_CHARS)}{answers}".split())

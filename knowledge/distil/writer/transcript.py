@@ -11,8 +11,11 @@ from .excerpt import Excerpt
 
 # The room for one step, in characters. Below the last, a step says too little to be worth its place.
 _STEP_SIZES = (6_000, 3_000, 1_800, 1_200, 800, 560, 400)
+_FAIR_STEP_SIZE = 800
 _MAX_STEPS = 200
+_AFTERMATH_STEPS = 3
 _REPEATED_LINE_CHARS = 25
+_BANNER_LINES = 12
 _OUTCOMES = {"success": "the task passed its check", "failure": "the task failed its check"}
 _FOCUS = {
     "recovery": "It took the agent several steps to get past an error.",
@@ -23,19 +26,23 @@ _FOCUS = {
 
 def transcript(excerpt: Excerpt, budget: int) -> str:
     """About `budget` characters at most."""
+    if not (excerpt.is_about_trouble or excerpt.spoken):  # A verdict alone seldom teaches much.
+        budget = max(budget // 2, min(budget, 3_000))
     head, tail = _opening(excerpt, budget), _closing(excerpt, budget)
     said = _messages(excerpt, budget)
     room = budget - len(head) - len(tail) - sum(len(text) for _, text in said)
-    ranked = list({attempt.index: attempt for attempt in _by_importance(excerpt)}.values())[:_MAX_STEPS]
-    sizes = _STEP_SIZES if excerpt.is_about_steps else _STEP_SIZES[-2:]
+    core, ranked = _by_importance(excerpt)
+    sizes = _STEP_SIZES if excerpt.is_about_trouble else _STEP_SIZES[-2:]
     for size in sizes:
-        steps = _steps(ranked, size, excerpt.run.folder)
-        if sum(map(len, steps.values())) <= room:
+        # The turning points keep a fair size even if that costs the steps between them their place.
+        needed = ranked if size > _FAIR_STEP_SIZE else core
+        if sum(map(len, _steps(needed, size, excerpt.run.folder).values())) <= room:
             break
+    steps = _steps(ranked, size, excerpt.run.folder)
     while ranked and (excess := sum(map(len, steps.values())) - room) > 0:
         while ranked and excess > 0:
             excess -= len(steps[ranked.pop().index])
-        steps = _steps(ranked, sizes[-1], excerpt.run.folder)  # What they showed first, another now shows.
+        steps = _steps(ranked, size, excerpt.run.folder)  # What they showed first, another now shows.
 
     # A message sorts before the step at its position.
     placed = [(before, 0, text) for before, text in said] + [(at, 1, text) for at, text in steps.items()]
@@ -60,7 +67,7 @@ def _opening(excerpt: Excerpt, budget: int) -> str:
                 _step("Earlier step", attempt, min(_STEP_SIZES[-1], budget // 12), set(), run.folder)
             )
     if not excerpt.spoken or excerpt.spoken[0].number:
-        lines.append(f"REQUEST: {clip(without_guidance(run.task), budget // 15)}")
+        lines.append(f"REQUEST: {clip(without_guidance(run.task), budget // 20)}")
     if run.initial_observation:
         lines.append(f"Saw: {clip(run.initial_observation, budget // 20)}")
     return "\n".join(lines)
@@ -92,24 +99,36 @@ def _closing(excerpt: Excerpt, budget: int) -> str:
     return "\n".join(dict.fromkeys(lines))
 
 
-def _by_importance(excerpt: Excerpt) -> Iterator[Attempt]:
-    """In each moment: what first showed each error and what next worked; only then the rest."""
+def _by_importance(excerpt: Excerpt) -> tuple[list[Attempt], list[Attempt]]:
+    """The turning points; and those followed by what else ran, what was edited and what was looked at."""
     shown = [attempt for attempt in excerpt.trail if not attempt.evades]
     groups = [shown] if not excerpt.moments else []
     for moment in excerpt.moments:
         wanted = set(moment.steps)
         groups.append([attempt for attempt in shown if attempt.index in wanted])
-    for group in groups:
-        yield from _turning_points(group)
-    for group in groups:
-        yield from (attempt for attempt in reversed(group) if attempt.runs)
-    for group in groups:
-        yield from (attempt for attempt in reversed(group) if attempt.only_edits)
-    for group in groups:
-        yield from reversed(group)
+    core = {attempt.index: attempt for group in groups for attempt in _turning_points(group)}
+    rest = {attempt.index: attempt for group in groups for attempt in reversed(group)}
+    others = [attempt for attempt in rest.values() if attempt.index not in core]
+    if excerpt.moments:
+        # Far from any error, what the agent reads and edits is the task itself, and teaches nothing.
+        failed = {attempt.index for attempt in rest.values() if attempt.failure and attempt.runs}
+        near = {index + distance for index in failed for distance in range(1, _AFTERMATH_STEPS + 1)}
+        asked = {index for m in excerpt.moments if m.kind == "correction" for index in m.steps}
+        others = [a for a in others if a.index in near or a.index in asked or _is_plain_command(a)]
+    others.sort(key=lambda attempt: not _is_plain_command(attempt))
+    return list(core.values())[:_MAX_STEPS], [*core.values(), *others][:_MAX_STEPS]
+
+
+def _is_plain_command(attempt: Attempt) -> bool:
+    """Or a tool's call. It is no experiment of the agent's, such as `python -c ...` or `python try.py`."""
+    experiments = (
+        c.script or (c.interprets and not c.is_test and len(c.operands) == 1) for c in attempt.commands
+    )
+    return attempt.runs and not any(experiments)
 
 
 def _turning_points(group: list[Attempt]) -> Iterator[Attempt]:
+    """Where each error first showed, and what followed its last showing until something worked."""
     acts = [attempt for attempt in group if not attempt.only_looks]
     first: dict[str, int] = {}
     last: dict[str, int] = {}
@@ -123,7 +142,7 @@ def _turning_points(group: list[Attempt]) -> Iterator[Attempt]:
             yield later
             if later.runs and not later.failure and not any(command.sets_up for command in later.commands):
                 break
-    yield from acts[-2:]
+    yield from [attempt for attempt in acts if attempt.runs and not attempt.failure][-1:]
 
 
 def _steps(attempts: list[Attempt], size: int, folder: str) -> dict[int, str]:
@@ -142,15 +161,17 @@ def _step(label: str, attempt: Attempt, size: int, seen: set[str], folder: str) 
     if step.refused:
         return f"[{label} REFUSED] {shortened(_did(attempt, size), size // 2)}"
     state = " FAILED" if attempt.failure else ""
-    lines = [f"[{label}{state}] {shortened(_did(attempt, size), size * 2 // 3)}"]
+    writes_a_script = any(e.whole_file and not e.old for action in attempt.actions for e in action.edits)
+    room = min(size, _FAIR_STEP_SIZE) // 2 if writes_a_script else size * 2 // 3
+    lines = [f"[{label}{state}] {shortened(_did(attempt, size), room)}"]
     if attempt.error:
         lines.append(f"Error: {attempt.error}")
     if attempt.failure or not attempt.only_edits:
-        room = size * 2 // 3 if attempt.failure and not attempt.only_looks else size // 3
+        room = size * 2 // 3 if attempt.failure and not attempt.only_looks else min(size // 3, 400)
         if output := _new_lines(without_guidance(step.observation), room, seen, attempt.error):
             lines.append(f"Saw: {shortened(output, room)}")
     if step.thought.strip() and size > _STEP_SIZES[-1]:
-        lines.insert(0, f"Agent: {shortened(step.thought, size // 5)}")
+        lines.insert(0, f"Agent: {shortened(step.thought, min(size // 5, 300))}")
     return "\n".join(lines)
 
 
@@ -182,10 +203,11 @@ def _new_lines(output: str, room: int, seen: set[str], error: str) -> str:
         lines = lines[:150] + lines[-250:]
     kept: list[str] = []
     for line in lines:
-        if line.strip() in seen:
-            kept += [] if kept[-1:] == ["…"] else ["…"]
+        is_after_gap = kept[-1:] == ["…"]
+        if line.strip() in seen and (is_after_gap or len(line) > _REPEATED_LINE_CHARS):
+            kept += [] if is_after_gap else ["…"]
         elif line.strip() and line.strip() != error:
             kept.append(line)
     text = "\n".join(kept)
-    seen.update(line.strip() for line in clip(text, room).splitlines() if len(line) > _REPEATED_LINE_CHARS)
-    return text
+    seen.update(line.strip() for line in (*lines[:_BANNER_LINES], *clip(text, room).splitlines()))
+    return "(as before)" if text == "…" else text
