@@ -8,14 +8,13 @@ from ..model.trajectory import Trajectory
 from ..privacy.redaction import redact
 from ..reading.actions import actions_of
 from ..reading.errors import failure_of_program
-from .keyless.fixes import fix_lessons
+from .keyless.fixes import fix_drafts
+from .keyless.rules import stated_rules
 from .keyless.workflows import workflow_lesson
 from .slots import Slots, without_places
 from .tasks import is_idle
 from .text_games.episodes import episode_lesson
 from .text_games.moves import is_episode
-
-MAX_FIXES = 20
 
 
 def distil(run: Trajectory) -> list[Lesson]:
@@ -25,30 +24,29 @@ def distil(run: Trajectory) -> list[Lesson]:
 
 def drafts_of(run: Trajectory) -> list[Draft]:
     """All that the run may teach. A draft with an `agreement` waits for another run to give the same key."""
-    return [Draft(lesson) for lesson in _lessons(run)]
-
-
-def _lessons(trajectory: Trajectory) -> list[Lesson]:
-    """The run's error-and-fix lessons and then, if it succeeded, its workflow. All are redacted."""
-    if is_idle(trajectory):
+    if is_idle(run):
         return []
-    succeeded = trajectory.outcome == "success"
-    lessons: list[Lesson | None]
-    if is_episode(trajectory):
-        lessons = [episode_lesson(trajectory)] if succeeded else []
-    else:
-        actions = actions_of(
-            trajectory.attempts, finished=bool(trajectory.answer and not trajectory.follow_ups)
-        )
-        slots = Slots(trajectory, actions)
-        # If an error came back, the later fix is the one that held.
-        latest = {fix.task: fix for fix in fix_lessons(trajectory, actions, slots)}
-        fixes = list(latest.values())[-MAX_FIXES:]
-        lessons = [*fixes, workflow_lesson(trajectory, actions, slots, fixes) if succeeded else None]
-    finished = (
-        replace(lesson, framework=trajectory.framework).map_text(redact) for lesson in lessons if lesson
-    )
-    return list(filter(_fits, finished))
+    drafts = []
+    for draft in [*stated_rules(run), *_inferred(run)]:
+        lesson = replace(draft.lesson, framework=run.framework).map_text(redact)
+        if _fits(lesson):
+            drafts.append(replace(draft, lesson=lesson))
+    return drafts
+
+
+def _inferred(run: Trajectory) -> list[Draft]:
+    """The run's fixes and then, if it succeeded, its workflow."""
+    succeeded = run.outcome == "success"
+    if is_episode(run):
+        episode = episode_lesson(run) if succeeded else None
+        return [Draft(replace(episode, kind="workflow", origin="log"))] if episode else []
+    actions = actions_of(run.attempts, finished=bool(run.answer and not run.follow_ups))
+    slots = Slots(run, actions)
+    drafts = list(fix_drafts(run, actions, slots))
+    certain = [draft.lesson for draft in drafts if not draft.agreement]
+    if succeeded and (workflow := workflow_lesson(run, actions, slots, certain)):
+        drafts.append(Draft(workflow))
+    return drafts
 
 
 def signature_in(output: str) -> str | None:

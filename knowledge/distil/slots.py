@@ -7,16 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from ..model.trajectory import Trajectory
-from ..privacy.redaction import redact
 from ..reading.actions import Action, Kind
-from ..reading.remotes import without_remotes
-from ..reading.shell import Command, unquote
-from ..reading.transients import transients, with_slots
-from ..reading.words import FUNCTION_WORDS, code, shorten, vocabulary
+from ..reading.words import FUNCTION_WORDS, vocabulary
 
 _MAX_VALUE_WORDS = 8
-_MAX_COMMAND_CHARS = 240
-_MAX_STAGES = 4
 _WORD = re.compile(r"<[\w -]+>|[A-Za-z0-9_À-ɏ]+|[^\W\d]")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,6}(?:ary|ch|il|ust|ber)|[ey]|t)?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -52,17 +46,6 @@ _CONVENTIONAL = vocabulary(
     "CMakeLists.txt CMakeCache.txt Dockerfile docker-compose.yml Gemfile README.md .gitignore .env "
     "Node.js Next.js ./configure ./gradlew ./mvnw ./autogen.sh"
 )
-_SHELL_WORD = re.compile(r"""(?:[^\s'"]|'[^']*+'?|"[^"]*+"?)++""")
-_BRANCH = re.compile(r"(?!(?:\w+/)?(?:main|master|HEAD)$|origin$|upstream$)\w[\w/:-]*")
-# How many of a git command's operands, with its verb, come before the branches.
-_BEFORE_BRANCHES = dict.fromkeys(("push", "pull", "fetch"), 2) | dict.fromkeys(
-    ("checkout", "switch", "branch", "merge", "rebase"), 1
-)
-_COMPILER = re.compile(r"(?:gcc|g\+\+|cc|c\+\+|clang\+*|rustc|go)(?:-\d+)?")
-_SQL_VERBS = re.compile(
-    r"""['"]((?:CREATE|ALTER|DROP|GRANT) (?:(?:UNIQUE|TABLE|INDEX|EXTENSION|DATABASE|ROLE) )*)"""
-)
-_HASH = re.compile(r"\b(?!ed25519\b)(?=[a-f]*\d)[0-9a-f]{7,64}\b")
 
 
 class Slots:
@@ -71,7 +54,6 @@ class Slots:
     def __init__(self, run: Trajectory, actions: list[Action]) -> None:
         self._names: dict[tuple[str, ...], str] = {}
         self.is_coding = any(action.command or action.edits for action in actions)
-        self._transients = transients(actions)
         calls = [action for action in actions if action.kind is Kind.CALL]
         for action in calls:
             for key, value in leaves(action.arguments):
@@ -110,61 +92,6 @@ class Slots:
 
     def holds_answer(self, text: str) -> bool:
         return bool(self._answer.search(text))
-
-    def steps_to_run(self, command: Command) -> list[str]:
-        """The command as a step, after the look-ups that fill its slots."""
-        shown = self.in_command(command)
-        if "xargs" in command.words and command.pipeline:  # Its operands come down the pipe.
-            shown = " | ".join([*map(self.in_command, command.pipeline[:_MAX_STAGES]), shown])
-        look_ups, origins = [], {}
-        for slot, source in self._transients.get(tuple(command.words), {}).values():
-            if not source or slot not in shown:
-                continue
-            if source.failure or not source.command:
-                origins[slot] = "the error" if source.failure else code(source.tool)
-            elif source.command.only_looks:
-                searches = [stage for stage in source.command.pipeline if "grep" in stage.program]
-                line = " | ".join(map(self.in_command, [source.command, *searches[:1]]))
-                look_ups.append(f"Run {code(line)} to find {code(slot)}")
-            else:  # Running it again might make another.
-                origins[slot] = code(self.in_command(source.command))
-        told = "".join(f", with {code(slot)} from {origin}" for slot, origin in sorted(origins.items()))
-        return [*sorted(set(look_ups)), f"Run {code(shown)}{told}"]
-
-    def in_command(self, command: Command) -> str:
-        typed = ["<script>" if unquote(word) == command.script else word for word in command.words]
-        if values := self._transients.get(tuple(command.words)):
-            typed = [with_slots(word, at, values) for at, word in enumerate(typed)]
-        verb = command.operands[0] if command.program == "git" and command.operands else ""
-        branches = command.operands[_BEFORE_BRANCHES[verb] :] if verb in _BEFORE_BRANCHES else []
-        shown: list[str] = []
-        # Redacted as one line, because some secrets show only by their neighbours.
-        for word in without_remotes(
-            _SHELL_WORD.findall(redact(" ".join(typed)))[:_MAX_COMMAND_CHARS], command
-        ):
-            is_phrase = word != unquote(word) and " " in word and not re.search(r"^.-|[<>=]=|: ", word)
-            is_package = "install" in shown and "/" not in word and shown[-1] not in ("-r", "-c")
-            if is_phrase:
-                statement = _SQL_VERBS.match(word)
-                shown.append(f"'{statement[1]}<text>'" if statement else "<text>")
-            elif word in branches and _BRANCH.fullmatch(word):
-                shown.append("<branch>")
-            elif shown[-1:] == ["-o"] and _COMPILER.fullmatch(command.program):
-                shown.append(file_slot(word))
-            else:
-                shown.append(word if is_package else self._word(word, is_program=not shown))
-        return shorten(" ".join(shown + ["< <script>"] * bool(command.stdin)), _MAX_COMMAND_CHARS)
-
-    def _word(self, word: str, is_program: bool) -> str:
-        if is_program and "/bin/" in word and "=" not in word:
-            return word.rpartition("/")[2]
-        if is_program and word.startswith("./") and word not in _CONVENTIONAL:
-            return file_slot(word)
-        if re.fullmatch(r"/[A-Z]{1,3}", word):  # A switch on Windows.
-            return word
-        if word.endswith("/bin/activate"):
-            return "<venv>/bin/activate"
-        return _HASH.sub(_id_unless_round, self.in_code(word[: _MAX_COMMAND_CHARS * 2]))
 
     def _known(self, text: str) -> str:
         words = list(_WORD.finditer(text))
@@ -232,9 +159,3 @@ def leaves(value: Any, key: str = "value") -> Iterator[tuple[str, str]]:
             pending.extend((str(name), item) for name, item in reversed(list(value.items())))
         elif isinstance(value, list | tuple):
             pending.extend((key, item) for item in reversed(value))
-
-
-def _id_unless_round(match: re.Match[str]) -> str:
-    """A size or a limit is round, as 1048576 and 2147483647 are, and an id hardly ever is."""
-    is_round = match[0].isdigit() and (match[0].endswith("000") or int(match[0]) % 1024 in (0, 1023))
-    return match[0] if is_round else "<id>"

@@ -1,23 +1,21 @@
-"""Changes to files, however they were made, and the least text that shows one."""
+"""Changes to files, however they were made."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from ..privacy.redaction import redact
 from .shell import Command, unquote
-from .words import code, words_added, words_in
+from .words import words_added
 
 _PATH_KEYS = ("file_path", "path", "filename", "file", "target_file")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "old_text")
 _NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "insert_text")
 _CONTENT_KEYS = ("content", "file_text", "contents", "text")
-# A file's heading. Only as a pair are `---` and `+++` one: alone, `--- x` is the removal of SQL's `-- x`.
+# A file's heading. With no `+++` under it, `--- x` is the removal of SQL's `-- x`.
 _PATCH_FILE = re.compile(
-    r"^(?:\*\*\* (?:Update|Add) File: |--- .*\n\+\+\+ (?:b/)?(?=.*\n@@))(\S+).*$", re.MULTILINE
+    r"^(?:\*\*\* (?:Update|Add) File: |(?:--- .*\n)?\+\+\+ (?:b/)?)(\S+).*$", re.MULTILINE
 )
 _SUBSTITUTION = re.compile(
     r"(?<![\d,$])[\d,$]*+s([/|#@,])((?:(?!\1)[^\\]|\\.)*+)\1((?:(?!\1)[^\\]|\\.)*+)\1\w*", re.DOTALL
@@ -35,13 +33,9 @@ _SETTINGS = re.compile(
 _PAPERWORK = re.compile(
     r".*\.(?:md|rst|adoc)|README.*|CHANGE.*|NEWS.*|LICEN[CS]E.*|\.git(?:ignore|attributes)"
 )
-_TRACING = re.compile(r"(?:e?print(?:ln|f)?!?|console\.\w+|log(?:ger|ging)?\.\w+|fmt\.Print\w*|dbg!)\(")
-_TOKEN = re.compile(r"[\w.]+|.")
 _MAX_COMPARED_LINES = 400  # difflib is quadratic at worst.
 _MAX_CHANGED_LINES = 3
 _MAX_COMBINED_EDITS = 20
-_MAX_SHOWN_CHARS = 160
-_SHORT_LINE_CHARS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +50,10 @@ class Edit:
     def is_paperwork(self) -> bool:
         return bool(_PAPERWORK.fullmatch(file_name(self.path)))
 
+    @property
+    def is_of_settings(self) -> bool:
+        return bool(_SETTINGS.fullmatch(file_name(self.path)))
+
 
 UNSEEN_EDIT = Edit("", "", "")  # Something changed, and the log does not show what.
 
@@ -64,30 +62,14 @@ UNSEEN_EDIT = Edit("", "", "")  # Something changed, and the log does not show w
 class Change:
     old: str
     new: str
-    line: str  # The changed lines in full, before and after.
-    file: str = ""
 
     @property
     def added(self) -> set[str]:
         return words_added(self.old, self.new)
 
     @property
-    def removed(self) -> set[str]:
-        return words_added(self.new, self.old)
-
-    @property
     def is_import(self) -> bool:
         return all(map(_IMPORT.match, (self.new or self.old).split("\n")))
-
-    @property
-    def is_in_settings(self) -> bool:
-        return bool(_SETTINGS.fullmatch(self.file))
-
-    def __str__(self) -> str:
-        where = f" in {code(self.file)}" if self.is_in_settings else ""
-        if self.old and self.new:
-            return f"Replace {code(self.old)} with {code(self.new)}{where}"
-        return f"Add {code(self.new)}{where}" if self.new else f"Remove {code(self.old)}{where}"
 
 
 def file_name(path: str) -> str:
@@ -171,28 +153,12 @@ def _first(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
     return next((value for value in map(arguments.get, keys) if isinstance(value, str)), "")
 
 
-def net_changes(edits: list[Edit], after: Sequence[Edit] = ()) -> list[Change]:
-    """What the edits came to, where one wrote over another or over those that they came `after`."""
-    earlier = Counter(_all_changes(_combined(after)))
-    found = []
-    for change in _all_changes(_combined([*after, *edits])):
-        earlier[change] -= 1
-        if earlier[change] < 0:
-            found.append(change)
+def net_changes(edits: Sequence[Edit]) -> list[Change]:
+    """The edits' small changes, taken together: `a` to `b` and then `b` to `c` is `a` to `c`."""
+    found: list[Change] = []
+    for edit in _combined(edits):
+        found += _changes(edit)
     return found
-
-
-def abandoned(edits: list[Edit]) -> Iterator[Change]:
-    """Changes whose new text a later edit took out again."""
-    kept = words_in(" ".join(change.line for change in net_changes(edits)))
-    for change in _all_changes(edits):
-        if not change.added <= kept:
-            yield change
-        kept |= change.removed  # Putting that back is no attempt of its own.
-
-
-def _all_changes(edits: Sequence[Edit]) -> Iterator[Change]:
-    return (change for edit in edits for change in changes(edit))
 
 
 def _combined(edits: Sequence[Edit]) -> list[Edit]:
@@ -220,14 +186,9 @@ def _swapped(text: str, part: str, replacement: str) -> str | None:
     return before + replacement + after if found and not is_cut else None
 
 
-def changes(edit: Edit) -> Iterator[Change]:
-    """The edit's small changes, redacted. A large one is the project's own work, and is left out."""
-    file = file_name(edit.path)
-    if edit.whole_file and not edit.old and not _SETTINGS.fullmatch(file):
-        return
-    if edit.old.split() == edit.new.split() and (tabs := edit.new.count("\t") - edit.old.count("\t")):
-        was, now = ("<spaces>", "<tab>") if tabs > 0 else ("<tab>", "<spaces>")
-        yield Change(was, now, f"{was}\n{now}", file)
+def _changes(edit: Edit) -> Iterator[Change]:
+    """A large change, or a new source file, is the project's own work, and is left out."""
+    if edit.whole_file and not edit.old and not edit.is_of_settings:
         return
     old, new = _differing(_lines(edit.old), _lines(edit.new))
     if max(len(old), len(new)) > _MAX_COMPARED_LINES:
@@ -236,51 +197,20 @@ def changes(edit: Edit) -> Iterator[Change]:
         before, after = old[i:i_end], new[j:j_end]
         if tag == "equal" or max(len(before), len(after)) > _MAX_CHANGED_LINES:
             continue
-        pairs = (
-            zip(before, after, strict=True)
-            if len(before) == len(after)
-            else [map("\n".join, (before, after))]
-        )
-        for old_text, new_text in pairs:
-            change = _narrow(old_text, new_text)
-            if not change.old and _TRACING.match(change.new):
-                continue
-            if max(len(change.old), len(change.new)) <= _MAX_SHOWN_CHARS:
-                yield replace(change, file=file)
+        if len(before) == len(after):
+            yield from map(Change, before, after)
+        else:
+            yield Change("\n".join(before), "\n".join(after))
 
 
 def _lines(text: str) -> list[str]:
-    stripped = (line.strip() for line in redact(text).split("\n"))
+    stripped = (line.strip() for line in text.split("\n"))
     return [line for line in stripped if line and not line.startswith(("# ", "// "))]
 
 
-def _differing(old: list[str], new: list[str], margin: int = 0) -> tuple[list[str], list[str]]:
-    """Both lists without what they share at either end, but for `margin` items."""
+def _differing(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """Both lists without the lines that they share at either end."""
     shortest = min(len(old), len(new))
     start = next((i for i in range(shortest) if old[i] != new[i]), shortest)
     end = next((i for i in range(shortest - start) if old[-1 - i] != new[-1 - i]), shortest - start)
-    start, end = max(0, start - margin), max(0, end - margin)
     return old[start : len(old) - end], new[start : len(new) - end]
-
-
-def _narrow(old: str, new: str) -> Change:
-    line = f"{old}\n{new}"
-    if not old or not new or _IMPORT.match(old):
-        return Change(old, new, line)
-    tokens = _TOKEN.findall(old), _TOKEN.findall(new)
-    before, after = _differing(*tokens)
-    if len(before) == len(after) == 1 and "." in before[0].strip("."):  # A qualified name needs no context.
-        return Change(before[0], "".join(after), line)
-    if len(old) <= _SHORT_LINE_CHARS:
-        return Change(old, new, line)
-    if not before or not after:
-        before, after = _differing(*tokens, margin=4)
-    pieces = "".join(before).strip(), "".join(after).strip()
-    if not all(map(_is_balanced, pieces)) and max(len(old), len(new)) <= _MAX_SHOWN_CHARS:
-        pieces = old, new
-    return Change(*pieces, line)
-
-
-def _is_balanced(text: str) -> bool:
-    brackets = all(text.count(left) == text.count(right) for left, right in ("()", "[]", "{}"))
-    return brackets and text.count("'") % 2 == text.count('"') % 2 == 0

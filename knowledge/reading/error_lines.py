@@ -81,7 +81,7 @@ _CONTINUED = (
     ("CMake Error", r"CMake Error (?:at|in) .{1,500}:\n +(.*)(?:\n +(.*))?", r"CMake Error: \1 \2"),
     ("panicked at", r"panicked at \S+:\n(.*)", r"panicked: \1"),
     # Python's last word is the exception, whatever its class is called.
-    ("\n    raise ", r"(\n    raise .*\n)(?=(?:\w+\.)*[A-Z]\w+: )", r"\1Uncaught "),
+    ("    raise ", r"(?m)^(    raise .*\n)(?=(?:\w+\.)*[A-Z]\w+: )", r"\1Uncaught "),
     # pytest puts a failure that has no traceback right under the test's name.
     ("___\n", r"(?m)^_{3,} (?:ERROR collecting )?\S+ _{3,}\n(?=\S+ [a-z]+ [a-z]+\b)(?!\w+Error)", "Error: "),
     # smolagents prints the whole object, which is the user's data.
@@ -94,13 +94,14 @@ _CONTINUED = (
 
 # A line that a program prints and goes on. pip's "ERROR" about its resolver is one: it installs all the same.
 NOTICE = re.compile(
-    r"\W{0,3}(?:[\d:.,TZ/ -]{8,32}\W{1,3})?(?:\S+:? )?\W?(?:\w*warn(?:ing)?|note|notice|hint|help|info|debug|deprecation)\b"
+    r"\W{0,3}(?:[\d:.,TZ/ -]{8,32}\W{1,3})?(?:\S+:? )?\W?"
+    r"(?:\w*warn(?:ing)?|note|notice|hint|help|info|debug|deprecation)\b"
     r"|W: |ERROR: pip's dependency resolver",
     re.IGNORECASE,
 )
 _TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("During handling of the above", "The above exception was")
-_DISMISSED_ABOVE = re.compile(
+DISMISSAL = re.compile(
     r"Exception ignored|--- Logging error|Error in (?:atexit|sitecustomize)|Error processing line \d"
     r"|.*\b(?i:ignor(?:ed|ing)|non-?fatal|suppressed)\b.*:$"
 )
@@ -108,7 +109,8 @@ _DISMISSED_BELOW = re.compile(r"[\w ]{0,40}\bignored\.?$")
 _WENT_ON = re.compile(r"\b(?:retrying|falling back|continuing|recovered)\b", re.IGNORECASE)
 # A logger's record, as in `ERROR:root:no reply` or `2024-05-01 10:00:01 WARNING no reply`.
 _LOG_RECORD = re.compile(
-    r"(?:DEBUG|INFO|WARNING|ERROR):[\w.]+:|\[(?:DEBUG|INFO|WARN(?:ING)?|ERROR)\]|\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d"
+    r"(?:DEBUG|INFO|WARNING|ERROR):[\w.]+:|\[(?:DEBUG|INFO|WARN(?:ING)?|ERROR)\]"
+    r"|\[?(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d"
 )
 
 
@@ -173,7 +175,7 @@ def _weight(lines: list[str], number: int) -> Weight:
     line = lines[number]
     above = _above_traceback(lines, number)
     below = next(filter(str.strip, lines[number + 1 : number + 4]), "")[:MAX_LINE_CHARS]
-    if _DISMISSED_ABOVE.match(above) or _DISMISSED_ABOVE.match(line[:MAX_LINE_CHARS]):
+    if DISMISSAL.match(above) or DISMISSAL.match(line[:MAX_LINE_CHARS]):
         return Weight.DISMISSED
     if line.startswith(" ") and _DISMISSED_BELOW.match(below):  # `tail` may have cut off the line above.
         return Weight.DISMISSED
@@ -188,7 +190,7 @@ def _is_failure_record(line: str) -> bool:
 
 
 def _above_traceback(lines: list[str], number: int) -> str:
-    """The line that introduces the traceback, or the chain of them, that ends at `number`. Empty if none does."""
+    """The line that introduces the traceback, or chain of them, that ends at `number`. It may be empty."""
     indent = lines[number][: len(lines[number]) - len(lines[number].lstrip())]
     expected = "frame"
     for at in range(number - 1, max(-1, number - _MAX_TRACEBACK_LINES), -1):

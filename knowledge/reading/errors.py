@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..plain import plain
-from .error_lines import EXCEPTION, NOTICE, ErrorLine, Weight, error_lines, joined
-from .signatures import COMPLAINT, MAX_LINE_CHARS, RETIRED, VALUE, signature_of
+from .error_lines import DISMISSAL, EXCEPTION, NOTICE, ErrorLine, Weight, error_lines, joined
+from .signatures import COMPLAINT, MAX_LINE_CHARS, VALUE, signature_of
 from .words import FUNCTION_WORDS, vocabulary, words_in
 
 _MAX_ERROR_LINES = 20
@@ -30,11 +30,14 @@ _SUMMARY = re.compile(
     r"|usage: |Could not build wheels"
 )
 _TESTS_FAILED = re.compile(
-    r"^(?:=.*\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ (?:failed\b|errors? in ))"
+    r"\n(?:=.{0,200}\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ (?:failed\b|errors? in ))"
 )
 _PASSED = re.compile(
     r"OK(?: \(.*\))?$|[= ]*\d+ passed\b|Tests: +\d+ passed|test result: ok|Successfully (?:installed|built) "
     r"|(?:\[INFO\] )?BUILD SUCCESS"
+)
+_TESTS_RAN = re.compile(
+    r"Ran [1-9]\d* tests?|\b[1-9]\d* pass(?:ed|ing)\b|\.\.\. ok\n| PASSED\b|\nok\s|Tests run: [1-9]"
 )
 _NOT_FOUND = re.compile(r"not found\b")
 _NAME = re.compile(
@@ -57,10 +60,6 @@ _ACCESS = re.compile(
     re.IGNORECASE,
 )
 _BROKEN_CODE = re.compile(r"SyntaxError|IndentationError|NameError|ReferenceError|undeclared|error: expected")
-_BAD_DATA = re.compile(
-    r"KeyError|IndexError|ZeroDivision|NullPointer|properties of (?:null|undefined)"
-    r"|'(?:NoneType|int|float|str|list|tuple|dict|set|bool)' object"
-)
 # A frame of Python's or pytest's traceback, and whether its line of code is a `raise`.
 _FRAME = re.compile(r'^(?: *+File "(.+)", line \d+|(\S+\.py):\d+: ).*\n? *+(raise )?', re.MULTILINE)
 DEPENDENCY_FOLDER = re.compile(r"(?:site|dist)-packages|node_modules|/usr/(?!src)|\.cargo/|/lib/python\d")
@@ -79,17 +78,6 @@ class Failure:
     all_signatures: frozenset[str] = frozenset()
     values: tuple[tuple[str, str], ...] = ()  # Each text that the signature leaves out, with its slot.
     raised_by: Raiser = ""  # Where a traceback shows it.
-
-    def with_slots(self, step: str) -> str:
-        """What the signature leaves out is left out of the code in a step too."""
-
-        def replaced(span: re.Match[str]) -> str:
-            text = span[0]
-            for value, slot in self.values:
-                text = re.sub(rf"(?<![\w<.-]){re.escape(value)}(?![\w>-])", slot, text)
-            return text
-
-        return re.sub(r"`` .*? ``|`[^`]*`", replaced, step)
 
     @property
     def names(self) -> set[str]:
@@ -120,14 +108,6 @@ class Failure:
         return bool(_BROKEN_CODE.search(self.signature))
 
     @property
-    def is_retired(self) -> bool:
-        return bool(RETIRED.search(self.signature))
-
-    @property
-    def is_about_data(self) -> bool:
-        return VALUE in self.signature or bool(_BAD_DATA.search(self.signature))
-
-    @property
     def is_restriction(self) -> bool:
         return bool(_RESTRICTED.search(self.signature))
 
@@ -140,15 +120,18 @@ def failure_of_program(output: str, flagged: bool | None, exited_well: bool = Fa
     """
     output = joined(_as_shown(output)).rstrip()
     lines = output.split("\n")
-    found = [error for error in error_lines(output, lines) if error.weight is not Weight.DISMISSED]
+    found = []
+    for error in error_lines(output, lines):
+        if error.weight is Weight.DISMISSED:
+            lines[error.number] = ""
+        else:
+            found.append(error)
     if exited_well:
         # Some frameworks call every reply a success, so a crash that ends the output still counts.
         found = [error for error in found if error.number == len(lines) - 1 and _is_crash(error)]
         return _failure([found[0].text]) if found else None
     closing = [line[:MAX_LINE_CHARS] for line in lines[-_CLOSING_LINES:]]
-    tests_failed = ("FAIL" in output or "ailed" in output or "rror" in output) and any(
-        _TESTS_FAILED.match(line[:MAX_LINE_CHARS]) for line in lines
-    )
+    tests_failed = bool(_TESTS_FAILED.search(f"\n{output}"))
     if not (flagged or tests_failed):  # What came before "5 passed" was printed on the way there.
         passed_at = max((at for at, line in enumerate(closing) if _PASSED.match(line)), default=None)
         if passed_at is not None:
@@ -158,6 +141,18 @@ def failure_of_program(output: str, flagged: bool | None, exited_well: bool = Fa
     if telling := _most_telling(found, has_traceback="Traceback (most recent call last)" in output):
         return replace(_failure(telling), raised_by=_raiser(output))
     return Failure() if tests_failed else _failure([_complaint(closing)])
+
+
+def tests_ran(output: str) -> bool:
+    """Whether a test runner says that it ran some, whatever became of them."""
+    return bool(_TESTS_RAN.search(output))
+
+
+def dependencies_in(output: str) -> set[str]:
+    """The installed packages that a traceback passes through."""
+    return set(
+        re.findall(r"(?:(?:site|dist)-packages|node_modules)/([\w-]+)", output[-_MAX_TRACEBACK_CHARS:])
+    )
 
 
 def _is_crash(error: ErrorLine) -> bool:
@@ -182,7 +177,7 @@ def _complaint(closing: list[str]) -> str:
     """For a failure in no known shape: the first line that complains, and is no warning, frame or banner."""
     complaints = []
     for line in closing:
-        if line.startswith(("  ", "Error processing line")) or NOTICE.match(line) or _SUMMARY.search(line):
+        if line.startswith("  ") or DISMISSAL.match(line) or NOTICE.match(line) or _SUMMARY.search(line):
             continue
         if COMPLAINT.search(line):
             complaints.append(line)

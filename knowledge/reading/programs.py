@@ -54,9 +54,9 @@ _PROGRAMS = {
     Role.COMPILES: "gcc g++ cc c++ clang clang++ rustc javac go",
     Role.TESTS: "pytest py.test unittest nosetests tox nox jest vitest mocha rspec phpunit ctest",
     Role.QUERIES_DATABASE: (
-        "psql pg_dump pg_dumpall pg_restore pg_isready pg_basebackup createdb dropdb mysql mysqldump mysqladmin "
-        "mariadb mariadb-dump mariadb-admin mongo mongosh mongodump mongorestore mongoimport mongoexport "
-        "redis-cli sqlcmd clickhouse clickhouse-client"
+        "psql pg_dump pg_dumpall pg_restore pg_isready pg_basebackup createdb dropdb mysql mysqldump "
+        "mysqladmin mariadb mariadb-dump mariadb-admin mongo mongosh mongodump mongorestore mongoimport "
+        "mongoexport redis-cli sqlcmd clickhouse clickhouse-client"
     ),
     Role.FETCHES_URL: "curl wget",
     Role.TAKES_HOST: "ssh sftp mosh ssh-copy-id ssh-keyscan ping nc telnet dig nslookup traceroute nmap",
@@ -70,9 +70,9 @@ VIEWING_VERBS = vocabulary(
 )
 VIEWING_FLAGS = vocabulary("--version --help --list --get --markers --fixtures --dry-run")
 CHANGING_VERBS = vocabulary(
-    "install uninstall reinstall add remove update upgrade config configure init set clean sync tidy get pull "
-    "fetch clone checkout switch stash rebase merge restore reset migrate generate start restart up build "
-    "rebuild login create enable activate link ci develop"
+    "install uninstall reinstall add remove update upgrade config configure init set clean sync tidy get "
+    "pull fetch clone checkout switch stash rebase merge restore reset migrate generate start restart up "
+    "build rebuild login create enable activate link ci develop"
 )
 INSTALLING_VERBS = vocabulary("install add i get require")
 # Two words that run the command after them in a project's environment.

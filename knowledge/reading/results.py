@@ -1,4 +1,4 @@
-"""A shell line has one output and one exit code. This works out which of its commands ran, and which failed."""
+"""A shell line has one output and one exit code. This works out which commands ran, and which failed."""
 
 import re
 from dataclasses import dataclass
@@ -26,7 +26,8 @@ class Result:
 
 def results_of(line: str, output: str, failed: bool | None) -> list[Result]:
     """The line's commands, less those known not to have run."""
-    results, folder = [], ""
+    results: list[Result] = []
+    folder = ""
     for command in commands(line):
         if command.program in ("cd", "pushd"):
             lost = _CD_FAILED.search(output[:_CLOSING_CHARS])

@@ -118,6 +118,12 @@ class Command:
         return self.has_role(Role.INSTALLS) and not INSTALLING_VERBS.isdisjoint(self.operands[:2])
 
     @cached_property
+    def is_launched(self) -> bool:
+        """Whether something else starts the program, as `python -m` and `uv run` do."""
+        before = self.words[: len(self.words) - len(self.core)]
+        return self.is_module or tuple(before[-2:]) in LAUNCHERS
+
+    @cached_property
     def is_module(self) -> bool:
         """Whether it is launched as by `python -m`."""
         return "-m" in self.words[: len(self.words) - len(self.core)]

@@ -53,6 +53,8 @@ def tokens(text: str) -> list[Token]:
             found.append(Token("word", "-"))
         typed = typed.strip()
         touches_word, after_word = after_word and not gap, False
+        if kind == ")" and node.parent and node.parent.type == "case_item":
+            found.append(Token("separator", ";"))
         if kind in _UNSAID or not typed:
             continue
         if kind == "file_descriptor":
@@ -80,6 +82,8 @@ def _leaves(root: Node) -> Iterator[Node]:
         if node.type in _WHOLE or not node.child_count:
             if not node.is_missing:
                 yield node
+        elif node.children[0].type == "((":  # Arithmetic, in which `<<` and `>` mean something else.
+            yield node.children[0]
         elif node.type == "case_item":  # Its patterns, up to the bracket, are no commands.
             children = node.children
             bracket = next((at for at, child in enumerate(children) if child.type == ")"), 0)

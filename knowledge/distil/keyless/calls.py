@@ -5,12 +5,13 @@ from typing import Any
 
 from ...model.lesson import Lesson
 from ...reading.actions import Action, Kind
-from ...reading.words import FUNCTION_WORDS, code, words_in
+from ...reading.words import FUNCTION_WORDS, code, parts_of, words_in
 from ..slots import is_name, leaves
-from .attempts import Struggle, is_retry, resembles, tools_called
+from .attempts import Struggle, resembles, tools_called
+from .remedy import Recovery, Remedy
 
 _MAX_ARGUMENTS_SHOWN = 12
-_MAX_LATER_ATTEMPTS = 20
+_MAX_DIFFERENCES = 2
 _LIST = re.compile(r"(?:[Aa]uthori[sz]ed|[Aa]llowed|[Aa]vailable) \w+(?: are)?: \[([\w.*'\", ]{1,600})\]")
 
 
@@ -26,37 +27,52 @@ def call_with_slots(action: Action, tool: str) -> str:
     return code(f"{tool}({', '.join(slots)})")
 
 
-def call_fix(struggle: Struggle, passed: int, actions: list[Action]) -> Lesson | None:
-    before, after = actions[struggle.failed[-1]], actions[passed]
+def corrected_call(recovery: Recovery) -> Remedy | None:
+    """For a call that worked with an argument in another form, or after another call."""
+    before, after, error = recovery.before, recovery.after, recovery.failure.signature
     # A tool reports one fault at a time, in no known order, so only a call that works is evidence.
-    later = actions[passed : passed + _MAX_LATER_ATTEMPTS]
-    success = next((action for action in later if is_retry(before, action) and not action.failure), None)
-    if not success:
+    if after.failure:
         return None
-    changed_at_once = set(_changed(before, after))
-    changed = [name for name in _changed(before, success) if name in changed_at_once]
-    swapped = _swapped_function(before.arguments, success.arguments, struggle.failure.signature)
-    if not (swapped or _has_same_aim(before, success)):
+    if not (_swapped_function(before.arguments, after.arguments, error) or _has_same_aim(before, after)):
         return None
-    between = [action for action in actions[struggle.failed[-1] + 1 : passed] if not action.failure]
-    new_values = {value for name in changed for _, value in leaves(success.arguments.get(name))}
-    helpers = [
-        action.tool
-        for action in between
-        if action.tool != before.tool and not action.command and action.kind in (Kind.CALL, Kind.LOOK)
-        if not changed or any(value in action.output for value in new_values if len(value) > 3)
-    ]
-    helpers = list(dict.fromkeys(helpers))[-2:]
-    how = " and ".join(_difference(name, before, success, struggle.failure.signature) for name in changed[:3])
-    only_looked_elsewhere = before.kind is Kind.LOOK and "a different" in how
-    if only_looked_elsewhere or not (changed or helpers):
+    changed = _changed(before, after)
+    if not changed:
+        return _call_first(recovery)
+    differences = [_difference(name, before, after, error) for name in changed]
+    if len(changed) > _MAX_DIFFERENCES or not all(differences):
+        return None  # Only a value differs, and that is this run's data.
+    if any(_is_told(name, how, before, after) for name, how in zip(changed, differences, strict=True)):
         return None
-    steps = [f"Call {code(tool)} {'to find a valid value' if changed else 'first'}" for tool in helpers]
-    steps.append(f"Call {code(before.tool)} again {how}".strip())
-    repeated = len(struggle.failed) > 1 and actions[struggle.failed[-2]].arguments == before.arguments
-    warnings = ("Repeating the call unchanged gives the same error",) if repeated else ()
-    task = f"{before.tool}: {struggle.failure.signature}"
-    return Lesson(task, tuple(steps), warnings, tools=(*helpers, before.tool), verified=True)
+    step = f"Call {code(before.tool)} {' and '.join(differences)}"
+    is_named = all(_is_named(name, before, error) for name in changed)
+    return Remedy((step,), step, (), is_certain=is_named, tools=(before.tool,))
+
+
+def _call_first(recovery: Recovery) -> Remedy | None:
+    tool = recovery.before.tool
+    helpers = {action.tool for action in recovery.between if action.kind is Kind.CALL and not action.failure}
+    if len(helpers) != 1 or recovery.setups or recovery.edits:
+        return None
+    helper = helpers.pop()
+    if helper == tool or set(parts_of(helper.rpartition("__")[2])) <= set(parts_of(recovery.before.output)):
+        return None  # "Sign in first" needs no lesson.
+    step = f"Call {code(helper)} before {code(tool)}"
+    return Remedy((step,), step, (), tools=(tool, helper))
+
+
+def _is_named(name: str, before: Action, error: str) -> bool:
+    """By the argument's name, its value, or a function in its value."""
+    value = str(before.arguments.get(name, name))
+    functions = set(re.findall(r"(\w+)\(", value.lower()))
+    return name.lower() in words_in(error) or value in before.output or bool(functions & words_in(error))
+
+
+def _is_told(name: str, how: str, before: Action, after: Action) -> bool:
+    """Whether the error already says what to do: "missing argument day", "must be YYYY-MM-DD"."""
+    said = words_in(before.output)
+    if (name in before.arguments) != (name in after.arguments):
+        return name.lower() in said
+    return bool(words_in(how) - FUNCTION_WORDS - {name.lower(), "form", "place"} <= said)
 
 
 def restriction_lesson(struggle: Struggle, actions: list[Action]) -> Lesson | None:
@@ -77,27 +93,21 @@ def restriction_lesson(struggle: Struggle, actions: list[Action]) -> Lesson | No
     if alternatives and (listed := _LIST.search(action.output)):
         names = ", ".join(sorted(re.findall(r"[\w.*]+", listed[1])))
         warning += f". That run was allowed only {names}"
-    return Lesson(refusal, (), (warning,), tools=(action.tool,) if action.kind is Kind.CODE else ())
+    tools = (action.tool,) if action.kind is Kind.CODE else ()
+    return Lesson(refusal, (), (warning,), tools=tools, kind="fix", origin="log")
 
 
-def outage_lesson(struggle: Struggle, actions: list[Action]) -> Lesson | None:
-    """For a tool that stayed unusable: whether retrying helped, and which tool did its job instead."""
-    last = actions[struggle.failed[-1]]
-    tools = tools_called(last)[:1]
-    if not tools or not struggle.failure.is_outage or struggle.passed is not None:
+def other_tool(recovery: Recovery) -> Remedy | None:
+    """For a tool that stayed out of service, where the very next call did its job."""
+    before, after = recovery.before, recovery.after
+    failing = tools_called(before)[:1]
+    others = [tool for tool in tools_called(after) if tool not in failing]
+    if not (failing and others) or after.failure or not after.output.strip():
         return None
-    steps: tuple[str, ...] = ()
-    for action in actions[struggle.failed[-1] + 1 : struggle.failed[-1] + 2]:
-        others = [tool for tool in tools_called(action) if tool != tools[0]]
-        if others and not action.failure and action.output.strip() and _subject(last) & _subject(action):
-            steps = (f"Call {call_with_slots(action, others[0])} instead of {code(tools[0])}",)
-            tools.append(others[0])
-    retried = len(struggle.failed) > 1
-    warnings = (f"Calling {code(tools[0])} again gave the same error",) if retried else ()
-    if not steps and not warnings:
-        return None
-    task = f"{tools[0]}: {struggle.failure.signature}"
-    return Lesson(task, steps, warnings, tools=tuple(tools), verified=bool(steps))
+    if recovery.failure.is_about_access or not _subject(before) & _subject(after):
+        return None  # A tool that denied access is not out of service, and another is a way around it.
+    step = f"Call {call_with_slots(after, others[0])} instead of {code(failing[0])}"
+    return Remedy((step,), f"{others[0]} for {failing[0]}", (), tools=(failing[0], others[0]))
 
 
 def _subject(action: Action) -> set[str]:
@@ -143,7 +153,7 @@ def _difference(name: str, before: Action, after: Action, error: str) -> str:
         return f"with {code(name)} in the form {code(form)}"
     if swap := _swapped_function(old, new, error):
         return f"with {swap} in {code(name)}"
-    return f"with a different {code(name)}"
+    return ""
 
 
 def _swapped_function(old: object, new: object, error: str) -> str:

@@ -1,79 +1,101 @@
-"""Error-and-fix lessons: what changed between an action's failure and its getting past that error."""
+"""Error-and-fix lessons, without a model.
+
+Each error that the run got past is a `Recovery`. A few finders each know one sort of remedy, and say nothing
+where another change could be the cause. The vetoes then drop what must not be taught. What is left is
+published at once if the error names what was changed; otherwise it waits until another run agrees.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from hashlib import sha256
 
-from ...model.lesson import Lesson
+from ...model.draft import Draft
+from ...model.lesson import Cues, Lesson
+from ...model.scope import Scope
 from ...model.trajectory import Trajectory
 from ...reading.actions import Action, Kind
-from ...reading.edits import abandoned
-from ...reading.words import code
-from ..slots import Slots
-from .attempts import Struggle, mentions, past_detours
-from .calls import call_fix, outage_lesson, restriction_lesson
+from ..slots import Slots, without_places
+from . import vetoes
+from .attempts import Struggle, struggles
+from .calls import corrected_call, other_tool, restriction_lesson
+from .folders import entered_twice
+from .other_command import is_run_another_way, leading_words, other_command
 from .project import Project
-from .suspects import Suspects
+from .remedy import Recovery, Remedy
+from .renames import rename
+from .settings import setting
+from .setups import setup
 
-_MAX_FIX_STEPS = 4
-_MAX_WARNINGS = 3
-_SWEEP_WARNING = "A broad search and replace broke other code; change whole names only, and check each place"
+MAX_FIXES = 20
 
 
-def fix_lessons(run: Trajectory, actions: list[Action], slots: Slots) -> Iterator[Lesson]:
+def fix_drafts(run: Trajectory, actions: list[Action], slots: Slots) -> Iterator[Draft]:
     project = Project(run, actions)
-    for struggle in past_detours(actions):
-        first, passed = actions[struggle.failed[0]], struggle.passed
-        lesson = None
-        if passed is not None and (first.command or first.kind is Kind.CODE):
-            lesson = _program_fix(struggle, passed, actions, slots, project)
-        elif passed is not None:
-            lesson = call_fix(struggle, passed, actions)
-        lesson = lesson or restriction_lesson(struggle, actions) or outage_lesson(struggle, actions)
-        if lesson:
-            generalise = slots.in_code if first.command or not lesson.tools else slots.in_prose
-            lesson = lesson.map_text(struggle.failure.with_slots)
-            yield replace(lesson, task=generalise(lesson.task))
+    found = list(entered_twice(actions))
+    for struggle in struggles(actions):
+        if struggle.failure.is_restriction:  # What is not allowed gets a warning, and no way around it.
+            if warning := restriction_lesson(struggle, actions):
+                task = slots.in_prose(warning.task)
+                yield Draft(replace(warning, task=task, when=Cues(errors=(task,))))
+        elif recovery := _recovery(struggle, actions):
+            remedy = other_tool(recovery) if struggle.passed is None else _remedy(recovery, project)
+            found += [(recovery, remedy)] if remedy else []
+    # If an error came back, the later remedy is the one that held.
+    latest = {recovery.failure.signature: (recovery, remedy) for recovery, remedy in found}
+    for recovery, remedy in list(latest.values())[-MAX_FIXES:]:
+        if not (
+            vetoes.is_vetoed(remedy, recovery, run, actions) or any(map(slots.holds_answer, remedy.added))
+        ):
+            yield _draft(remedy, recovery, run, slots)
 
 
-def _program_fix(
-    struggle: Struggle, passed: int, actions: list[Action], slots: Slots, project: Project
-) -> Lesson | None:
-    failure, suspects = struggle.failure, Suspects(struggle, passed, actions, slots, project)
-    fixes, commands, corrected = suspects.cause()
-    told = [change for change in fixes if project.is_lesson(change, failure)]
-    if told != fixes and all(change.is_import for change in told):  # Alone, its import would fix nothing.
-        told = []
-    # An edit comes first, because a command beside it usually acts on what it wrote.
-    steps = [str(project.portable(change, failure)) for change in told]
-    steps += (step for command in commands for step in slots.steps_to_run(command))
-    steps = list(dict.fromkeys(filter(None, [*steps, corrected])))
-    if not 0 < len(steps) <= _MAX_FIX_STEPS:
-        return None
-    undone = [project.portable(change, failure).new for change in abandoned(suspects.all_edits)]
-    warnings = [*_failed_commands(struggle, passed, actions, slots, steps)]
-    warnings += (f"{code(text)} did not work" for text in undone if not slots.holds_answer(text))
-    warnings += [_SWEEP_WARNING] * struggle.was_swept
-    corrections = tuple(dict.fromkeys(warnings))[-_MAX_WARNINGS:]
-    return Lesson(failure.signature, tuple(steps), corrections, verified=True)
+def _recovery(struggle: Struggle, actions: list[Action]) -> Recovery | None:
+    last, passed = struggle.failed[-1], struggle.passed
+    if passed is None:  # A tool that stays out of service is never got past, but the next may do its job.
+        is_replaceable = struggle.failure.is_outage and not actions[last].command and last + 1 < len(actions)
+        return Recovery(struggle.failure, actions[last], [], actions[last + 1]) if is_replaceable else None
+    before = actions[last]
+    # What was done before the error showed again, even under another command, did not help.
+    since = last
+    for index in range(last + 1, passed):
+        failure = actions[index].failure
+        if failure and struggle.failure.signature in failure.all_signatures:
+            since = index
+    return Recovery(struggle.failure, before, actions[since + 1 : passed], actions[passed])
 
 
-def _failed_commands(
-    struggle: Struggle, passed: int, actions: list[Action], slots: Slots, fix: list[str]
-) -> Iterator[str]:
-    first, final = actions[struggle.failed[0]].command, actions[passed].command
-    last_seen = struggle.last_seen(actions)
-    for index in range(struggle.failed[0] + 1, passed):
-        action = actions[index]
-        if action.kind is not Kind.COMMAND or not (command := action.command):
-            continue
-        shown = code(slots.in_command(command))
-        if command.is_housekeeping or any(shown in step for step in fix):
-            continue
-        if index in struggle.failed or index in struggle.detours:
-            new_flags = set(command.flags).intersection(command.gist)
-            if first and final and new_flags - {*first.flags, *final.flags} and not command.is_test:
-                yield f"{shown} fails too"
-        elif command.sets_up and action.failure and mentions(command, struggle.failure):
-            yield f"{shown} fails"
-        elif command.sets_up and not action.failure and index < last_seen:
-            yield f"{shown} alone did not fix it"
+def _remedy(recovery: Recovery, project: Project) -> Remedy | None:
+    if recovery.before.kind is Kind.CALL:
+        return corrected_call(recovery)
+    if recovery.before.kind in (Kind.LOOK, Kind.EDIT) and "not found" not in recovery.failure.signature:
+        return None  # Looking in the wrong place teaches nothing. A viewer that is not installed may.
+    if is_run_another_way(recovery):
+        return other_command(recovery, project)
+    return (
+        other_command(recovery, project)
+        or setup(recovery, project)
+        or rename(recovery, project)
+        or setting(recovery)
+    )
+
+
+def _draft(remedy: Remedy, recovery: Recovery, run: Trajectory, slots: Slots) -> Draft:
+    signature, command = recovery.failure.signature, recovery.before.command
+    error = slots.in_prose(signature) if remedy.tools else without_places(signature)
+    scope = Scope.of_repository(run.repository) if remedy.is_of_project else Scope()
+    lesson = Lesson(
+        task=f"{remedy.tools[0]}: {error}" if remedy.tools else error,
+        workflow=remedy.steps,
+        tools=remedy.tools,
+        verified=True,
+        kind="fix",
+        why=remedy.why,
+        when=Cues(errors=(error,), commands=(leading_words(command),) if command and command.core else ()),
+        scope=scope,
+        origin="log",
+    )
+    if remedy.is_certain:
+        return Draft(lesson)
+    # Hashed, since the node stores it, and it holds text from before redaction.
+    agreed_on = "\n".join((lesson.task, remedy.key, scope.repo))
+    return Draft(lesson, agreement=sha256(agreed_on.encode(errors="replace")).hexdigest()[:32])

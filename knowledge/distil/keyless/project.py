@@ -1,99 +1,129 @@
-"""Tells what belongs to the run's project from what belongs to its dependencies, by what the run showed."""
+"""What a run shows of its project and its machine, and how to quote a command for another."""
 
+import posixpath
 import re
-from dataclasses import replace
 from functools import cached_property
 
 from ...model.trajectory import Trajectory
 from ...reading.actions import Action, Kind
-from ...reading.edits import Change, path_in
-from ...reading.errors import DEPENDENCY_FOLDER, Failure
-from ...reading.words import vocabulary, words_in
+from ...reading.edits import file_name, path_in
+from ...reading.errors import DEPENDENCY_FOLDER
+from ...reading.programs import family
+from ...reading.remotes import without_remotes
+from ...reading.shell import Command, unquote
 
-_PATCH = re.compile(r"^(?:diff --git|\+\+\+ )", re.MULTILINE)
+_MAX_LINE_CHARS = 160
 _DEFINITION = re.compile(r"\b(?:def|class|fn|func|function|struct|enum|interface) (\w+)|\bself\.(\w+) = ")
-_VARIABLE = re.compile(r"(?:^[ \t+-]*+|\b(?:let mut|let|const|var|for) |\d[:→\t] *+)(\w+) (?:=|in|of) ", re.M)
-_PARAMETERS = re.compile(r"\b(?:def|fn|function) \w+\(([^()]{1,500})")
-_ALIAS = re.compile(r"\bimport ([\w.]+) as (\w+)")
-_LITERAL_OR_NAME = re.compile(r"""('[^'\n]{3,}'|"[^"\n]{3,}")|(?<![\w.:<'"])([A-Za-z_]\w*)(?![\w=])""")
-_CONVENTIONAL_ALIASES = vocabulary("np pd plt sns tf nn nx sp sa xr dt jnp pl pa st mpl tk")
-_KEYWORDS = vocabulary("self this import from as use crate super def return none const let var")
-_BASIC_TYPES = vocabulary("int str float list dict tuple set bool bytes")
-_SLOTS = ("<x>", "<y>", "<z>")
+_ABSOLUTE = re.compile(r"(?<![\w.}/*-])(?:~|\$PWD|\$\(pwd\))?/[^\s:'\"]*|\$PWD|\$\(pwd\)")
+_SYSTEM_FOLDERS = ("/etc/", "/usr/", "/dev/")
+# What a process, a job or a container is known by in one run only.
+_ID = re.compile(
+    r"(?<![\w.])(?:\d{3,}|(?=[a-f]*\d)[0-9a-f]{7,})(?![\w.])|\b[a-z]+(?:-[a-z0-9]+)*-(?=[a-z]*\d)[a-z0-9]{5}\b"
+)
 
 
 class Project:
     def __init__(self, run: Trajectory, actions: list[Action]) -> None:
-        # Some agents submit by printing the patch.
-        ends = (run.answer, *(step.observation for step in run.steps[-1:] if "SUBMIT" in step.action))
-        self.patch = next(filter(_PATCH.search, ends), "")
-        self._actions = actions
+        self._run, self._actions = run, actions
 
-    def is_lesson(self, change: Change, failure: Failure) -> bool:
-        """False for the repair of the project's own bug, which helps no one else and may be the answer."""
-        added = change.added - _KEYWORDS
-        own = {name.lower() for name in self._defined}
-        called = words_in(" ".join(re.findall(r"(\w+)\(\)", failure.signature)))
-        if failure.raised_by == "project" and not change.is_in_settings:
-            return False
-        if called & own or (added and added <= own | {name.lower() for name in self._variables}):
-            return False
-        if not self._is_submitted(change) or change.is_in_settings:
-            return True
-        # An agent reads a project's own interface before it repairs a use of it, and this one it never saw.
-        names = failure.names if failure.raised_by == "dependency" else failure.quoted
-        swaps_named = names & (change.removed | (added - _BASIC_TYPES))
-        adapts = swaps_named or change.is_import or failure.is_retired
-        return bool(adapts) and not failure.is_about_data and not added & own
+    def relative(self, path: str, folder: str) -> str | None:
+        """A path from the project's root, as typed after `cd folder`. None if it lies outside the project."""
+        parts = posixpath.normpath(posixpath.join(unquote(folder), unquote(path))).split("/")
+        for at in reversed(range(len(parts))):
+            if parts[at] in self._roots:
+                return "/".join(parts[at + 1 :]) or "."
+        return None if parts[0] in ("", "~", "..") else "/".join(parts)
 
-    def portable(self, change: Change, failure: Failure) -> Change:
-        """The change with libraries under their own names, and slots for the project's names and texts."""
-        if change.is_import or change.is_in_settings:
-            return change
-        aliases = dict(self._aliases)
-        if missing := re.search(r"module '([\w.]+)' has no attribute '(\w+)'", failure.signature):
-            used = re.findall(rf"(?<![\w.])(\w+)\.{missing[2]}\b", change.old)
-            aliases |= dict.fromkeys(used, missing[1])
-        unchanged = set(_LITERAL_OR_NAME.findall(change.old)) & set(_LITERAL_OR_NAME.findall(change.new))
-        slots: dict[str, str] = {}
+    def portable(self, words: list[str], folder: str) -> list[str] | None:
+        """The words with the project's paths made relative. None if one only means something in this run."""
+        shown = []
+        for word in words:
+            for path in _ABSOLUTE.findall(word):
+                if path.startswith(_SYSTEM_FOLDERS):
+                    continue
+                inside = self.relative(re.sub(r"^\$(?:PWD|\(pwd\))", ".", path), folder)
+                if inside is None:
+                    return None
+                word = word.replace(path, inside, 1)
+            if any(value in self._ids_read for value in _ID.findall(word)):
+                return None
+            shown.append(word)
+        return shown
 
-        def general(match: re.Match[str]) -> str:
-            literal, name = match.groups("")
-            if name in aliases and match.string.startswith(".", match.end()):
-                return name if name in _CONVENTIONAL_ALIASES else aliases[name]
-            if (literal, name) not in unchanged or words_in(match[0]) & failure.names:
-                return match[0]
-            if literal:
-                return f"{literal[0]}<text>{literal[0]}"
-            if name not in self._variables or name in _KEYWORDS:
-                return name
-            return slots.setdefault(name, _SLOTS[len(slots)] if len(slots) < 3 else f"<x{len(slots) + 1}>")
+    def line_of(self, command: Command) -> str | None:
+        """The command as a reader could run it. None if it needs a script, a pipe, a host or a message."""
+        words = command.gist
+        if (
+            command.script
+            or command.stdin
+            or command.reads
+            or "xargs" in words
+            or len(words) > _MAX_LINE_CHARS
+        ):
+            return None
+        is_fed = bool(command.pipeline) and command.ends_pipeline
+        if is_fed or command.writes or without_remotes(words, command) != words:
+            return None
+        shown = self.portable(words, "")
+        line = " ".join(shown or ())
+        return line if 0 < len(line) <= _MAX_LINE_CHARS and "\n" not in line else None
 
-        old, new = (_LITERAL_OR_NAME.sub(general, text) for text in (change.old, change.new))
-        return replace(change, old=old, new=new)
+    def defines(self, name: str) -> bool:
+        """Whether the run saw the project define this class, function or package."""
+        return name.partition(".")[0] in self._defined
 
-    def _is_submitted(self, change: Change) -> bool:
-        return all(line in self.patch for line in (change.new or change.old).split("\n"))
+    def version_of(self, program: str, output: str) -> str:
+        """By the run's `program --version`, or by a path such as lib/python2.7/ in its own output."""
+        stem = re.escape(family(file_name(program)))
+        attempts = self._run.attempts
+        for action in self._actions:
+            if action.command and action.command.core == [program, "--version"]:
+                said = re.findall(
+                    rf"(?im)^(?:{stem} |v)(\d+\.\d+(?:\.\d+)?)", attempts[action.step].observation
+                )
+                # Two answers may come in either order, as one program may print its own to stderr.
+                if len(said) == attempts[action.step].action.count("--version") == 1:
+                    return str(said[0])
+        in_paths = set(re.findall(rf"/lib/{stem}(\d\.\d+)/", output))
+        return in_paths.pop() if len(in_paths) == 1 else ""
 
     @cached_property
-    def _source(self) -> str:
-        texts = [self.patch]
+    def _roots(self) -> set[str]:
+        """The names of the project's folder: where the run started, and where it cloned to."""
+        roots = {file_name(self._run.folder.rstrip("/"))}
         for action in self._actions:
-            place = " ".join(action.command.words) if action.command else path_in(action.arguments)
-            if action.kind is Kind.LOOK and not DEPENDENCY_FOLDER.search(place):
-                texts += (line for line in action.output.split("\n") if not DEPENDENCY_FOLDER.search(line))
-            texts += (action.script, *(text for edit in action.edits for text in (edit.old, edit.new)))
-        return "\n".join(texts)
+            if action.command and action.command.core[:2] == ["git", "clone"]:
+                roots.add(file_name(action.command.operands[-1].rstrip("/")).removesuffix(".git"))
+        return roots - {"", "."}
+
+    @cached_property
+    def _ids_read(self) -> set[str]:
+        """Values that an output showed before the agent ever typed them."""
+        wanted: set[str] = set()
+        for action in self._actions:
+            wanted.update(_ID.findall(" ".join(action.command.words)) if action.command else ())
+        read = set()
+        for action in self._actions:
+            wanted.difference_update(_ID.findall(" ".join(action.command.words)) if action.command else ())
+            if not wanted:
+                break
+            shown = {value for value in wanted if value in action.output}
+            read |= shown
+            wanted -= shown
+        return read
 
     @cached_property
     def _defined(self) -> set[str]:
-        return set(map("".join, _DEFINITION.findall(self._source)))
-
-    @cached_property
-    def _variables(self) -> set[str]:
-        parameters = ",".join(_PARAMETERS.findall(self._source))
-        return {*_VARIABLE.findall(self._source), *re.findall(r"(?:^|,)[\s*]*+(\w+)", parameters)}
-
-    @cached_property
-    def _aliases(self) -> dict[str, str]:
-        return {alias: module for module, alias in _ALIAS.findall(self._source)}
+        defined: set[str] = set()
+        for action in self._actions:
+            paths = action.command.operands if action.command else [path_in(action.arguments)]
+            paths = [*(paths if action.kind is Kind.LOOK else ()), *(edit.path for edit in action.edits)]
+            if any(map(DEPENDENCY_FOLDER.search, paths)):
+                continue
+            texts = [action.script, *(edit.old + "\n" + edit.new for edit in action.edits)]
+            texts += [action.output] if action.kind is Kind.LOOK else []
+            defined.update(map("".join, _DEFINITION.findall("\n".join(texts))))
+            for path in paths:  # A file or a folder is a module.
+                if re.search(r"\.(?:py|[jt]sx?|rs)$", path):
+                    defined.update(re.findall(r"\w+", path.rpartition(".")[0]))
+        return defined

@@ -1,6 +1,6 @@
 """Short ways to write a run."""
 
-from fedke.knowledge.distil import distil
+from fedke.knowledge.distil import distil, drafts_of
 from fedke.knowledge.model.trajectory import Step, Trajectory
 
 
@@ -38,3 +38,11 @@ def learn(*steps, task="Get the job done", **fields):
 
 def text_of(lessons):
     return "\n".join(line for lesson in lessons for line in (lesson.task, *lesson.lines))
+
+
+def drafts(*steps, task="Get the job done", **fields):
+    return drafts_of(Trajectory("own", task, steps, **fields))
+
+
+def refused(command, reply="The user doesn't want to proceed with this tool use."):
+    return Step("Bash", {"command": command}, command, reply, failed=True, refused=True)

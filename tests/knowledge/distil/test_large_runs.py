@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from fedke.knowledge.reading.edits import Edit, abandoned, edits_in_command, net_changes
+from fedke.knowledge.reading.edits import Edit, edits_in_command, net_changes
 from fedke.knowledge.reading.shell import Command
 from fedke.knowledge.reading.words import words_in
 
@@ -53,7 +53,7 @@ def wrong_edits_that_are_written_over(size):
 
 
 def edits_that_all_stay(size):
-    assert not list(abandoned(renames(size, "a", "b")))
+    assert len(net_changes(renames(size, "a", "b"))) == size
 
 
 class Word(str):
@@ -70,9 +70,16 @@ def insertions_in_one_sed(size):
     assert len(edits_in_command(Command(list(map(Word, words))))) == size
 
 
+def many_failures(size):
+    steps = []
+    for n in range(size):
+        steps += bad(f"gcc m{n}.c", f"m.c:(.text): undefined reference to `f{n}'"), ok(f"gcc m{n}.c -lm")
+    learn(*steps)
+
+
 @pytest.mark.parametrize(
     "job",
-    [wrong_edits_that_are_written_over, edits_that_all_stay, insertions_in_one_sed],
+    [many_failures, wrong_edits_that_are_written_over, edits_that_all_stay, insertions_in_one_sed],
 )
 def test_four_times_the_input_is_about_four_times_the_work(job):
     assert work_of(job, 1000) < 4.5 * work_of(job, 250)
@@ -87,11 +94,11 @@ def test_very_many_new_files():
     assert net_changes([Edit("", "", "text", whole_file=True)] * 200_000) == []
 
 
-def test_very_many_packages_that_the_error_names():
-    packages = " ".join(f"tide-{n:06}" for n in range(100_000))
+def test_an_install_of_very_many_packages():
+    packages = " ".join(f"reef-{n:06}" for n in range(30_000))
     [fix] = learn(
         bad("python main.py", traceback("ModuleNotFoundError: No module named 'tide'")),
-        ok(f"pip install ebb {packages}"),
+        ok(f"pip install pytide {packages}"),
         ok("python main.py"),
     )
-    assert fix.workflow[0].startswith("Run `pip install tide-000000 tide-000001")
+    assert fix.workflow == ("Run `pip install pytide`",)

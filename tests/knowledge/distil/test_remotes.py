@@ -1,11 +1,12 @@
 import pytest
 
-from tests.knowledge.distil.runs import bad, learn, ok
+from fedke.knowledge.reading.remotes import without_remotes
+from fedke.knowledge.reading.shell import commands
 
 
-def as_published(command):
-    [fix] = learn(bad("make deploy", "Error: the target is not ready"), ok(command), ok("make deploy"))
-    return fix.workflow[0].split("`")[1]
+def with_slots(typed):
+    (command,) = commands(typed)
+    return " ".join(without_remotes(command.words, command))
 
 
 @pytest.mark.parametrize(
@@ -25,13 +26,11 @@ def as_published(command):
         ("git commit -m tidy --author=Ada", "git commit -m <text> --author=<text>"),
         ("git commit -m '$5 off: for Ada'", "git commit -m <text>"),
         ("git config user.name Ada", "git config user.name <text>"),
-        ("vault login swordfish", "vault login <secret>"),
-        ("yes swordfish | passwd app", "passwd app"),
         ("etcdctl --endpoints 10.0.0.7:2379 defrag", "etcdctl --endpoints <host>:2379 defrag"),
     ],
 )
 def test_machines_accounts_and_data_become_slots(typed, expected):
-    assert as_published(typed) == expected
+    assert with_slots(typed) == expected
 
 
 @pytest.mark.parametrize(
@@ -49,4 +48,4 @@ def test_machines_accounts_and_data_become_slots(typed, expected):
     ],
 )
 def test_what_means_the_same_everywhere_stays(command):
-    assert as_published(command) == command
+    assert with_slots(command) == command

@@ -1,22 +1,20 @@
 import pytest
 
-from fedke.knowledge.distil import distil, signature_in
-from fedke.knowledge.model.trajectory import Trajectory
+from fedke.knowledge.distil import signature_in
 
-from .runs import bad, learn, ok, traceback
+from .runs import bad, drafts, learn, ok, traceback
 
 
 def test_a_query_gets_the_signature_that_a_fix_is_keyed_on():
-    output = traceback("FileNotFoundError: [Errno 2] No such file or directory: 'out/report.csv'")
-    steps = (bad("python report.py", output), ok("mkdir out"), ok("python report.py"))
-    (lesson,) = distil(Trajectory("own", "Write the report", steps))
-    assert signature_in(output.replace("report", "totals")) == lesson.task
+    output = traceback("RuntimeError: no schema for out/report.csv")
+    (draft,) = drafts(bad("python report.py", output), ok("schemas sync"), ok("python report.py"))
+    assert signature_in(output.replace("report", "totals")) == draft.lesson.task
 
 
 def test_colours_and_line_endings_change_no_signature():
-    error = "ModuleNotFoundError: No module named 'toml'"
+    error = "ModuleNotFoundError: No module named 'yaml'"
     shown = "Loading 50%\r\x1b[1;35m" + error.replace(":", "\x1b[0m:") + "\r\n"
-    (lesson,) = learn(bad("python a.py", shown), ok("pip install toml"), ok("python a.py"))
+    (lesson,) = learn(bad("python a.py", shown), ok("pip install pyyaml"), ok("python a.py"))
     assert lesson.task == signature_in(shown) == error
 
 

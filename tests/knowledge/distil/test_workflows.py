@@ -4,7 +4,7 @@ import pytest
 
 from fedke.knowledge.model.trajectory import Step, Turn
 
-from .runs import bad, call, edit, learn, ok, text_of, write
+from .runs import bad, call, edit, learn, ok, refused, text_of, write
 
 
 def refund(name, order, outcome="success"):
@@ -48,13 +48,6 @@ def test_asking_and_confirming_are_steps():
     )
 
 
-def test_a_dead_end_is_no_step():
-    fails = bad("npm start", "Error: Cannot find module 'left-pad'")
-    steps = fails, ok("rm -rf dist"), fails, ok("npm install left-pad"), ok("npm start")
-    workflow = learn(*steps, outcome="success")[-1]
-    assert workflow.lines == ("Run `npm install left-pad`", "Run `npm start`")
-
-
 @pytest.mark.parametrize(
     ("task", "step"),
     [("Who built the dam?", call("search", "A page", query="dam")), ("Run seq 1 9 for me", ok("seq 1 9"))],
@@ -68,33 +61,40 @@ def test_only_success_gives_a_workflow(outcome):
     assert refund("Imre", "W88123", outcome) == []
 
 
-def test_a_coding_run_loses_its_browsing_and_its_patch():
+RELEASE = ok("git status"), ok("cd /srv/shop/web && make bundle -j4"), ok("shipit publish --channel beta")
+
+
+def test_plain_commands_are_a_procedure_for_their_repository():
     (lesson,) = learn(
-        ok("ls -la && git status"),
-        ok("pip install -e ."),
-        write("/srv/app/try.py", "print(total([]))"),
-        ok("python try.py", "None"),
-        bad("make docs", "make: *** No rule to make target 'docs'.  Stop."),
+        *RELEASE, task="Cut a beta", outcome="success", folder="/srv/shop", repository=("a.org/b/c",)
+    )
+    assert lesson.workflow == ("Run `make bundle` in `web`", "Run `shipit publish --channel beta`")
+    assert (lesson.kind, lesson.origin, lesson.scope.repo) == ("workflow", "log", "a.org/b/c")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
         edit("return None", "return 0"),
-        ok("python try.py", "0"),
-        ok("rm try.py"),
-        task="total() of an empty list is wrong\n\nHi all, see below.",
-        outcome="success",
-    )
-    assert lesson.task == "total() of an empty list is wrong"
-    assert lesson.workflow == (
-        "Run `pip install -e .`",
-        "Write a scratch script that exercises the behaviour",
-        "Run `python <file>.py` to see the problem",
-        "Make the change in the source",
-        "Run `python <file>.py` to check the change",
-        "Remove the scratch files",
-    )
+        write("try.py", "print(1)"),
+        ok("python -c 'print(1)'"),
+        bad("make docs", "make: *** No rule to make target 'docs'.  Stop."),
+        ok("rm -rf dist"),
+        ok("git push --no-verify"),
+        ok("scp dist/app web2:/srv"),
+        refused("shipit publish"),
+        ok("checker --guess walrus"),
+    ],
+)
+def test_there_is_none_unless_the_commands_say_it_all_and_are_safe_to_repeat(step):
+    assert learn(step, *RELEASE, outcome="success", folder="/srv/shop", answer="walrus") == []
 
 
-def test_the_answer_is_not_given_away():
-    lessons = learn(ok("checker --guess walrus"), outcome="success", answer="walrus")
-    assert lessons[0].workflow == ("Run `checker --guess <value>`",)
+def test_a_command_that_the_person_objected_to_is_no_step():
+    turns = (Turn("We use pnpm here, never npm.", before=1),)
+    steps = ok("npm install ms"), ok("make bundle")
+    assert learn(*steps, outcome="success")
+    assert learn(*steps, outcome="success", turns=turns) == []
 
 
 @pytest.mark.parametrize(

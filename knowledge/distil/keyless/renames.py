@@ -1,0 +1,94 @@
+"""Remedies in which code stopped using a name that a library has dropped or moved.
+
+Any other edit is the project's own work: it helps no one else, and may be the task's answer.
+"""
+
+import re
+
+from ...reading.edits import Change, net_changes
+from ...reading.words import code, vocabulary, words_in
+from .project import Project
+from .remedy import Recovery, Remedy
+
+_NAME = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
+_FROM_IMPORT = re.compile(r"from ([\w.]+) import (.+)")
+# What is gone, and from where.
+_GONE = (
+    re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<owner>[\w.]+)'"),
+    re.compile(r"module '(?P<owner>[\w.]+)' has no attribute '(?P<name>\w+)'"),
+    re.compile(r"'(?P<owner>[\w.]+)'(?: object)? has no attribute '(?P<name>\w+)'"),
+    re.compile(r"(?P<owner>\w+)(?:\.\w+)?\(\) got an unexpected keyword argument '(?P<name>\w+)'"),
+    re.compile(r"No module named '(?P<owner>)(?P<name>[\w.]+)'"),
+    re.compile(r"(?P<owner>\w+)\.(?P<name>\w+) is not a function"),
+    re.compile(
+        r"no (?:method|function or associated item) named `(?P<name>\w+)` found for \w+ `(?P<owner>\w+)"
+    ),
+)
+# An error on one of these is about the data in hand, and not about a library's version.
+_BASIC_TYPES = vocabulary("NoneType int float str list tuple dict set bool bytes function module")
+
+
+def rename(recovery: Recovery, project: Project) -> Remedy | None:
+    failure = recovery.failure
+    gone = next(filter(None, (pattern.search(failure.signature) for pattern in _GONE)), None)
+    if not gone or recovery.setups or gone["owner"] in _BASIC_TYPES:
+        return None
+    owner, name = gone["owner"], gone["name"]
+    if project.defines(owner or name):
+        return None
+    changes = net_changes(recovery.edits)
+    swaps = {swap for change in changes if (swap := _swap(change, owner, name))}
+    if len(swaps) != 1:
+        return None
+    old, new = swaps.pop()
+    new_words = words_in(new) - words_in(old)
+    later = recovery.after.failure
+    if later and (later.is_broken_code or later.quoted & (words_in(new) - {owner.lower()})):
+        return None  # The new name was a wrong guess too.
+    brought = [word for word in re.findall(r"\w+", new) if word.lower() in new_words]
+    if any(map(project.defines, brought)) or _was_suggested(recovery, brought or [new]):
+        return None
+    steps = [f"Replace {code(old)} with {code(new)}"]
+    for change in changes:  # `math.gcd` needs `import math`.
+        if (
+            change.is_import
+            and not _FROM_IMPORT.match(old)
+            and new_words & change.added
+            and change.new != new
+        ):
+            steps.insert(0, f"Add {code(change.new)}")
+            break
+    return Remedy(tuple(steps), f"{new} for {old}", (new,), is_certain=True, is_an_edit=True)
+
+
+def _was_suggested(recovery: Recovery, brought: list[str]) -> bool:
+    """As by Python's "Did you mean: 'items'?" or NumPy's "use `float` by itself"."""
+    for word in brought:
+        if re.search(rf"(?i:did you mean|\buse)\b[^\n]{{0,30}}\b{re.escape(word)}\b", recovery.message):
+            return True
+    return False
+
+
+def _swap(change: Change, owner: str, name: str) -> tuple[str, str] | None:
+    """The name as the code used it and what stands there now, if nothing else about the line changed."""
+    old_import = _FROM_IMPORT.search(change.old)
+    for new_import in _FROM_IMPORT.finditer(change.new):  # One import may have become two.
+        if not old_import or old_import[1] == new_import[1]:
+            continue
+        if old_import[1] == name and old_import[2] == new_import[2]:
+            return f"from {name} import", f"from {new_import[1]} import"
+        if name in re.findall(r"\w+", old_import[2]) and name in re.findall(r"\w+", new_import[2]):
+            return f"from {old_import[1]} import {name}", f"from {new_import[1]} import {name}"
+    if _NAME.sub("x", change.old) != _NAME.sub("x", change.new):
+        return None
+    pairs = set(zip(_NAME.findall(change.old), _NAME.findall(change.new), strict=True))
+    differing = [(old, new) for old, new in pairs if old != new]
+    if len(differing) != 1 or f".{name}." not in f".{differing[0][0]}.":
+        return None
+    old, new = differing[0]
+    holder, _, rest = f".{old}.".partition(f".{name}.")
+    holder, new = holder.lstrip("."), new.removesuffix(f".{rest}".rstrip("."))
+    if not holder:
+        return name, new
+    # The holder is the project's variable or alias, as `row` is in `row.iteritems`.
+    return f"{owner}.{name}", (owner + new.removeprefix(holder) if new.startswith(f"{holder}.") else new)
