@@ -146,7 +146,7 @@ def _topics(rule: str) -> list[str]:
     """Its nouns, roughly. That needs the language's small words, which are known only for English."""
     if not rule.isascii() and sum(word in FUNCTION_WORDS for word in rule.lower().split()) < 2:
         return []
-    for marker in (markers.STANDING, markers.NEGATION, markers.OURS, markers.GENERAL):
+    for marker in (markers.STANDING, markers.NEGATION, markers.OURS, markers.WE):
         rule = marker.sub(" ", rule)
     words = re.findall(r"[A-Za-z][\w.'-]*\w", rule)
     return list(dict.fromkeys(w for w in words if w.lower() not in FUNCTION_WORDS and "'" not in w))

@@ -28,6 +28,8 @@ STANDING = _any_of(
     r"(?:whenever|any ?time|every time|each time) you|(?:not allowed|forbidden|banned|off.limits)",
     r"we (?:only |do not |don'?t |no longer |all )?(?:use|prefer|keep|put|write|name|pin|store|allow|follow)"
     r"(?! (?:this|that|it|these|those)\b)",
+    r"we (?:don'?t|do not) (?!know|need|have|see|care|want (?:to|it|that|this))\w+|i don'?t want \w+s in",
+    r"(?:after|before) \w+ing any|所有.{1,20}都(?:必须|要)",
     r"in general|generally|, ever|(?:told|telling) you|how many times|(?:the way|how) we do",
     rf"^(?:(?:every|each|any) (?!time)(?:\S+ ){{1,3}}|{_CLASS} )(?:should|must|needs?|ha(?:ve|s) to|lives?"
     r"|go(?:es)? (?:in|into|under|through)|belongs?|follows?|stays?|(?:start|end) with"
@@ -58,26 +60,27 @@ NEGATION = _any_of(
     r"|不许|禁止|而不是|ないで|ではなく|じゃなく|ダメ|말고|마세요|금지",
 )
 OURS = _any_of(
-    r"we(?! (?:need|want|have a|should|can|could|might))|our"
-    r"|here|(?:this|the) (?:repo\w*|project|code ?base|team)",
-    r"aquí|aqui|acá|(?:n?este|ce|diesem|questo|dit) (?:repo\w*|pro[yj]e\w+|progetto|dépôt)"
-    r"|ici|chez nous|hier",
-    r"bei uns|wir|qui da noi|у нас|здесь|в этом (?:проекте|репо\w*)"
-    r"|u nas|w tym (?:projekcie|repo\w*)|bu projede|di (?:repo|proyek) ini",
-    r"我们|这个?(?:项目|仓库)|本项目|这里"
-    r"|この(?:リポジトリ|プロジェクト)|うち|우리|이 (?:프로젝트|저장소|레포)",
+    r"(?:this|the|our) (?:repo\w*|project|code ?base|team)|our \w+(?: \w+)? (?:uses?|runs?|needs?|requires?)",
+    r"(?:n?este|ce|diesem|questo|dit) (?:repo\w*|pro[yj]e\w+|progetto|dépôt)|chez nous|bei uns|da noi",
+    r"у нас|в этом (?:проекте|репо\w*)|u nas|w tym (?:projekcie|repo\w*)|bu projede|di (?:repo|proyek) ini",
+    r"(?:我们|这个?|本)(?:项目|仓库)|この(?:リポジトリ|プロジェクト)"
+    r"|うち|(?:이|우리) (?:프로젝트|저장소|레포|팀)",
+)
+# Weaker: it counts only beside a word from the next table. "We can't reproduce it here" is no rule.
+WE = _any_of(
+    r"we(?! (?:need|want|have a|should|can|could|might))|our|here|aqu[ií]|ici|hier|wir|здесь|我们|우리"
 )
 GENERAL = _any_of(
-    rf"(?:(?:don'?t|do not|stop|no) [a-z]+|avoid|no) {_CLASS}|(?:in|for) all",
-    r"must|should|ha(?:ve|s) to|needs? an?"
+    rf"(?:(?:don'?t|do not|stop|no) [a-z]+|avoid|no) {_CLASS}(?! now| left| this)|(?:in|for) all",
+    r"must|should|ha(?:ve|s) to|needs? (?:an?|to be)"
     r"|requires?|only(?! (?:change|touch|edit|fix|run) the)"
     r"|every\w*|all(?! the)|any\w*|by hand|directly|manually",
     r"(?:go(?:es)?|lives?|belongs?|stays?) (?:in|into|under|through|via|next to|behind)|(?:are|gets?) \w+ed",
     r"before (?:you|\w+ing)|after (?:you|\w+ing)|when (?:you|\w+ing)"
-    r"|use(?! (?:an?|the|this|that) )|uses|prefer|can(?:'t|not)|rather you",
+    r"|use(?! (?:an?|the|this|that) )|uses|prefer|you can(?:'t|not)|rather you",
     r"fyi|heads.up|just so you know|for reference|note that|works? with|is (?:read|run|done|built|managed)",
-    r"debe\w*|hay que|deve\w*|usa|todos|todas|van en|a mano"
-    r"|à mão|doi(?:t|vent)|il faut|utilise|tous|à la main",
+    r"debe\w*|hay que|deve\w*|usa(?! (?:el|la|o|a|il|un\w*) )|todos|todas|van en|a mano"
+    r"|à mão|doi(?:t|vent)|il faut|utilise(?! (?:le|la|un\w*) )|tous|à la main",
     r"muss|müssen|gehören|alle|nur|von hand|moet\w*|должн\w+|только|все|используй|вручную|tylko",
     r"必须|都要?|所有|只能|手动|すべて|全て|使って|모든|해야",
 )
@@ -93,6 +96,9 @@ OBJECTION = re.compile(
     r"|いいえ|違う|아니요?)(?:[,.!:;，。、！]+| [—–-]|$)\s*)+",
     re.IGNORECASE,
 )
+
+# "The header should say..." is about one thing in this task, however firmly it is put.
+ABOUT_ONE_THING = re.compile(r"(?:the|this|that|it)\b(?: \S+){0,3} (?:should|must|needs|has to)\b", re.I)
 
 # Any of these unmakes a rule.
 ONE_OFF = _any_of(
@@ -112,7 +118,7 @@ CHATTER = _any_of(
     r"^(?:thanks?|gracias|obrigad[oa]|merci|danke|grazie|спасибо)"
     r"|谢谢|ありがとう|감사|^(?:yo|eu|je|j'\w+|ich|io|я)",
     r"(?:always|never) (?:\w+s(?<!ss)(?<!alias)(?<!focus)"
-    r"|so|such|null|empty|zero|slow|failing|called|forget)",
+    r"|so|such|null|empty|zero|slow|failing|called)",
     r"^(?:the|it|this|that)(?: \S+){0,3} (?:is|was|are) (?:always|never)",
     r"(?:siempre|sempre|toujours|immer|всегда) (?:me|falla|falha|fallisce|en panne|fehl|ab|падает|pas)",
     r"(?:plante|échoue|falla|falha) (?:toujours|siempre|sempre)|报错|落ちる|失敗する",

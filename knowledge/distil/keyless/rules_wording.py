@@ -51,6 +51,7 @@ def rules_in(message: str, *, is_reply: bool) -> list[str]:
     objects = is_reply and bool(markers.OBJECTION.match(message.strip()))
     said = [_without_objection(sentence) for sentence in sentences]
     if is_brief:
+        said = [sentence for sentence in said if len(sentence) <= _MAX_SENTENCE_CHARS]
         return [s for s in said if _ADDRESSES_THE_TEAM.search(s) and markers.STANDING.search(_unquoted(s))]
 
     rules = []
@@ -80,22 +81,23 @@ def _passages(sentences: list[str]) -> list[list[str]]:
         if _BULLET.match(sentence) or re.match(r"(?i)(?:and |oh,? )?also\b", sentence):
             passages.append([])
         sentence = _BULLET.sub("", sentence)
-        is_marked = bool(markers.STANDING.search(_unquoted(sentence)))
-        # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
-        is_task = not passages[-1] and markers.REQUEST.match(sentence) and len(_hints(sentence)) < 2
-        is_aside = is_task or markers.CLEAN_UP.match(sentence) or markers.GO_AHEAD.fullmatch(sentence)
-        if _is_reminder(sentence) and passages[-1]:
-            passages[-1].append(sentence)
-        elif (
-            _is_question(sentence)
-            or markers.CHATTER.search(sentence)
-            or (is_aside and not is_marked)
-            or (markers.ONE_OFF.search(_unquoted(sentence)) and not is_marked and not _hints(sentence))
-        ):
+        if _is_aside(sentence, is_first=not passages[-1]):
             passages.append([])
         else:
             passages[-1].append(sentence)
     return [passage for passage in passages if passage and not markers.ONE_OFF.search(" ".join(passage))]
+
+
+def _is_aside(sentence: str, is_first: bool) -> bool:
+    if len(sentence) > _MAX_SENTENCE_CHARS or _is_question(sentence) or markers.CHATTER.search(sentence):
+        return True
+    if markers.STANDING.search(_unquoted(sentence)):
+        return False
+    if markers.CLEAN_UP.match(sentence) or markers.GO_AHEAD.fullmatch(sentence):
+        return True
+    # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
+    is_task = is_first and markers.REQUEST.match(sentence) and len(_hints(sentence)) < 2
+    return bool(is_task or (markers.ONE_OFF.search(sentence) and not _hints(sentence)))
 
 
 def _is_reminder(sentence: str) -> bool:
@@ -105,20 +107,24 @@ def _is_reminder(sentence: str) -> bool:
 
 def _is_rule(text: str, objects: bool, is_reply: bool) -> bool:
     prose = _unquoted(text)
-    if len(text) > _MAX_SENTENCE_CHARS or len(text) < _MIN_RULE_CHARS:
+    if len(text) < _MIN_RULE_CHARS:
         return False
     if markers.STANDING.search(prose):
         return True
     hints = _hints(text)
+    if markers.ABOUT_ONE_THING.search(prose) and len(markers.GENERAL.findall(prose)) == 1:
+        hints.discard(markers.GENERAL)
+    if markers.GENERAL not in hints:
+        hints.discard(markers.WE)
     # "No, make it blue, not red" objects and negates, but says nothing that would hold tomorrow.
     count = len(hints) + (objects and bool(hints - {markers.NEGATION}))
     # An opening message is more often a specification: "It must return a list, not a tuple."
-    return count >= (2 if is_reply or markers.OURS in hints else 3)
+    return count >= (2 if is_reply or hints & {markers.OURS, markers.WE} else 3)
 
 
 def _hints(sentence: str) -> set[re.Pattern[str]]:
     prose = _unquoted(sentence)
-    sorts = (markers.NEGATION, markers.OURS, markers.GENERAL, markers.REASON)
+    sorts = (markers.NEGATION, markers.OURS, markers.WE, markers.GENERAL, markers.REASON)
     return {sort for sort in sorts if sort.search(prose)}
 
 

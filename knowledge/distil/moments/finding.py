@@ -120,17 +120,13 @@ def _spells(trail: list[Attempt], setbacks: set[int]) -> Iterator[_Spell]:
 
 def _late_successes(spell: _Spell, trail: list[Attempt]) -> Iterator[Attempt]:
     """An agent often gives up on the tests or the build, and finds out how to run them much later."""
-    end = spell.attempts[-1].index
-    later = [a for a in trail[bisect_right(trail, end, key=_position) :][:_LATE_STEPS] if not a.failure]
+    end = bisect_right(trail, spell.attempts[-1].index, key=lambda attempt: attempt.index)
+    later = [attempt for attempt in trail[end : end + _LATE_STEPS] if not attempt.failure]
     for purpose in (_tests, _builds):
         failed = [setback.index for setback in spell.setbacks if purpose(setback)]
         passed = [attempt.index for attempt in spell.attempts if purpose(attempt) and not attempt.failure]
         if failed and max(passed, default=-1) < failed[-1]:
             yield from islice(filter(purpose, later), 1)
-
-
-def _position(attempt: Attempt) -> int:
-    return attempt.index
 
 
 def _tests(attempt: Attempt) -> bool:

@@ -2,9 +2,74 @@
 
 import json
 
-from fedke.knowledge.model.trajectory import Trajectory
-from tests.knowledge.distil.runs import bad, call, ok, traceback
+from fedke.knowledge.distil.writer import drafts_in, prompt_for
+from fedke.knowledge.model.trajectory import Step, Trajectory
+from fedke.knowledge.privacy.redaction import redact
+from fedke.knowledge.privacy.runs import redacted
 
+REPOSITORY = ("example.org/acme/shop", "commit:abc123")
+
+
+def ok(command, output=""):
+    return Step("Bash", {"command": command}, command, output, False)
+
+
+def bad(command, output):
+    return Step("Bash", {"command": command}, command, output, True)
+
+
+def refused(command):
+    return Step(
+        "Bash", {"command": command}, command, "Permission to use Bash was denied", True, refused=True
+    )
+
+
+def edit(path, old="a = 1", new="a = 2"):
+    return call("Edit", "Updated", file_path=f"/srv/shop/{path}", old_string=old, new_string=new)
+
+
+def call(tool, output, /, **arguments):
+    return Step(tool, arguments, observation=output)
+
+
+def traceback(error):
+    return f'Traceback (most recent call last):\n  File "/srv/shop/main.py", line 3, in <module>\n{error}'
+
+
+def team_run(*steps, task="Add a discount to invoices", **fields):
+    fields = {"teammate": True, "repository": REPOSITORY, "folder": "/srv/shop"} | fields
+    return Trajectory("own", task, steps, **fields)
+
+
+class History:
+    def __init__(self, met=(), fixed=(), has_workflows=False):
+        self.met, self.fixed, self.has_workflows = dict(met), fixed, has_workflows
+
+    def runs_that_met(self, signature):
+        return self.met.get(signature, 0)
+
+    def has_fix(self, signature):
+        return signature in self.fixed
+
+    def has_workflow(self, task):
+        return self.has_workflows
+
+
+def written_by(model, run, **options):
+    """The lessons of one whole run, asked for as a node does."""
+    run = redacted(run, redact)
+    prompt = prompt_for(run, [], {}, **options)
+    reply = model.complete(prompt.instructions, prompt.text, max_tokens=2_000, schema=prompt.schema)
+    return [draft.lesson for draft in drafts_in(reply, run, [], {})]
+
+
+NO_SETTING = "KeyError: 'SHOP_ENV'"
+TESTING = (
+    bad("pytest -q", traceback("ModuleNotFoundError: No module named 'shop'")),
+    bad("PYTHONPATH=src pytest -q", traceback(NO_SETTING)),
+    ok("cat Makefile", "test:\n\tSHOP_ENV=test PYTHONPATH=src pytest -q"),
+    ok("make test", "2 passed"),
+)
 MISSING = "ModuleNotFoundError: No module named 'yaml'"
 BUILD = Trajectory(
     "own",

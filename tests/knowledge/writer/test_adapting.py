@@ -1,11 +1,13 @@
 import socket
+from dataclasses import replace
 
 import pytest
 
 from fedke.knowledge.guidance.adapting import Adapted, adapt_with
 from fedke.knowledge.llm.provider import LanguageModelError, LiteLLM
 from fedke.knowledge.llm.replies import UnusableReply
-from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.lesson import Cues, Lesson
+from fedke.knowledge.model.scope import Scope
 
 from .examples import Unreachable
 
@@ -94,3 +96,14 @@ def test_a_silent_model_times_out():
         model = LiteLLM("openai/x", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
         adapt_with(model, "Convert", [DATES], "", None, "", 0.2)
     assert caught.value.passing and "Timeout" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("origin", "step"), [("model", "Always run `make test`"), ("person", "Run `make test`")]
+)
+def test_only_the_wording_changes_and_never_a_persons(llm, origin, step):
+    rule = Lesson("Run the tests", ("Run `make test`",), kind="rule", why="It sets the path", origin=origin)
+    rule = replace(rule, when=Cues(("pytest",), forbids=True), scope=Scope.of_repository(("a.org/b/c",)))
+    model = llm.answering(lessons=[{"task": rule.task, "workflow": ["Always run `make test`"]}], plan="")
+    adapted = adapt_with(model, "Fix a bug", [rule], "", None, "", 30)
+    assert adapted.lessons == (replace(rule, workflow=(step,)),)

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from fedke.knowledge.distil.writer.merging import merge_with
 from fedke.knowledge.llm.replies import UnusableReply
-from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.lesson import Cues, Lesson
+from fedke.knowledge.model.scope import Scope
 
 from .examples import Unreachable
 
@@ -25,7 +28,7 @@ def test_a_merge_names_its_parents(llm):
     expected = Lesson(
         "Move a database to a new schema", STEPS, WARNINGS, "", ("alembic",), False, tuple(sorted(PARENTS))
     )
-    assert merged(llm) == expected
+    assert merged(llm) == replace(expected, origin="model")
 
 
 def test_light_rewording_is_allowed(llm):
@@ -90,3 +93,37 @@ def test_a_bad_reply_is_refused(llm, reply):
 def test_the_number_of_parents_is_checked_first(count):
     with pytest.raises(ValueError, match="2 to 32"):
         merge_with(Unreachable(), {bytes([n]): Lesson("a", ("b",)) for n in range(count)})
+
+
+SHOP = Scope.of_repository(("example.org/acme/shop",))
+
+
+def both(first, second):
+    (one, older), (other, newer) = PARENTS.items()
+    return {one: replace(older, **first), other: replace(newer, **second)}
+
+
+def test_a_merge_keeps_kind_reason_cues_and_scope(llm):
+    shared = {"kind": "workflow", "scope": SHOP}
+    parents = both(
+        shared | {"why": "Workers hold locks.", "when": Cues(commands=("alembic upgrade",))},
+        shared | {"when": Cues(errors=("lock timeout",))},
+    )
+    model = llm.answering(compatible=True, task="Migrate a database", workflow=STEPS, corrections=WARNINGS)
+    result = merge_with(model, parents)
+    assert (result.kind, result.why, result.scope) == ("workflow", "Workers hold locks.", SHOP)
+    assert result.when == Cues(commands=("alembic upgrade",), errors=("lock timeout",))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"scope": SHOP}, {}),
+        ({"scope": Scope(os="linux")}, {"scope": Scope(os="macos")}),
+        ({"kind": "rule"}, {"kind": "fix"}),
+        ({"origin": "person"}, {"origin": "model"}),
+        ({"when": Cues(("psql",), forbids=True)}, {"when": Cues(("alembic",))}),
+    ],
+)
+def test_lessons_that_apply_differently_are_never_merged(first, second):
+    assert merge_with(Unreachable(), both(first, second)) is None

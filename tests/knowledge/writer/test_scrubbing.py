@@ -3,22 +3,20 @@ from dataclasses import replace
 
 import pytest
 
-from fedke.knowledge.distil.writer.distilling import distil_with
 from fedke.knowledge.formats import to_json
-from fedke.knowledge.model.trajectory import Step, Trajectory
+from fedke.knowledge.model.trajectory import Step, Trajectory, Turn
 from fedke.knowledge.privacy.redaction import redact
 from fedke.knowledge.privacy.runs import redacted
-from tests.knowledge.distil.runs import ok
 from tests.knowledge.test_redaction import KEYS, PASSWORD, SURROUNDINGS
 
-from .examples import BUILD, FIX
+from .examples import BUILD, FIX, ok, written_by
 
 
 def everywhere(text):
     step = Step(text, {"deep": [{"note": text, text: 1}]}, text, text, True, text)
-    return Trajectory(
-        "own", text, (step,), "failure", text, text, (text,), "id", text, text, text, ((0, step),), (text,)
-    )
+    texts = dict.fromkeys(("framework", "answer", "folder", "instance", "initial_observation"), text)
+    lists = {"turns": (Turn(text, 0, text),), "unlisted": ((0, step),), "visited": (text,)}
+    return Trajectory("own", text, (step,), "failure", teammate=True, **texts, **lists)
 
 
 def with_arguments(arguments, observation=""):
@@ -87,7 +85,7 @@ def test_planted_secrets_never_reach_the_server(llm):
     planted = [(f"use {key} now", key) for key in KEYS.values()]
     planted += [(frame.format(PASSWORD), PASSWORD) for frame in SURROUNDINGS]
     for text, secret in planted:
-        distil_with(llm.answering(lessons=[]), everywhere(text))
+        written_by(llm.answering(lessons=[]), everywhere(text))
         assert secret[-8:] not in json.dumps(llm.requests), text
         assert "<secret>" in llm.prompt
 
@@ -96,12 +94,10 @@ def test_a_cut_leaves_no_part_of_a_secret(llm):
     key = KEYS["bare base62"]
     for shift in range(0, len(key), 4):
         run = replace(BUILD, steps=(ok("cat keys", "a" * shift + f" {key}" * 500),))
-        distil_with(llm.answering(lessons=[]), run, budget=2_000)
+        written_by(llm.answering(lessons=[]), run, budget=2_000)
         assert key[:5] not in llm.prompt and key[-5:] not in llm.prompt
 
 
 def test_a_secret_in_the_reply_is_redacted(llm):
     leaky = FIX | {"corrections": [f"pip install needs {KEYS['pypi']}"]}
-    assert distil_with(llm.answering(lessons=[leaky]), BUILD)[0].corrections == (
-        "pip install needs <secret>",
-    )
+    assert written_by(llm.answering(lessons=[leaky]), BUILD)[0].corrections == ("pip install needs <secret>",)

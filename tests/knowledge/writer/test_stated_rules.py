@@ -1,0 +1,124 @@
+import time
+
+import pytest
+
+from fedke.knowledge.distil.keyless.rules import stated_rules
+from fedke.knowledge.formats import read_path
+from fedke.knowledge.model.lesson import Cues, check_limits
+from fedke.knowledge.model.scope import Scope
+from fedke.knowledge.model.trajectory import Prelude, Turn
+from tests.shared import SHARED, needs_shared
+
+from .examples import REPOSITORY, edit, ok, team_run
+
+
+def rules(text, before=(), after=(), **fields):
+    run = team_run(*before, *after, turns=(Turn(text, len(before)),), **fields)
+    return [draft.lesson for draft in stated_rules(run)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tests go in tests/unit, not next to the source.",
+        "Don't touch vendor/, it gets overwritten on every sync.",
+        "Can you please stop adding docstrings to private functions? We don't want them.",
+        "Migrations are append-only. Add a new one instead of editing 0004.",
+        "Prices are stored in cents.",
+        "Sempre rode make fmt antes de commitar.",
+        "Wir verwenden keine Singletons.",
+        "Не используй print, для логов есть structlog.",
+        "不要用npm，我们项目统一用pnpm。",
+        "コミット前に必ずmake lintを実行してください。",
+    ],
+)
+def test_a_rule_is_kept_in_the_persons_words_and_a_customer_gives_none(text):
+    (rule,) = rules(text)
+    assert (rule.lines, rule.kind, rule.origin) == ((text,), "rule", "person")
+    assert rule.scope == Scope.of_repository(REPOSITORY)
+    assert rules(text, teammate=False) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No, make it blue, not red.",
+        "Don't commit yet, we always review first thing tomorrow.",
+        "It never returns when the list is empty.",
+        "I always forget how this works.",
+        "Never mind, I found it.",
+        'Add a "Never ask again" checkbox.',
+        'The header should say "Orders", not "Order".',
+        "We can't reproduce it here.",
+        "What do we use for logging?",
+        "It printed this:\n```\nAlways run setup first\n```",
+        "Ça ne marche toujours pas.",
+        "Nie, chodziło mi o inny plik.",
+        "这次先不要跑测试。",
+    ],
+)
+def test_a_one_off_request_a_report_or_small_talk_is_none(text):
+    assert rules(text) == []
+
+
+def test_the_task_and_the_clean_up_around_a_rule_are_left_out():
+    (rule,) = rules("No! We use pnpm here, never npm. Delete that lock file. Thanks.")
+    assert rule.lines == ("We use pnpm here, never npm.",)
+    assert "Add a discount to invoices" in rule.task
+
+
+def test_a_list_gives_one_lesson_a_rule():
+    found = rules("- Always sign commits\n- Never log tokens")
+    assert [rule.lines for rule in found] == [("Always sign commits",), ("Never log tokens",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after", "forbidden"),
+    [
+        ("we use pnpm here, never npm", "npm install ms", "pnpm add ms", ("npm",)),
+        ("不要用npm，统一用pnpm", "npm install ms", "pnpm add ms", ("npm",)),
+        ("Never run pytest directly, use `make test`", "pytest -q", "make test", ("pytest",)),
+        ("Never run pytest without -x", "pytest", "pytest -x", ()),
+        ("Never git push to main", "git push origin main", "git push origin fix", ()),
+        ("Never forget ruff", "git commit", "ruff check", ()),
+        ("Never git push, always git push --dry-run first", "git push", "git push --dry-run", ()),
+        ("Always use pnpm", "npm install ms", "pnpm add ms", ()),
+    ],
+)
+def test_only_what_is_surely_the_mistake_is_forbidden(text, before, after, forbidden):
+    (rule,) = rules(text, [ok(before)], [ok(after)])
+    assert rule.when.commands
+    assert (rule.when.commands if rule.when.forbids else ()) == forbidden
+
+
+def test_an_opening_rule_takes_its_cues_from_the_task_before():
+    earlier = Prelude("Add an email field", (edit("src/types.ts"), ok("make")))
+    text = "Don't edit types.ts by hand, it's generated. Change api.json and run `make gen`."
+    (draft,) = stated_rules(team_run(edit("api.json"), task=text, prelude=earlier))
+    assert draft.lesson.when == Cues(paths=("src/types.ts",), forbids=True)
+    assert "Add an email field" in draft.lesson.task
+
+
+def test_a_rule_that_names_nothing_is_cued_by_what_was_just_edited():
+    (rule,) = rules("Never use floats for money.", [edit("src/invoice.py"), ok("make test")])
+    assert rule.when == Cues(paths=("src/invoice.py",))
+
+
+@pytest.mark.parametrize("piece", ["never ", "a/", "`", "ok ", "no, ", "Always do x. ", "a.", "nie "])
+def test_a_huge_message_is_read_quickly_and_gives_only_valid_lessons(piece):
+    start = time.process_time()
+    for rule in rules("Always use " + piece * 200_000):
+        check_limits(rule)
+    assert time.process_time() - start < 5
+
+
+@needs_shared
+def test_the_web_teams_log_gives_both_rules():
+    found = [
+        draft.lesson for run in read_path(SHARED / "cases/team-web.jsonl") for draft in stated_rules(run)
+    ]
+    assert [rule.when for rule in found] == [
+        Cues(("npm",), forbids=True),
+        Cues((), ("src/fields.js",), (), True),
+    ]
+    assert "api.json" in found[1].lines[0]
