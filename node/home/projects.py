@@ -1,6 +1,7 @@
 """Binds folders to named networks, so that one machine can serve two clients without mixing their lessons.
 
 The bindings are kept with the user's homes, not in the folders, so a cloned repository cannot bind itself.
+A git worktree belongs to its repository's binding, wherever it lies.
 """
 
 import json
@@ -15,6 +16,7 @@ from .paths import Home, write_json
 DEFAULT_NETWORK = "default"  # The home folder itself.
 _NETWORKS = "networks"
 _CHECK_SECONDS = 600
+_WORKTREES_KEPT = 2_000
 
 StrPath = str | os.PathLike[str]
 
@@ -52,12 +54,80 @@ def bindings() -> list[Binding]:
 
 
 def binding_of(folder: StrPath | None = None) -> Binding | None:
-    """The nearest bound folder at or above this one, which by default is the working folder."""
+    """The nearest bound folder at or above this one, which by default is the working folder.
+
+    In a worktree, a binding of the worktree itself comes first, then its repository's, then one around it.
+    """
     if not (known := bindings()) or "\0" in os.fspath(folder or ""):
         return None
     path = Path(os.path.realpath(folder or "."))
+    around = _nearest(known, path)
+    if not (worktree := _worktree_of(path)):
+        return around
+    root, main = worktree
+    if around and around.folder.is_relative_to(root):
+        return around
+    return _nearest(known, main / path.relative_to(root)) or around
+
+
+def check_folder(binding: Binding, folder: StrPath) -> Path | None:
+    """Where the binding's check sees the work that was done in `folder`: in a worktree, its own copy."""
+    worktree = _worktree_of(Path(os.path.realpath(folder)))
+    if not worktree or binding.folder.is_relative_to(worktree[0]):
+        return binding.folder
+    root, main = worktree
+    if not binding.folder.is_relative_to(main):  # A check above the repository would test the main checkout.
+        return None
+    copy = root / binding.folder.relative_to(main)
+    return copy if copy.is_dir() else None
+
+
+def remember_worktree(folder: StrPath) -> None:
+    """Git forgets a worktree that is removed, but the logs of the work in it stay, and can be learned."""
+    if not (worktree := _worktree_of(Path(os.path.realpath(folder)))):
+        return
+    root, main = map(str, worktree)
+    if (known := _remembered_worktrees()).get(root) != main:
+        write_json(_worktrees_file(), dict([*known.items(), (root, main)][-_WORKTREES_KEPT:]))
+
+
+def _nearest(known: list[Binding], path: Path) -> Binding | None:
     around = [binding for binding in known if path.is_relative_to(binding.folder)]
     return max(around, key=lambda binding: len(binding.folder.parts), default=None)
+
+
+def _worktree_of(path: Path) -> tuple[Path, Path] | None:
+    """The root of the linked worktree that holds this path, and its repository's main checkout."""
+    removed = {} if os.path.exists(path) else _remembered_worktrees()  # noqa: PTH110
+    for root in (path, *path.parents):
+        if main := _main_checkout(root) or removed.get(str(root)):
+            return root, Path(main)
+    return None
+
+
+def _main_checkout(root: Path) -> Path | None:
+    """A worktree's `.git` is a file that says `gitdir: MAIN/.git/worktrees/NAME`."""
+    link = root / ".git"
+    try:
+        if not link.is_file():
+            return None
+        entry = (root / os.fsdecode(link.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+        registered = (entry / os.fsdecode((entry / "gitdir").read_bytes()).strip()).resolve()
+        # The repository must name this folder too, or an unpacked archive could claim to be its worktree.
+        # After a plain `mv`, it names one that is gone.
+        if entry.parent.name != "worktrees" or (registered != link and registered.exists()):
+            return None
+    except (OSError, ValueError, RuntimeError):
+        return None
+    repository = entry.parent.parent
+    return repository.parent if repository.name == ".git" else repository  # A bare one has no checkout.
+
+
+def _remembered_worktrees() -> dict[str, str]:
+    try:
+        return dict(json.loads(_worktrees_file().read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def home_of(home: StrPath | None = None, folder: StrPath | None = None) -> Home:
@@ -102,3 +172,7 @@ def run_check(command: str, folder: StrPath) -> Literal["success", "failure", "u
 
 def _file() -> Path:
     return Home().folder / "projects.json"
+
+
+def _worktrees_file() -> Path:
+    return Home().folder / "worktrees.json"

@@ -55,6 +55,25 @@ class Laptop:
             yield host
 
 
+def git(folder, *words):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+
+
+def repository(folder, remote=""):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", f"Begin {folder}")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder
+
+
+def add_worktree(main, place):
+    git(repository(main), "worktree", "add", "--detach", place)
+    return place
+
+
 def holds(home, marker):
     """Whether any file of a node, be it a store, an index, a queue or a log, has the text."""
     for parent, _, names in os.walk(home):
@@ -73,12 +92,12 @@ class Conversation:
     def __init__(self, laptop, folder, prompt_ids=True):
         self.laptop, self.folder, self._prompt_ids = laptop, folder, prompt_ids
         self.id, self._prompt_id, self.env = str(uuid4()), None, {}
-        self._pipes = []
+        self._pipes, self._last, self.agent = [], None, {}
         self.transcript = laptop.folder("transcripts") / f"{self.id}.jsonl"
 
     def event(self, name, **fields):
         event = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.folder), **fields}
-        event |= {"transcript_path": str(self.transcript)}
+        event |= {"transcript_path": str(self.transcript), **self.agent}
         event |= {"prompt_id": self._prompt_id} if self._prompt_id else {}
         ours, theirs = os.pipe()
         done = self.laptop.run(self.laptop.root, "hook", stdin=json.dumps(event), env=self.env, fds=[theirs])
@@ -95,13 +114,28 @@ class Conversation:
 
     def bash(self, command, output="", failed=False):
         id_, output = f"toolu_{uuid4().hex}", f"Exit code 1\n{output}" if failed else output
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
         self._write(
             "assistant", [{"type": "tool_use", "id": id_, "name": "Bash", "input": {"command": command}}]
         )
         self._write(
             "user", [{"type": "tool_result", "tool_use_id": id_, "content": output, "is_error": failed}]
         )
-        return self.event("PostToolUseFailure", tool_name="Bash", error=output) if failed else {}
+        return self.event("PostToolUseFailure", **call, error=output) if failed else {}
+
+    def before(self, command):
+        return self.event("PreToolUse", tool_name="Bash", tool_input={"command": command})
+
+    def after(self, command, output):
+        response = {"stdout": output, "stderr": "", "interrupted": False}
+        return self.event(
+            "PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response=response
+        )
+
+    def build(self, command="make"):
+        """A step that changes the folder, as a task must to get a verdict."""
+        self.bash(command)
+        (self.folder / "built").touch()
 
     def fix_import(self, module):
         """Steps that teach a lesson even without a verdict."""
@@ -112,9 +146,9 @@ class Conversation:
     def say(self, text):
         self._write("assistant", [{"type": "text", "text": text}])
 
-    def stop(self, text="Done."):
+    def stop(self, text="Done.", **fields):
         self.say(text)
-        assert self.event("Stop", last_assistant_message=text) == {}
+        assert self.event("Stop", last_assistant_message=text, **fields) == {}
 
     def settle(self):
         """Waits for the hooks' background processes. Each inherited a pipe, which closes when it ends."""
@@ -124,6 +158,7 @@ class Conversation:
 
     def _write(self, role, content):
         record = {"type": role, "sessionId": self.id, "uuid": str(uuid4()), "cwd": str(self.folder)}
+        record["parentUuid"], self._last = self._last, record["uuid"]
         record |= {"promptId": self._prompt_id} if role == "user" and self._prompt_id else {}
         with self.transcript.open("a") as file:
             print(json.dumps(record | {"message": {"role": role, "content": content}}), file=file)

@@ -1,6 +1,7 @@
 """Settings, folders bound to networks, and learning from files as they grow."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -11,8 +12,9 @@ from fedke.node.cli.main import main
 from fedke.node.client import Client
 from fedke.node.errors import FedkeError
 from fedke.node.home.paths import Home
-from fedke.node.home.projects import run_check
+from fedke.node.home.projects import binding_of, check_folder, remember_worktree, run_check
 from fedke.node.home.settings import load_config, remember_start
+from tests.hosts.laptop import add_worktree, git
 from tests.node.test_main_job import RUN
 from tests.nodes import FEDKE, eventually
 
@@ -81,6 +83,53 @@ def test_learn_skips_a_session_from_a_folder_that_is_bound_elsewhere(projects, t
     assert [run["task"] for run in learned["trajectories"]] == ["south"]
     assert all("belongs to the network app" in error for error in learned["errors"])
     assert Client(folder=south).hand_over({**RUN, "folder": str(north)}) == []
+
+
+@pytest.mark.parametrize("place", ["north/app-fix", "north/app/.claude/worktrees/fix", "south/app/fix"])
+def test_a_worktree_belongs_to_its_repository_wherever_it_lies(projects, tmp_path, place):
+    north, south = projects
+    worktree = add_worktree(north, tmp_path / place)
+    assert binding_of(worktree / "src") == binding_of(north)
+    assert check_folder(binding_of(north), worktree / "src") == worktree
+    run = {**RUN, "folder": str(worktree)}
+    assert [len(Client(folder=folder).hand_over(run)) for folder in (north, south, tmp_path)] == [1, 0, 0]
+
+
+def test_the_log_of_a_removed_worktree_still_stays_in_its_network(projects, tmp_path):
+    worktree = add_worktree(projects[0], tmp_path / "fix")
+    remember_worktree(worktree)
+    git(projects[0], "worktree", "remove", worktree)
+    assert Client(folder=projects[1]).hand_over({**RUN, "folder": str(worktree / "src")}) == []
+    worktree.mkdir()  # Some other folder, with the same name.
+    assert binding_of(worktree) is None
+
+
+def test_a_worktree_keeps_the_bindings_of_sub_folders_and_may_have_its_own(
+    projects, tmp_path, monkeypatch, fedke
+):
+    worktree = add_worktree(projects[0], tmp_path / "fix")
+    (worktree / "src").mkdir(exist_ok=True)
+    monkeypatch.chdir(projects[0] / "src")
+    fedke("init", "sources")
+    assert [binding_of(folder).network for folder in (worktree, worktree / "src")] == ["app", "sources"]
+    assert check_folder(binding_of(worktree / "src"), worktree / "src") == worktree / "src"
+    monkeypatch.chdir(worktree)
+    fedke("init", "own")
+    assert binding_of(worktree / "src").network == "own"
+
+
+def test_a_check_above_the_repository_cannot_judge_a_worktree(tmp_path, monkeypatch, fedke):
+    worktree = add_worktree(tmp_path / "work/app", tmp_path / "fix")
+    monkeypatch.chdir(tmp_path / "work")
+    fedke("init")
+    assert (binding_of(worktree).network, check_folder(binding_of(worktree), worktree)) == ("work", None)
+
+
+def test_a_copy_of_a_worktree_is_not_one_but_a_moved_worktree_is(projects, tmp_path):
+    worktree = add_worktree(projects[0], tmp_path / "fix")
+    shutil.copytree(worktree, tmp_path / "copy")
+    assert binding_of(tmp_path / "copy") is None
+    assert binding_of(worktree.rename(tmp_path / "moved")).network == "app"
 
 
 @pytest.mark.parametrize(
