@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..assistants.hosts import NAMES, host_named
 from ..errors import FedkeError
 from .command import Arguments, Result, command, option, program, switch, tell
 
-_HOSTS = ("claude-code", "codex", "cursor", "claude-desktop", "json")
+_HOSTS = (*NAMES, "cursor", "claude-desktop", "json")
 _NEEDS_EXTRA = "needs mcp 2 and tomlkit. Install them with `{} -m pip install 'fedke[mcp]'`."
 
 
 @command(
     option("--folder", help="use the network that this folder is bound to (default: the working folder)"),
     option("--framework", default="", metavar="NAME", help="the assistant, whose standard tools are assumed"),
+    switch("--foresight", "offer `predict` and `observe` (default: if the node has an environment)"),
 )
 def mcp(arguments: Arguments) -> None:
     """Serve guidance, lessons and feedback to an assistant, by the Model Context Protocol over stdio."""
@@ -23,18 +25,15 @@ def mcp(arguments: Arguments) -> None:
     project = Project(_folder(arguments.folder or "."), arguments.home)
     with _extra("`fedke mcp`"):
         from ..assistants.mcp.server import serve
-    serve(project, arguments.framework)
+    serve(project, arguments.framework, arguments.foresight)
 
 
-@command()
+@command(option("--host", default="claude-code", help="the assistant that sends it (default: claude-code)"))
 def hook(arguments: Arguments) -> None:
-    """Answer one Claude Code hook event, read from standard input. It acts only in a bound folder."""
-    try:
-        from ..assistants.hooks import answer
+    """Answer one hook event of an assistant, read from standard input. It acts only in a bound folder."""
+    from ..assistants.hooks import run
 
-        sys.stdout.write(answer(sys.stdin.buffer.read()))
-    except Exception as error:  # Any status but 0 would put an error in front of the user, at every prompt.
-        tell(f"fedke ignored this event. {type(error).__name__}: {error}")
+    run(arguments.host)
 
 
 @command(
@@ -48,7 +47,7 @@ def connect(arguments: Arguments) -> Result:
     """Print the settings that connect an assistant to fedke, or install them."""
     from importlib.util import find_spec
 
-    from ..assistants.installer.config_file import edited, planned, save
+    from ..assistants.installer import apply, plan
     from ..assistants.installer.hosts import settings_of
     from ..home.paths import Home
 
@@ -57,30 +56,32 @@ def connect(arguments: Arguments) -> Result:
     choice = ["--folder", str(_folder(arguments.folder))] if arguments.folder else []
     choice += ["--home", str(Home(arguments.home).folder)] if arguments.home else []
     file = Path(arguments.file).expanduser().absolute() if arguments.file else None
-    settings = settings_of(arguments.host, file, choice)
     with _extra("Codex's file"):
         if not (arguments.install or arguments.remove):
-            texts = [(str(s.path or ""), edited("", s.add, s.toml)) for s in settings]
+            texts = [(str(s.path or ""), s.add("")) for s in settings_of(arguments.host, file, choice)]
             lines = [f"# {path}\n{text}" if len(texts) > 1 else text.rstrip() for path, text in texts]
             return Result({"files": [{"path": path or None, "text": text} for path, text in texts]}, lines)
-        # Every file is read before any is written, so that a bad one leaves no half of an installation.
-        plans = {
-            s.path: planned(s.path, s.add if arguments.install else s.remove, s.toml)
-            for s in settings
-            if s.path
-        }
-    if not plans:
-        raise FedkeError("Say which file to edit, with --file.")
-    for path, content in plans.items():
-        if content is not None:
-            save(path, content)
+        plans = plan(arguments.host, arguments.remove, file, choice)
+    apply(plans)
     changed = {str(path): content is not None for path, content in plans.items()}
     lines = [f"{'Updated' if did else 'Nothing to change in'} {path}" for path, did in changed.items()]
     if arguments.install:
-        lines.append(_next_step(arguments.host, fixed=bool(choice)))
+        lines += [_next_step(arguments.host, fixed=bool(choice)), *notes_on(arguments.host)]
         if not find_spec("mcp"):
             tell(f"The server that it starts {_NEEDS_EXTRA.format(sys.executable)}")
     return Result({"files": [{"path": path, "changed": did} for path, did in changed.items()]}, lines)
+
+
+def notes_on(host: str) -> Iterator[str]:
+    """What a person should know once this host is connected."""
+    if host == "codex":
+        yield "Codex runs new hooks only once you have trusted them: open /hooks in it."
+    if host in NAMES and host_named(host).writer:
+        yield (
+            f"After a task that taught something, `{host_named(host).program}` runs in the background to "
+            f"write the lesson. That spends your tokens, up to the daily budget that `{program()} status` "
+            "shows. Set `own_model = false` in the node's config.toml to turn it off."
+        )
 
 
 def _next_step(host: str, fixed: bool) -> str:

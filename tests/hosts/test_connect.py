@@ -38,7 +38,10 @@ model = "mini"
 DESKTOP = "Library/Application Support" if sys.platform == "darwin" else ".config"
 FILES = {
     "claude-code": {".claude/settings.json": HOOKS, ".claude.json": SERVERS},
-    "codex": {".codex/config.toml": CODEX},
+    "codex": {".codex/config.toml": CODEX, ".codex/hooks.json": HOOKS},
+    "gemini-cli": {".gemini/settings.json": SERVERS},
+    "copilot-cli": {".copilot/mcp-config.json": SERVERS},
+    "opencode": {},
     "cursor": {".cursor/mcp.json": "\ufeff" + SERVERS.replace("\n", "\r\n")},
     "claude-desktop": {f"{DESKTOP}/Claude/claude_desktop_config.json": '{"theme":"dark"}'},
 }
@@ -71,7 +74,7 @@ def test_installing_only_adds_and_removing_gives_back_the_same_bytes(laptop, hos
     assert all(sys.executable.encode() in path.read_bytes() for path in files)
     assert not any(file["changed"] for file in connect(laptop, host, "--install"))
     connect(laptop, host, "--remove")
-    assert {path: path.read_bytes() for path in files} == files
+    assert {path: path.read_bytes() for path in laptop.folder("user").rglob("*") if path.is_file()} == files
 
 
 @pytest.mark.parametrize("host", FILES)
@@ -101,7 +104,7 @@ def test_codex_files_of_every_layout(laptop, text):
     assert settings["mcp_servers"].pop("fedke")["command"] == sys.executable
     assert settings == {"mcp_servers": {}} | tomllib.loads(text)
     connect(laptop, "codex", "--remove")
-    assert tomllib.loads(path.read_text()) == tomllib.loads(text)
+    assert tomllib.loads(path.read_text() if text else "") == tomllib.loads(text)
 
 
 def test_codex_keeps_what_was_written_after_our_table(laptop):
@@ -130,7 +133,8 @@ def test_an_earlier_install_is_updated_and_keeps_what_the_user_added(laptop):
     hooks = write(laptop, ".claude/settings.json", json.dumps({"hooks": {"Stop": [{"hooks": [old]}]}}))
     entry = {"command": "/old/python", "args": [], "env": {"MINE": "1"}}
     servers = write(laptop, ".claude.json", json.dumps({"mcpServers": {"fedke": entry}}))
-    connect(laptop, "claude-code", "--install")
+    assert "spends your tokens" in laptop.run(laptop.root, "connect", "claude-code", "--install").stdout
+    assert "Bash" in json.loads(hooks.read_text())["hooks"]["PreToolUse"][0]["matcher"]
     [group] = json.loads(hooks.read_text())["hooks"]["Stop"]
     assert [(hook["timeout"], sys.executable in hook["command"]) for hook in group["hooks"]] == [(5, True)]
     entry = json.loads(servers.read_text())["mcpServers"]["fedke"]

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 import trio
 
-from tests.hosts.laptop import Conversation, context, holds
+from tests.hosts.laptop import Conversation, context, holds, repository
 from tests.nodes import FEDKE, converged, eventually
 
 pytest.importorskip("mcp.server.mcpserver")
@@ -29,15 +29,17 @@ def test_guidance_lessons_and_feedback(shared):
     folder = shared.bind("ledger", "alpha")
 
     async def use():
-        async with shared.assistant(shared.folder("ledger/src")) as host:
+        async with shared.assistant(shared.folder("ledger/src"), "--foresight") as host:
             tools = (await host.list_tools()).tools
             assert [tool.name for tool in tools] == [
                 "get_guidance",
                 "add_lesson",
+                "flag_lesson",
                 "give_feedback",
                 "predict",
                 "observe",
             ]
+            assert [tool.annotations.open_world_hint for tool in tools] == [False] * 6
             step = {"environment": "house", "history": [{"action": "look", "observation": "A room."}]}
             for number in range(80):
                 await call(
@@ -78,7 +80,10 @@ def test_it_outlives_a_node_that_is_down_and_uses_the_default_one_until_a_folder
     async def use():
         async with laptop.assistant(laptop.folder("notes")) as host:
             assert "fedke start" in await refusal(host, "get_guidance", text="Sort the notes")
-            laptop.start("default")
+            queued = await call(host, "add_lesson", task="Name the notes", workflow=["Begin with the day"])
+            assert queued["state"] == "queued"
+            node = laptop.start("default")
+            eventually(lambda: "Begin with the day" in json.dumps(node.client.list()))
             added = await call(host, "add_lesson", task="Sort the notes", workflow=["Sort by date"])
             assert added["state"] == "published"
             laptop.bind("client", "client")
@@ -86,6 +91,31 @@ def test_it_outlives_a_node_that_is_down_and_uses_the_default_one_until_a_folder
             assert "fedke init" in await refusal(host, "add_lesson", task="Sort", workflow=["Secretly"])
             laptop.bind("notes", "default")
             assert "Sort by date" in (await call(host, "get_guidance", text="Sort the notes"))["text"]
+
+    trio.run(use)
+
+
+def test_a_rule_is_for_this_repository_comes_in_the_brief_and_can_be_flagged(shared):
+    here, there = (repository(shared.bind(name, "beta", "--no-review")) for name in ("here", "there"))
+    rule = {"kind": "rule", "task": "Money", "workflow": ["Amounts are integer cents"], "why": "Floats round"}
+    error = "ModuleNotFoundError: No module named 'numbat'"
+
+    async def use():
+        async with shared.assistant(here) as host, shared.assistant(there) as other:
+            assert "predict" not in [tool.name for tool in (await host.list_tools()).tools]
+            added = await call(host, "add_lesson", **rule, when={"paths": ["billing/*"]})
+            lesson = shared.beta.client.show(added["id"])
+            assert (lesson["origin"], lesson["when"]["paths"]) == ("model", ["billing/*"])
+            request = {"text": "Split a payment three ways"}
+            assert "integer cents" in (await call(host, "get_guidance", **request))["text"]
+            assert "integer cents" not in (await call(other, "get_guidance", **request))["text"]
+
+            await call(host, "add_lesson", kind="fix", task=error, workflow=["Install numbat-core"])
+            failure = {"text": error, "failed_command": "python app.py"}
+            guidance = await call(other, "get_guidance", **failure)
+            assert "numbat-core" in guidance["text"]
+            await call(other, "flag_lesson", id=guidance["lessons"][0], reason="It was renamed")
+            assert "numbat-core" not in (await call(other, "get_guidance", **failure))["text"]
 
     trio.run(use)
 

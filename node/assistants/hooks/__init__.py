@@ -1,55 +1,91 @@
-"""Claude Code's hooks: guidance on each prompt and each failed tool, and the run handed over at the end.
+"""One hook event of any host, from start to end.
 
-Each event is a process of its own that the user waits for. So imports are put off until they are needed, what
-a session has seen is kept in a file, and reading the transcript and running the check go to the background.
+A host's table (in `hosts`) turns its event into ours. While the agent works, `guiding` asks the node about
+the moment. When it stops, `handing_over` gives the node the run, and the host's own model writes the lessons.
+
+Each event is a process of its own that the agent waits for. So imports are put off until they are needed,
+what a conversation has seen is kept in a file, and all that follows a stop happens in the background.
 """
 
 import json
 import os
+import sys
 import time
 from pathlib import Path
 
-from ...home.projects import binding_of, bound_elsewhere
+from ...home.paths import replacing
+from ...home.projects import Binding, binding_of, bound_elsewhere, remember_worktree
+from ..hosts import host_named
+from ..hosts.table import Event, Host
 from .notes import Notes
 
-EVENTS = ("UserPromptSubmit", "PostToolUseFailure", "Stop", "SessionEnd")
+
+def run(host_name: str = "claude-code") -> None:
+    """Answers the event on standard input. Whatever goes wrong, the agent's call goes on."""
+    try:
+        sys.stdout.write(answer(host_name, sys.stdin.buffer.read()))
+        sys.stdout.flush()
+    except Exception as error:  # Any status but 0 would put an error in front of the user, or refuse a call.
+        line = f"fedke ignored this event. {type(error).__name__}: {error}"
+        print(line if line.isprintable() else ascii(line), file=sys.stderr, flush=True)
+    os._exit(0)  # Taking the interpreter down in order would add a tenth to the agent's wait.
 
 
-def answer(raw: bytes) -> str:
+def answer(host_name: str, raw: bytes) -> str:
     """What the hook prints."""
-    event = json.loads(raw)
-    name, folder = event["hook_event_name"], event["cwd"]
-    binding = binding_of(folder) if name in EVENTS and Path(folder).is_absolute() else None
-    # A session that began in one client's project gets nothing from another's by changing its folder.
-    if not binding or bound_elsewhere(os.environ.get("CLAUDE_PROJECT_DIR", ""), binding.home):
+    if os.environ.get("FEDKE_WRITING"):
         return ""
-    notes = Notes(binding, event["session_id"])
-    if name in ("UserPromptSubmit", "PostToolUseFailure"):
-        from .advising import advise
+    host = host_named(host_name)
+    sent = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
+    event = host.read(sent)
+    binding = binding_of(event.folder) if event and Path(event.folder).is_absolute() else None
+    # A session that began in one client's project gets nothing from another's by changing its folder.
+    if not event or not binding or bound_elsewhere(event.began_in, binding.home):
+        return ""
+    notes = Notes(binding, event.session, event.subagent)
+    if event.kind in ("start", "stop"):
+        remember_worktree(event.folder)
+    if event.kind in ("stop", "end"):
+        _after_stop(host, event, binding, notes)
+        return ""
+    from .guiding import guide
 
-        with notes.opened() as state:
-            output = advise(event, binding, state)
-        return json.dumps(output) if output else ""
-    if name == "Stop":
-        with notes.opened() as state:
-            state["reply"] = event.get("last_assistant_message") or ""
-    transcript = Path(event["transcript_path"]).expanduser()
-    if os.fork() == 0:
-        try:
-            _leave_assistant(notes.log)
-            from .handing_over import hand_over
+    output = host.write(sent, guide(host, event, binding, notes))
+    return json.dumps(output) if output else ""
 
-            hand_over(transcript, binding, notes, ended=name == "SessionEnd")
-            notes.expire_others()
-        except Exception as error:
-            os.write(2, f"{time.ctime()}: {type(error).__name__}: {error}\n".encode(errors="replace"))
-        finally:
-            os._exit(0)
-    return ""
+
+def _after_stop(host: Host, event: Event, binding: Binding, notes: Notes) -> None:
+    from .parent import program_that_ran_us
+
+    if event.log:
+        with replacing(notes.transcript) as file:
+            file.write(event.log.encode(errors="replace"))
+        event = event._replace(transcript=str(notes.transcript))
+    with notes.opened() as state:
+        if event.kind == "stop":
+            state["stop"] = {"reply": event.text, "folder": event.folder, "busy": event.busy}
+        state["model"] = event.model or state["model"]
+        state["transcript"] = event.transcript or state["transcript"]
+        event = event._replace(model=state["model"], transcript=state["transcript"])
+    if not event.transcript:  # The host saves no session, so there is nothing to learn from.
+        return
+    program = program_that_ran_us(host.program)  # Once we have left it, it is no longer our parent.
+    if os.fork():
+        return
+    try:
+        _leave_assistant(notes.log)
+        from .handing_over import hand_over
+
+        hand_over(host, event, binding, notes, program)
+        notes.expire_others()
+    except Exception as error:
+        os.write(2, f"{time.ctime()}: {type(error).__name__}: {error}\n".encode(errors="replace"))
+    finally:
+        os._exit(0)
 
 
 def _leave_assistant(log: Path) -> None:
-    """Claude Code waits for a hook's pipes to close, and ends its hooks when it exits."""
+    """A host waits for a hook's pipes to close, and ends its hooks when it exits."""
     os.setsid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for stream in (1, 2):

@@ -70,11 +70,11 @@ def _without_our_table(text: str) -> list[str]:
     return kept
 
 
-def planned(path: Path, edit: Edit, toml: bool) -> bytes | None:
+def planned(path: Path, change: Callable[[str], str]) -> bytes | None:
     """The file's new content, or None if it is right as it is."""
     try:
         before = path.read_bytes().decode() if path.exists() else ""
-        after = edited(before, edit, toml)
+        after = change(before)
     except (ValueError, RecursionError) as error:
         raise FedkeError(
             f"Cannot edit {path}: {error}. Nothing was changed. "
@@ -86,6 +86,9 @@ def planned(path: Path, edit: Edit, toml: bool) -> bytes | None:
 
 
 def save(path: Path, content: bytes) -> None:
+    if not content and not path.is_symlink():  # It held nothing but ours.
+        path.unlink(missing_ok=True)
+        return
     path = path.resolve()  # It may be a link into a repository of dotfiles.
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:

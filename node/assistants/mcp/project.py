@@ -1,11 +1,15 @@
 """Chooses the node that an assistant's tool call may reach."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ...client import Client
 from ...errors import FedkeError
 from ...home.projects import DEFAULT_NETWORK, binding_of, bindings
+from ..hosts import NAMES, host_named
+from ..hosts.table import Host
+from ..installer import has_hooks
 
 _TIMEOUT_SECONDS = 30  # Hosts give up on a tool after about a minute, and say less about why.
 
@@ -21,7 +25,14 @@ class Project(NamedTuple):
         binding = binding_of(self.folder)
         return bool(binding and binding.review)
 
-    def client(self) -> Client:
+    def hooked_host(self, name: str) -> Host | None:
+        """The host, if our hooks guide its model here."""
+        with suppress(FedkeError):
+            if name in NAMES and binding_of(self.folder) and has_hooks(name):
+                return host_named(name)
+        return None
+
+    def client(self, timeout: float = _TIMEOUT_SECONDS) -> Client:
         # Someone who keeps projects apart may have forgotten to bind this one.
         if not self.home and bindings() and not binding_of(self.folder):
             raise FedkeError(
@@ -29,4 +40,4 @@ class Project(NamedTuple):
                 f"The user can run `fedke init` there, or `fedke init {DEFAULT_NETWORK}` for their main "
                 "network, or start this server with --folder. Go on without fedke."
             )
-        return Client(self.home, _TIMEOUT_SECONDS, self.folder)
+        return Client(self.home, timeout, self.folder)
