@@ -35,6 +35,7 @@ _TROUBLE = re.compile(
     r"n't\b|undefined|undeclared|unexpected|unresolved|unsupported|unbound|unauthori|forbidden|mismatch"
     r"|\bbad\b|broken|too (?:many|long|large)|out of|locked|killed|panic|exception|deprecated|timeout"
     r"|expired|incompatible|corrupt|dubious|violat|overflow|expected|reset by|read-only|ambiguous"
+    r"|(?-i:^[a-z/][\w./-]*: )"  # As a program signs its messages.
     r"|fehler|erreur|ошибк|错误|失败|无法|エラー|失敗|오류",
     re.IGNORECASE,
 )

@@ -157,6 +157,16 @@ CASES = [
         "TypeError: Cannot read properties of undefined (reading 'map')",
         "TypeError: Cannot read properties of undefined (reading 'id')",
     ),
+    (
+        "mutable default <class set> is not allowed",
+        traceback("ValueError: mutable default <class 'set'> for field x is not allowed"),
+        traceback("ValueError: mutable default <class 'dict'> for field x is not allowed"),
+    ),
+    (
+        'ld: multiple definition of "a_b"',
+        "ld: multiple definition of `a_b'",
+        "ld: multiple definition of `b'",
+    ),
     ("Segmentation fault", "starting\nSegmentation fault (core dumped)", "starting\nBus error (core dumped)"),
 ]
 
