@@ -13,6 +13,7 @@ from .record import Fault, as_text
 from .refusals import is_refusal, typed_with
 from .tools import final_answer, polled, tidy, typed_action
 
+_ENCODER = json.JSONEncoder(check_circular=False)
 _ENTRY_COST = 200  # Roughly the bytes that an empty step takes, so that millions of them count as large.
 
 
@@ -59,9 +60,8 @@ class RunBuilder:
         self.last_reply, self._earlier_reply = "", self.last_reply or self._earlier_reply
 
     def think(self, text: str) -> None:
-        if text.strip():
-            text = self._kept(text).strip()
-            self._said.append(text)
+        if text and not text.isspace():
+            self._said.append(self._kept(text).strip())
 
     def say(self, text: str) -> None:
         """The agent's words: a thought if a call follows, and its answer if none does."""
@@ -198,5 +198,5 @@ def content_id(task: str, steps: list[Step]) -> str:
     """An id for a run whose log gives it none."""
     digest = hashlib.sha256(task.encode())
     for step in steps:
-        digest.update(json.dumps([step.tool, step.arguments, step.action, step.observation]).encode())
+        digest.update(_ENCODER.encode([step.tool, step.arguments, step.action, step.observation]).encode())
     return digest.hexdigest()[:32]

@@ -54,7 +54,7 @@ def tasks_in(records: Iterable[Record]) -> Iterator[Trajectory]:
             if not has_main:
                 yield from _add(side, record)
         else:
-            has_main = has_main or record.has("message")
+            has_main = has_main or record.get("type") in ("user", "assistant")
             yield from _add(main, record)
     # A subagent's work is part of one step of its parent's, and a run only in a file of its own.
     yield from (main if has_main else side).finish()
@@ -82,7 +82,7 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
             continue
         parent = record.text("parentUuid")
         turn = turn_of.get(parent, live[-1])
-        if is_subagents(record) or not _prompt(record):
+        if not _prompt(record) or is_subagents(record):
             turn_of[uuid] = turn
             yield Entry(record)
             continue
@@ -102,7 +102,8 @@ def _add(session: Session, record: Record) -> Iterator[Trajectory]:
     session.folder = folder or session.folder
     if kind == "assistant" and not record.flag("isApiErrorMessage"):
         message = record.child("message")
-        if not any(session.run.has_call(block.label("id")) for block in message.blocks()):
+        # A record with a parent has been checked for repeats already, by its uuid.
+        if record.has("parentUuid") or not any(session.run.has_call(b.label("id")) for b in message.blocks()):
             add_assistant(session.run, message)
     elif kind == "user":
         if record.get("entrypoint") in _AGENT_SDK or record.has("session_id"):

@@ -54,7 +54,8 @@ def find_runs(folder: Path) -> list[Path]:
     """
     found: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
-        if _is_conversation(Path(parent)):
+        may_be_one = "events" in folders or any(name.startswith("event-") for name in names)
+        if may_be_one and _is_conversation(Path(parent)):
             found.append(Path(parent))
             folders.clear()
             continue

@@ -56,11 +56,13 @@ def add_assistant(run: RunBuilder, message: Record) -> None:
             run.call(block.text("name"), block.get("input"), call_id=block.label("id"))
         elif kind.endswith("tool_result"):
             add_result(run, block)
+        elif thought := block.text("thinking"):
+            run.think(thought)
         else:
-            run.think(block.text("thinking"))
             run.say(block.text("text"))
-    for call in message.children("tool_calls"):
-        add_call(run, call)
+    if message.get("tool_calls") is not None:
+        for call in message.children("tool_calls"):
+            add_call(run, call)
     if message.get("function_call"):
         add_call(run, message.child("function_call"))
 

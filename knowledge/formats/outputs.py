@@ -37,8 +37,8 @@ _TRAILERS = [
         r"<command with shellId: (?P<session>\S+) is still running.*>",
     )
 ]
-_TRAILER_OPENINGS = ("[", "(", "bash-$", "Process ", "<")
-_ENVELOPES = ("output", "tool_use_error")
+_TRAILER_OPENINGS = ("[", "(", "bash-$", "Process ", "<exited", "<shellId", "<command with")
+_ENVELOPES = (("<output>", "</output>"), ("<tool_use_error>", "</tool_use_error>"))
 _JSON_REPORT = re.compile(r'\{\s*"(?:output|returncode|chunk_id|wall_time_seconds|exit_code|status)"')
 _REPORT_FIELDS = {"output", "returncode", "metadata", "exit_code", "session_id"}
 _REPORT_FIELDS |= {"chunk_id", "wall_time_seconds", "original_token_count"}
@@ -59,9 +59,9 @@ def unwrap(text: str) -> Output:
     text, trailers = _without_trailers(text)
     if "session" in trailers:
         running = f"session {trailers['session']}"
-    for tag in _ENVELOPES:
-        if text.startswith(f"<{tag}>") and text.endswith(f"</{tag}>"):
-            text = text.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>")
+    for opening, closing in _ENVELOPES:
+        if text.startswith(opening) and text.endswith(closing):
+            text = text[len(opening) : -len(closing)]
     if failed is None:
         failed = _is_failure(trailers.get("code"))
     return Output(text.lstrip("\n").rstrip(), failed, running, failed is not None and not is_a_scripts)

@@ -70,8 +70,10 @@ class Record:
         return value if type(value) is str else self._typed(key, str) or ""
 
     def flag(self, key: str) -> bool | None:
-        value: bool | None = self._typed(key, bool)
-        return value
+        value = self.data.get(key)
+        if value is None or type(value) is bool:
+            return value
+        raise wrong_type(self.path + key, value, _KINDS[bool])
 
     def number(self, key: str) -> float | None:
         value: float | None = self._typed(key, int, float)
@@ -95,22 +97,29 @@ class Record:
         return self.values(key)
 
     def child(self, key: str) -> "Record":
-        return Record(self._typed(key, dict) or {}, f"{self.path}{key}.")
+        value = self.data.get(key)
+        return Record(value if type(value) is dict else self._typed(key, dict) or {}, f"{self.path}{key}.")
 
     def children(self, key: str) -> Iterator["Record"]:
         for index, value in enumerate(self.values(key)):
-            yield Record.of(value, f"{self.path}{key}[{index}]")
+            yield self._item(key, index, value)
 
     def blocks(self, key: str = "content") -> Iterator["Record"]:
         """A message's content as blocks, whether it is text, one block or a list of either."""
         content = self._typed(key, str, list, dict) or []
-        for index, block in enumerate(content if isinstance(content, list) else [content]):
-            block = {"type": "text", "text": block} if isinstance(block, str) else block
-            yield Record.of(block, f"{self.path}{key}[{index}]")
+        for index, block in enumerate(content if type(content) is list else [content]):
+            yield self._item(key, index, {"type": "text", "text": block} if type(block) is str else block)
 
     def prose(self, key: str = "content") -> str:
         """The text of a message's content, without its images, calls and results."""
+        if type(content := self.data.get(key)) is str:
+            return content
         return "\n".join(text for block in self.blocks(key) if (text := block.text("text")))
+
+    def _item(self, key: str, index: int, value: Any) -> "Record":
+        if isinstance(value, dict):
+            return Record(value, f"{self.path}{key}[{index}].")
+        raise wrong_type(f"{self.path}{key}[{index}]", value, "an object")
 
     def _typed(self, key: str, *kinds: type) -> Any:
         value = self.data.get(key)

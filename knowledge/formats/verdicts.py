@@ -1,6 +1,7 @@
 """Verdicts on runs: stated in the log, or written beside it by a benchmark's harness."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -44,8 +45,9 @@ def trial_verdict(log: Path) -> Outcome | None:
     """
     trials = [log.parent, *(folder.parent for folder in log.parents if folder.name in _LOG_FOLDERS)][:2]
     outcome: Outcome | None = None
-    for file in (trial / name for trial in trials for name in _TRIAL_FILES):
-        if file == log or not file.is_file():
+    names = (f"{trial}/{name}" for trial in trials for name in _TRIAL_FILES)
+    for file in map(Path, filter(os.path.isfile, names)):
+        if file == log:
             continue
         try:
             found = _reward(file)

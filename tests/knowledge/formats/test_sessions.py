@@ -92,7 +92,10 @@ def test_claude_code_leaves_out_what_the_user_did_not_say_and_what_is_repeated()
 
 
 def test_a_subagents_own_file_is_a_run_but_a_warm_up_is_not():
-    (own,), (subagents,) = read(CLAUDE), read([record | {"isSidechain": True} for record in CLAUDE])
+    request = {"type": "api-request-blob", "sessionId": "s", "message": {"role": "user"}}  # It has no flag.
+    (own,) = read(CLAUDE)
+
+    (subagents,) = read([request, *(record | {"isSidechain": True} for record in CLAUDE)])
 
     assert own.teammate and subagents == replace(own, teammate=False)
     with pytest.raises(UnreadableRun, match="holds no run"):
