@@ -12,12 +12,13 @@ class _Fate:
     outcomes: str = ""  # The last two: `+` worked, `-` failed, `=` failed just as it had before.
     error: str = ""
     changes: int = 0  # The conversation's count of them at the time.
+    setups: int = 0  # Likewise.
 
 
 class Conversation:
     def __init__(self) -> None:
         self._fates: dict[Shape, _Fate] = {}
-        self._changes = 0
+        self._changes = self._setups = 0
         self.last = "start"  # How the last command that did more than look went.
         self.last_error = ""  # Of any such command.
 
@@ -25,8 +26,10 @@ class Conversation:
         fate = self._fates.get(shape)
         if fate is None:
             return "new"
-        has_failed = not fate.outcomes.endswith("+")
-        return fate.outcomes + (" changed" if has_failed and fate.changes < self._changes else "")
+        if fate.outcomes.endswith("+") or fate.changes == self._changes:
+            return fate.outcomes
+        # An edit seldom brings a missing package, and an installation seldom mends the code.
+        return f"{fate.outcomes} changed by {'setup' if fate.setups < self._setups else 'edit'}"
 
     def error(self, shape: Shape) -> str:
         """What it failed with last time, if it did."""
@@ -35,12 +38,14 @@ class Conversation:
     def note(self, line: Line, error: str) -> None:
         """`error` is empty if it worked."""
         self._changes += line.changes
+        self._setups += bool(line.setups)
         if line.acts:
             self.last = "-" if error else "+"
             self.last_error = error or self.last_error
         for shape, its_error in line.blame(error).items():
             fate = self._fates[shape] = self._fates.pop(shape, _Fate())  # The latest goes last.
             outcome = "+" if not its_error else "=" if its_error == fate.error else "-"
-            fate.outcomes, fate.error, fate.changes = fate.outcomes[-1:] + outcome, its_error, self._changes
+            fate.outcomes, fate.error = fate.outcomes[-1:] + outcome, its_error
+            fate.changes, fate.setups = self._changes, self._setups
         while len(self._fates) > _MAX_SHAPES:
             del self._fates[next(iter(self._fates))]

@@ -20,7 +20,7 @@ from .shapes import Line, Shape
 
 MAX_FACTS = 50_000
 # The gate keeps a wide margin: asked for this, it has let through warnings of which 85% or more were right.
-_GATE_PRECISION = 0.75
+_GATE_PRECISION = 0.72
 _RATE = 0.25
 _INERTIA = 0.3  # Keeps the first sighting of a fact from taking a whole step.
 _MAX_EFFORT = 25.0  # So that a fact with a long past still follows a change.
@@ -129,7 +129,7 @@ def _features(repository: str, conversation: Conversation, line: Line) -> dict[i
         features[_key("shape", *shape, standing)] = 1
         features[_key(repository, "shape", *shape)] = 0.5
         if error := conversation.error(shape):
-            features[_key("error", shape.level, error, "changed" in standing)] = 1
+            features[_key("error", shape.level, error, standing.partition(" ")[2])] = 1
     return features
 
 
