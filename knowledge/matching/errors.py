@@ -27,6 +27,7 @@ MAX_HANDLES = 120
 _HEAD_CHARS, _TAIL_CHARS = 8_000, 16_000  # A compiler gives the cause first, and most others last.
 _MAX_LINES = 16
 _MAX_ERRORS = 6
+_MAX_STARTS = 6
 _WARNING = re.compile(r"(?i)\bwarn(?:ing)?\b|\wWarning\b|\bnotice\b")
 _SOURCE = re.compile(r"\s*(?:File \"|at \S|>|\d* *\||raise |except |assert |if |def |return |#(?!\d))")
 _SLOT = re.compile(r"<\w+>")
@@ -86,9 +87,8 @@ def error_handles(cue: str) -> list[str]:
     if rare := [word for word in template.needed if word.is_rare]:
         subject = max(rare, key=_likeness_to_a_name)
         pairs = [pair for words in stretches for pair in pairwise(word for word in words if word.is_rare)]
-        return [f"{left.text} {right.text}" for left, right in pairs if subject in (left, right)] or [
-            subject.text
-        ]
+        handles = [f"{left.text} {right.text}" for left, right in pairs if subject in (left, right)]
+        return handles or [subject.text]
     phrases = [f"{left.text} {right.text}" for words in stretches for left, right in pairwise(words)]
     return phrases[-2:] or [word.text for word in template.needed if word.sort is Sort.CLASS][:1]
 
@@ -143,13 +143,12 @@ def _agreement(template: Template, line: list[Word], lesson: Lesson) -> float:
             return 0.0
     if not (template.ports <= shown or "<port>" in advice):
         return 0.0
-    best = 0.0
-    for start in range(len(line)):
-        if any(are_same(word, line[start]) for word in template.needed[:3]):
-            best = max(best, _aligned(template, line, start))
-    return best and best + 2 * len(template.ports & shown) + 0.25 * sum(
-        word.text in shown for word in template.loose
-    )
+    openings = {word.text for word in template.needed[:3]}
+    starts = [place for place, word in enumerate(line) if word.text in openings][:_MAX_STARTS]
+    said = max((_aligned(template, line, start) for start in starts), default=0)
+    # Among fixes for the same error, that which saw the same version or path is a little the better.
+    alike = sum(word.text in shown for word in template.loose) / 4
+    return said + 2 * len(template.ports & shown) + alike if said else 0.0
 
 
 def _names(advice: str, word: Word) -> bool:
@@ -157,17 +156,18 @@ def _names(advice: str, word: Word) -> bool:
 
 
 def _aligned(template: Template, line: list[Word], start: int) -> float:
+    """Walks the cue along the line from `start`. A gap is where the line lacks some of the cue's words."""
     matched: list[Word] = []
     missed: list[Word] = []
-    position, extra, pending = start, 0, False
+    position, extra, in_a_gap = start, 0, False
     for place, word in enumerate(template.needed):
         found = next((at for at in range(position, len(line)) if are_same(word, line[at])), None)
         if found is None or (not matched and found != start):
             missed.append(word)
-            pending = word.sort is not Sort.CLASS
+            in_a_gap = word.sort is not Sort.CLASS
             continue
-        between = _said(line[position:found] if matched else line[:found][-1:] if pending else [])
-        if between and pending:  # The line has another word in that one's place.
+        between = _said(line[position:found] if matched else line[:found][-1:] if in_a_gap else [])
+        if between and in_a_gap:  # The line has another word in that one's place.
             return 0.0
         if word.quoted and line[found].quotes == 1:  # `'user'` is not `'user name'`.
             return 0.0
@@ -176,12 +176,13 @@ def _aligned(template: Template, line: list[Word], start: int) -> float:
         if place not in template.open_before:
             extra += sum(other.is_rare for other in between)
         matched.append(word)
-        position, pending = found + 1, False
-    if pending and _said(line[position:]):
+        position, in_a_gap = found + 1, False
+    if in_a_gap and _said(line[position:]):
         return 0.0
     remark, rest = [word.text for word in template.remark], [word.text for word in line[position:]]
     if remark[:1] == rest[:1] and not set(remark[:3]) <= set(rest):
         return 0.0
+    # People leave words out, but the few that they keep must not be picked from all over a long line.
     if not _may_miss(missed, matched) or extra > max(0, 2 * (len(matched) - 3)):
         return 0.0
     if template.is_commonplace and len(_said(line)) > len(matched) + len(template.open_before):

@@ -76,7 +76,9 @@ class Template:
 
     @property
     def is_specific(self) -> bool:
-        return not (self.is_vague or self.is_commonplace)
+        """Enough to stand without the prose around it, unlike the end of "Redis: connection refused"."""
+        says_enough = len(self.needed) > 2 or any(word.is_rare or word.quoted for word in self.needed)
+        return says_enough and not (self.is_vague or self.is_commonplace)
 
     @property
     def is_vague(self) -> bool:
@@ -108,8 +110,7 @@ def _error_in(task: str, is_a_fix: bool) -> str:
             task = rest
     failure = failure_of_program(task, False)
     lead_in = _LEAD_IN.match(task)
-    # `error: build of x failed with y` is the program's own wording, and so is `Command failed with y`.
-    if failure and failure.signature and not (lead_in and failure.signature not in task[: lead_in.end() + 1]):
+    if failure and failure.signature and not lead_in:
         return task
     rest = task[lead_in.end() :] if lead_in else task
     for quotation in _QUOTATION.finditer(rest):
@@ -119,7 +120,7 @@ def _error_in(task: str, is_a_fix: bool) -> str:
             return quoted
     if lead_in and re.match(r"(?i)how|fix|resolv|handl", task):  # "Fix the login page" names no error.
         return rest if is_a_fix or _sounds_wrong(rest) else ""
-    if lead_in and not template_of(rest).is_vague:
+    if lead_in and template_of(rest).is_specific:
         return rest
     return task if is_a_fix or (_sounds_wrong(task) and not _REQUEST.match(task)) else ""
 

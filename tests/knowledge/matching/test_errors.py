@@ -214,6 +214,18 @@ def test_a_lesson_about_another_subject_is_never_looked_up() -> None:
     assert seen and not set(error_handles("ModuleNotFoundError: No module named 'yaml'")) & set(seen.handles)
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Redis: connection refused",
+        "Redis fails with connection refused",
+        "Connection refused when using Redis",
+    ],
+)
+def test_prose_is_kept_where_it_alone_names_the_subject(task: str) -> None:
+    assert fit(task, 'psql: error: connection to server at "db" failed: Connection refused') == 0
+
+
 def test_a_warning_beside_another_error_is_not_answered() -> None:
     output = "a.py:1: UserWarning: pkg_resources is not supported\n" + traceback("KeyError: 'id'")
     assert fit("pkg_resources is not supported", output) == 0
