@@ -73,7 +73,7 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
     turn_of: dict[str, int] = {}  # By a record's uuid. A turn's number is that of its prompt's record.
     live = [0]  # The turns that stand, after 0 for the time before any.
     first_prompts: dict[str, int] = {}  # By session: the turn before the prompt that has no parent.
-    for number, record in enumerate(records, 1):
+    for number, record in enumerate(map(_lean, records), 1):
         if not record.has("parentUuid") or not (uuid := record.text("uuid")):
             # Where no record names a parent, none is taken back, and so none need be held for long.
             yield Entry(record, opens_turn=not turn_of)
@@ -94,6 +94,17 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
         live[len(live) - undone :] = [number]
         turn_of[uuid] = number
         yield Entry(record, opens_turn=True, takes_back=undone)
+
+
+def _lean(record: Record) -> Record:
+    """Without the bulk that is never read, such as a whole file beside each edit, since records are held."""
+    data = dict(record.data)
+    data.pop("snapshot", None)
+    if "toolUseResult" in data:
+        data["toolUseResult"] = None
+    if type(message := data.get("message")) is dict:
+        data["message"] = {"content": message.get("content")}
+    return Record(data, record.path)
 
 
 def _add(session: Session, record: Record) -> Iterator[Trajectory]:

@@ -21,7 +21,9 @@ _log = logging.getLogger(__name__)
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # Python writes a missing number as bare NaN.
 _SPACE = re.compile(r"[\s\ufeff]*")  # Files that were joined may each have a byte-order mark.
 _OPENS_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"]|$))')  # "[WARN] ..." does not.
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATES = re.compile(
+    r"u[dD](?:[89abAB][\da-fA-F]{2}(\\u[dD][c-fC-F])|[89a-fA-F])"
+)  # The group ends a pair.
 _TEAR = re.compile(rb'\r?\n?\Z|\{"')
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it or leave that record out"
 
@@ -151,9 +153,21 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
     except ValueError:
         raise json.JSONDecodeError("Number too long", text, start) from None
     _check_depth(value)
-    if _ESCAPED_SURROGATE.search(text, start, end):
+    if _may_hold_half_an_emoji(text, start, end):
         value = cleaned(value)
     return value, _after_space(text, end)
+
+
+def _may_hold_half_an_emoji(text: str, start: int, end: int) -> bool:
+    """Whole pairs are common, and cleaning a large value is slow."""
+    for found in _SURROGATES.finditer(text, start, end):
+        before = text[found.start() - 2 : found.start()]
+        is_escape = before.endswith("\\")
+        if found[1] and is_escape and before != "\\\\":  # After an escaped backslash, its first half is text.
+            continue
+        if found[1] or is_escape:
+            return True
+    return False
 
 
 def cleaned(value: Any) -> Any:

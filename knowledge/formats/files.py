@@ -1,5 +1,6 @@
 """Finds logs on disk, and reads them with any verdict that lies beside them."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
+from typing import cast
 
 from ..model.trajectory import Trajectory
 from .compression import unpacked
@@ -21,6 +23,7 @@ _LOG_NAME = re.compile(
     r"\.(?:json|jsonl|ndjson|traj)(?:\.(?:zstd?|gz|bz2|xz|zip|lz4|br|7z))?$", re.IGNORECASE
 )
 _SIDECAR = re.compile(r"agent-.*\.meta\.json|sessions-index\.json")  # Claude Code's, beside its logs.
+_BUFFER = 1 << 18
 _NEVER_LOGS = {".git", ".venv", "node_modules", "__pycache__", ".mypy_cache"}
 
 
@@ -76,7 +79,7 @@ def _is_conversation(folder: Path) -> bool:
 
 
 def _read_file(path: Path, notice: Notice) -> Iterator[Trajectory]:
-    with path.open("rb") as file, unpacked(file) as stream:
+    with path.open("rb", _BUFFER) as file, unpacked(cast(io.BufferedReader, file)) as stream:
         yield from read_stream(stream, str(path), notice)
 
 

@@ -18,7 +18,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 _BLOCK_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
-_TOOL_RAISED = "An error occurred while running the tool. Please try again."  # The OpenAI Agents SDK
+_TOOL_RAISED = "An error occurred while running the tool."  # The OpenAI Agents SDK
 _END_OF_DIALOGUE = "###STOP###"  # tau-bench's simulated customer hangs up with this.
 
 
@@ -101,7 +101,11 @@ def add_item(run: RunBuilder, item: Record) -> None:
     elif kind.endswith("_call_output") or kind == "function_call_result":
         text = output_text(item, "output")
         raised = item.get("status") == "failed" or text.startswith(_TOOL_RAISED)
-        run.result(text.removeprefix(f"{_TOOL_RAISED} Error: "), raised or None, call_id=_call_id(item))
+        run.result(
+            text.removeprefix(f"{_TOOL_RAISED} Please try again. Error: "),
+            raised or None,
+            call_id=_call_id(item),
+        )
     elif kind == "reasoning":
         run.think(item.prose("summary"))
 

@@ -109,7 +109,7 @@ def _written_lessons(text: str, source: str) -> Iterator[Lesson]:
 def _globs(fields: dict[str, list[str]]) -> list[str]:
     if fields.get("alwaysApply") == ["true"]:
         return []
-    globs = []
+    globs: list[str] = []
     for given in _GLOB.findall(",".join(value for name in _GLOB_FIELDS for value in fields.get(name, ()))):
         pending = [given]
         while pending and len(globs) < MAX_CUES:  # `*.{ts,tsx}` is two.

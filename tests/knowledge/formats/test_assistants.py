@@ -158,6 +158,19 @@ def test_copilot_denials_rewinds_and_other_speakers():
     assert run.repository == ("example.org/acme/web",)
 
 
+@pytest.mark.parametrize("detail", ["", " Please try again. Error: no gcc"])
+def test_a_tool_that_raises_in_the_agents_sdk_has_failed(detail):
+    output = {
+        "type": "function_call_output",
+        "call_id": "a",
+        "output": f"An error occurred while running the tool.{detail}",
+    }
+
+    (run,) = read([logs.USER, {"type": "function_call", "call_id": "a", "name": "bash"}, output])
+
+    assert run.steps[0].failed and "try again" not in run.steps[0].observation
+
+
 def test_harbor_flags_each_result_and_lists_the_folders():
     calls = [{"tool_call_id": id, "function_name": "Bash"} for id in "ab"]
     results = [{"source_call_id": id, "extra": {"tool_result_is_error": id == "b"}} for id in "ba"]

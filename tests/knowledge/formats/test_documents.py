@@ -79,6 +79,11 @@ def test_indented_values_may_follow_each_other():
     assert decode("\n".join(json.dumps(value, indent=1) for value in VALUES).encode()) == VALUES
 
 
+@pytest.mark.parametrize("text", [r"\ude00", r"\\ud83d\ude00", r"ud83d\ude00", r"\ud83d\ude00\uD83D"])
+def test_half_an_emoji_is_replaced_wherever_it_stands(text):
+    assert decode(f'{{"a": "{text}"}}'.encode())[0]["a"].endswith("?")
+
+
 def test_values_that_cannot_be_stored_are_replaced():
     assert decode(rb'{"a": NaN, "b": -Infinity, "c": "x\ud83d", "d": "\ud83d\ude00"}') == [
         {"a": None, "b": None, "c": "x?", "d": "😀"}
