@@ -71,8 +71,8 @@ COMMON = COMMONPLACE | vocabulary(
 _END = r"""[^\s'"`,;:()<>\[\]{}]"""
 _PIECE = re.compile(
     r"(?P<skip>\[(?i:errno|winerror) -?\d+\]|\(os error \d+\)|\bnpm (?:error|ERR!)(?: code)?|\(most likely)"
-    r"|(?P<slot>\S{0,40}?(?<!\w)<(?!class )[a-z][a-z_ -]{0,30}>[^\s'\"`:,)]*|\w+<(?:id|number|version|n|name|value)>\w*"
-    r"|\.\.\.|…)"
+    r"|(?P<slot>\S{0,40}?(?<!\w)<(?!class )[a-z][a-z_ -]{0,30}>[^\s'\"`:,)]*"
+    r"|\w+<(?:id|number|version|n|name|value)>\w*|\.\.\.|…)"
     rf"|(?P<url>\b[a-z][a-z+]{{1,12}}://(?:[^\s/@]*@)?(?P<host>[\w.-]*){_END}*(?::\d+{_END}*)?)"
     rf"|(?P<place>(?:[A-Z]:)?{_END}{{1,200}}\.[A-Za-z]{{1,6}}(?:(?::\d+){{1,2}}(?=:|\)|$| -)(?<!\.com:\d\d\d)"
     r"|\(\d+,\d+\)|:\(\.[\w.]+\+0x\w+\)|:\[\d+,\d+\])|\bline \d+(?:,? col(?:umn)? \d+)?)"
