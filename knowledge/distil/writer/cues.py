@@ -25,7 +25,7 @@ def cues_in(value: Any, lesson: Lesson, evidence: Evidence, folder: str) -> Cues
     paths = [re.sub(r"<[\w -]+>", "*", within(text, folder)) for text in _texts(given.get("paths"))]
     paths = [f"{path}**" if path.endswith("/") else path for path in paths if path.strip("*/.")]
     errors = [error for text in _texts(given.get("errors")) if (error := evidence.error_meant_by(text))]
-    cues = Cues(*(tuple(dict.fromkeys(texts))[:_MAX_CUES] for texts in (commands, paths, errors)))
+    cues = Cues(_few(commands), _few(paths), _few(errors))
     return _forbidding(cues, lesson) if given.get("forbids") is True else cues
 
 
@@ -49,6 +49,10 @@ def scope_in(item: dict[str, Any], lesson: Lesson, evidence: Evidence, repositor
             packages[package_name(found[1])] = found[2]
     system = str(item.get("os")).lower()
     return replace(scope, packages=tuple(sorted(packages.items())), os=system if system in SYSTEMS else "")
+
+
+def _few(cues: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(cues))[:_MAX_CUES]
 
 
 def _texts(value: Any) -> list[str]:

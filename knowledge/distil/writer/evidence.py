@@ -136,7 +136,7 @@ class Evidence:
     def is_more_than_hearsay(self, lesson: Lesson) -> bool:
         """A customer can have a tool called, but cannot make it fail or have a shell command run."""
         ran = (attempt for code in self._advice(lesson) for attempt in self._users_of(code))
-        return bool(lesson.when.errors) or any(attempt.step.action for attempt in ran)
+        return bool(lesson.when.errors) or any(attempt.commands for attempt in ran)
 
     def _doubt_about_command(self, code: str, program: str) -> str:
         if not self._users_of(program.rpartition("/")[2]) and not any(code in e for e in self._errors):

@@ -13,11 +13,11 @@ from .excerpt import Excerpt
 from .instructions import instructions_for, schema_for
 from .transcript import clip, transcript
 
-DEFAULT_BUDGET = 9_000  # Characters of a run in a prompt: about 2,600 tokens.
+DEFAULT_BUDGET = 8_000  # Characters of a run in a prompt: about 2,300 tokens.
 MIN_BUDGET = 1_500
 _MAX_KNOWN = 8
-_MAX_KNOWN_CHARS = 360
-_MAX_ERROR_CHARS = 50
+_KNOWN_CHARS = 1_500  # For all the known lessons together.
+_MAX_ERROR_CHARS = 45
 _REQUEST = "Write the lessons, if there are any, as JSON."
 
 
@@ -40,7 +40,9 @@ def prompt_for(
     labels = labels_of(nearest)
     parts = [as_data("run", transcript(excerpt, max(budget, MIN_BUDGET)))]
     if labels:
-        known = "\n".join(_known(label, nearest[id]) for label, id in labels.items())
+        known = "\n".join(
+            _known(label, nearest[id], _KNOWN_CHARS // max(3, len(labels))) for label, id in labels.items()
+        )
         parts.append(as_data("known-lessons", known))
     instructions = instructions_for(
         has_person=bool(excerpt.spoken), has_steps=excerpt.is_about_steps, has_known=bool(labels)
@@ -53,11 +55,11 @@ def labels_of(nearest: Mapping[bytes, Lesson]) -> dict[str, bytes]:
     return {f"L{number}": id for number, id in enumerate(sorted(islice(nearest, _MAX_KNOWN)), 1)}
 
 
-def _known(label: str, lesson: Lesson) -> str:
+def _known(label: str, lesson: Lesson, size: int) -> str:
     sort = "a teammate's rule" if lesson.is_from_a_person else lesson.kind or "lesson"
-    where = f", in {lesson.scope.repo}" if lesson.scope.repo else ""
+    where = f", in {lesson.scope.repo[-40:]}" if lesson.scope.repo else ""
     advice = [*lesson.workflow, *(f"Note: {correction}" for correction in lesson.corrections)]
-    text = f"{clip(lesson.task, _MAX_KNOWN_CHARS // 3)} => {'; '.join(advice)}"
-    errors = " | ".join(error[:_MAX_ERROR_CHARS] for error in lesson.when.errors[-4:])
+    text = f"{clip(lesson.task, size // 3)} => {'; '.join(advice)}"
+    errors = " | ".join(error[:_MAX_ERROR_CHARS] for error in lesson.when.errors[-3:])
     answers = f" [errors: {errors}]" if errors else ""
-    return " ".join(f"{label} ({sort}{where}): {clip(text, _MAX_KNOWN_CHARS)}{answers}".split())
+    return " ".join(f"{label} ({sort}{where}): {clip(text, size)}{answers}".split())

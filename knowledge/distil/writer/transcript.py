@@ -17,11 +17,6 @@ _AFTERMATH_STEPS = 3
 _REPEATED_LINE_CHARS = 25
 _BANNER_LINES = 12
 _OUTCOMES = {"success": "the task passed its check", "failure": "the task failed its check"}
-_FOCUS = {
-    "recovery": "It took the agent several steps to get past an error.",
-    "recurring": "Earlier runs also met this, and no lesson answers it yet: {}",
-    "first_success": "No lesson covers this kind of task yet.",
-}
 
 
 def transcript(excerpt: Excerpt, budget: int) -> str:
@@ -93,10 +88,13 @@ def _closing(excerpt: Excerpt, budget: int) -> str:
         lines.append(f"Closing message: {clip(run.answer, budget // (12 if excerpt.is_about_steps else 30))}")
     if run.outcome in _OUTCOMES:
         lines.append(f"Outcome: {_OUTCOMES[run.outcome]}")
-    for moment in excerpt.moments:
-        if moment.kind in _FOCUS:
-            lines.append(clip(_FOCUS[moment.kind].format(moment.query), budget // 30))
-    return "\n".join(dict.fromkeys(lines))
+    # A moment's own texts stay out: it may have been found before the run was redacted.
+    recurring = {moment.query for moment in excerpt.moments if moment.kind == "recurring"}
+    for error in sorted(recurring & {attempt.error for attempt in excerpt.trail}):
+        lines.append(f"Earlier runs also met this, and no lesson answers it yet: {clip(error, budget // 60)}")
+    if any(moment.kind == "first_success" for moment in excerpt.moments):
+        lines.append("No lesson covers this kind of task yet.")
+    return "\n".join(lines)
 
 
 def _by_importance(excerpt: Excerpt) -> tuple[list[Attempt], list[Attempt]]:

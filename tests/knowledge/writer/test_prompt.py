@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from fedke.knowledge.distil.moments import find_moments
+from fedke.knowledge.distil.moments import errors_met, find_moments
 from fedke.knowledge.distil.writer import DEFAULT_BUDGET, MIN_BUDGET, prompt_for
 from fedke.knowledge.model.lesson import Lesson
 from fedke.knowledge.model.trajectory import Prelude, Turn
@@ -68,3 +68,13 @@ def test_a_huge_run_keeps_to_the_budget_and_keeps_its_error(budget):
     text = prompt_for(run, [], {}, budget=budget).text
     assert len(text) < 1.1 * budget + 100
     assert NO_SETTING in text
+
+
+def test_a_moment_found_before_redaction_leaks_nothing():
+    def run_for(name):
+        return team_run(bad("make", f"fatal: no licence for {name}"), ok("make licence"), ok("make"))
+
+    private = run_for("initech")
+    moments = find_moments(private, History(met=dict.fromkeys(errors_met(private), 3)))
+    assert "Earlier runs also met this" in prompt_for(private, moments, {}).text
+    assert "initech" not in prompt_for(run_for("<private>"), moments, {}).text
