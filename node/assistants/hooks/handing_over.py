@@ -43,16 +43,14 @@ def _hand_over_tasks(client: Client, event: Event, binding: Binding, notes: Note
         actions = state["actions"]
     transcript = Path(event.transcript).expanduser()
     tasks, next_offset = _caught_up(transcript, offset, stop, turns)
-    if event.log and stop and stop["reply"] == event.text:
-        transcript.unlink(missing_ok=True)
     _assign(turns, tasks, stopped=bool(stop))
 
     def untouched() -> bool:
-        """By both counts: a released version's settings send no actions, and some hosts keep no file."""
+        """By both counts: a released version's settings send no actions, and OpenCode's log is a copy."""
         with notes.opened() as state:
             if state["actions"] != actions:
                 return False
-        return bool(event.log) or _steps(_read(transcript, offset)[0]) == _steps(tasks)
+        return _steps(_read(transcript, offset)[0]) == _steps(tasks)
 
     # With no stop, the next prompt has come already, and its task is not over.
     at_work = not stop and event.kind != "end"

@@ -10,6 +10,7 @@ from ...home.projects import Binding
 from ..hosts.table import Json
 
 _KEPT_SECONDS = 30 * 86_400  # As long as the node keeps a receipt.
+_COPY_KEPT_SECONDS = 3_600  # Each stop writes it anew, so it has only to outlast that stop's check.
 _FORMAT = 2
 
 
@@ -35,9 +36,7 @@ class Notes:
         self._folder = binding.home.hook_notes
         self._file = self._folder / f"{name[-200:]}.json"
         self.log = self._folder / f"{name[-200:]}.log"
-        self.transcript = (
-            self._folder / f"{name[-200:]}.transcript"
-        )  # While it is read, if the host has none.
+        self.transcript = self.log.with_suffix(".transcript")  # For a host that keeps it in no file.
         if not self._folder.is_dir():
             binding.home.folder.mkdir(0o700, parents=True, exist_ok=True)
             self._folder.mkdir(0o700, exist_ok=True)
@@ -58,12 +57,11 @@ class Notes:
                 file.write(after)
 
     def expire_others(self) -> None:
-        for file in self._folder.glob("*.json"):
+        for file in self._folder.iterdir():
+            kept = _COPY_KEPT_SECONDS if file.suffix == ".transcript" else _KEPT_SECONDS
             with suppress(FileNotFoundError):
-                if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                if file.stat().st_mtime < time.time() - kept:
                     file.unlink()
-                    file.with_suffix(".log").unlink(missing_ok=True)
-                    file.with_suffix(".transcript").unlink(missing_ok=True)
 
 
 def _fresh() -> Json:

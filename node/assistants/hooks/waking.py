@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import subprocess
 import sys
 import time
 
@@ -33,6 +32,8 @@ def is_waking(home: Home) -> bool:
             return home.is_owned()
         attempt.truncate(0)
         print(time.ctime(), file=attempt, flush=True)
+        import subprocess
+
         subprocess.Popen(
             [sys.executable, "-P", "-m", "fedke.node", "start", "--detach", "--home", str(home.folder)],
             cwd=home.folder,

@@ -60,7 +60,9 @@ def _read(sent: Json) -> Event | None:
 def _write(sent: Json, reply: Reply) -> Json:
     if reply.stop:
         return {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
-    return {"additionalContext": reply.text} if reply.text else {}
+    # A hook has no way to the person but through the model.
+    text = "\n\n".join(filter(None, (reply.text, reply.notice and f"Tell the user: {reply.notice}")))
+    return {"additionalContext": text} if text else {}
 
 
 def _rules_files(event: Event) -> Iterator[Path]:

@@ -12,9 +12,9 @@ from .table import Call, Event, Host, Json, Reply, Writer, Writing, text_of, up_
 _SHELL, _EDITORS = "run_shell_command", ("write_file", "replace")
 _TOOLS = f"^({'|'.join((_SHELL, *_EDITORS))})$"
 
-# PreCompress is left out, since it fires before every call of the model, whether or not it compresses.
+# The brief goes with the first prompt: with -p, SessionStart's text would be logged as the user's own words.
+# PreCompress is no use, since it fires before every call of the model, whether or not it compresses.
 _EVENTS = {
-    "SessionStart": "",
     "BeforeAgent": "",
     "BeforeTool": _TOOLS,
     "AfterTool": _TOOLS,
@@ -32,9 +32,7 @@ def _read(sent: Json) -> Event | None:
     event = Event("start", sent["session_id"], sent["cwd"], transcript=text_of(sent, "transcript_path"))
     tool, arguments = sent.get("tool_name"), sent.get("tool_input") or {}
     match sent["hook_event_name"]:
-        case "SessionStart":
-            return event
-        case "BeforeAgent":  # With -p, what we said at the start comes back in front of the prompt.
+        case "BeforeAgent":  # With -p, what other hooks said at the start comes in front of the prompt.
             prompt = text_of(sent, "prompt").rpartition("</hook_context>")[2].strip()
             return event._replace(kind="request", text=prompt)
         case "BeforeTool" if tool == _SHELL:
