@@ -7,20 +7,21 @@ Each method returns what its command prints with --json, and raises FedkeError w
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from .errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, Unavailable
 from .home.paths import Home
-from .home.projects import StrPath, binding_of, home_of
+from .home.projects import DEFAULT_NETWORK, StrPath, binding_of, home_of
 from .remote.transport import Transport, connect_local, connect_remote
 
 __all__ = ["Client", "FedkeError", "NodeNotRunning", "NotAllowed", "NotFound", "Unavailable"]
 
 Json = dict[str, Any]
 JsonList = list[Json]
+Lessons = Mapping[str, Any] | Iterable[Mapping[str, Any]] | StrPath
 
 _BATCH_ITEMS, _BATCH_BYTES = 2048, 8 << 20
 
@@ -31,12 +32,21 @@ class Client:
     def __init__(
         self, home: StrPath | None = None, timeout: float | None = 600, folder: StrPath | None = None
     ) -> None:
-        """It uses `home`; else the network that `folder` is bound to; else FEDKE_ACCESS; else FEDKE_HOME."""
+        """It uses `home`; else the node here that `folder` is bound to; else FEDKE_ACCESS or FEDKE_HOME.
+
+        `folder`, by default the working folder, also says which repository's lessons apply.
+        """
+        self._folder = folder
         self.home = home_of(home, folder)
         self.local_home: Home | None = self.home  # None when the node is a team's, on another machine.
         self._inbox = self.home.inbox
         connect = partial(connect_local, self.home)
-        if not home and (key := os.environ.get("FEDKE_ACCESS")) and not binding_of(folder):
+        key = "" if home else os.environ.get("FEDKE_ACCESS")
+        if key and (
+            not (binding := binding_of(folder))
+            or binding.network == DEFAULT_NETWORK
+            or not self.home.store.exists()
+        ):
             from .remote.access import parse_access
 
             access = parse_access(key)
@@ -58,15 +68,35 @@ class Client:
         given = {name: value for name, value in arguments.items() if value is not None}
         return self._transport.post(f"/v1/{verb}", json.dumps(given).encode())
 
-    def query(self, text: str, k: int = 5, framework: str = "") -> Any:
-        """{receipt, results: [unit]}"""
-        return self.call("query", text=text, k=k, framework=framework)
+    def query(self, text: str, k: int = 5, framework: str = "", **where: Any) -> Any:
+        """{receipt, results: [unit]}. `folder` or `place` asks for another scope than this client's."""
+        return self.call("query", text=text, k=k, framework=framework, **self._located(**where))
 
     def guide(
-        self, text: str, framework: str = "", tools: Sequence[str] | None = None, **options: Any
+        self, text: str = "", framework: str = "", tools: Sequence[str] | None = None, **options: Any
     ) -> Any:
-        """{receipt, text}. Options: k, budget in tokens, a draft plan, and seconds to wait for an LLM."""
-        return self.call("guide", text=text, framework=framework, tools=tools, **options)
+        """{receipt, text, units, stop}. The verb gives the options, such as `moment` and `conversation`."""
+        return self.call("guide", text=text, framework=framework, tools=tools, **self._located(**options))
+
+    def _located(self, folder: StrPath | None = None, **options: Any) -> Json:
+        """A node on this machine looks at the folder itself. Any other is told what is there."""
+        if options.get("place") is not None:
+            return options
+        here = self._working_folder(folder)
+        if self.local_home or not here:
+            return options | {"folder": here}
+        from .remote.surroundings import surroundings
+
+        around = surroundings(here)
+        if options.get("paths"):
+            options["paths"] = list(map(around.from_root, options["paths"]))
+        return options | {"folder": around.from_root(), "place": around.place.to_json()}
+
+    def _working_folder(self, folder: StrPath | None = None) -> str:
+        try:
+            return os.path.abspath(folder or self._folder or ".")  # noqa: PTH100
+        except FileNotFoundError:  # It was deleted from under the process.
+            return ""
 
     def feedback(
         self,
@@ -78,17 +108,31 @@ class Client:
         """`outcome` is "success", "failure", "unknown", or a grade from 0 to 1."""
         return self.call("feedback", receipt=receipt, outcome=outcome, baseline=baseline, units=units)
 
-    def add(
-        self, lessons: Mapping[str, Any] | Iterable[Mapping[str, Any]] | StrPath, review: bool = False
-    ) -> Any:
+    def add(self, lessons: Lessons, review: bool = False, origin: str = "person") -> Any:
         """{ids}. Takes one lesson, many, or the path of a JSON Lines file. A bad one refuses them all."""
         from .remote.inputs import checked_lessons
 
+        checked, ignored = checked_lessons(lessons)
         total: Json = {"ids": [], "new": 0, "pending": [], "withheld": 0}
-        for batch in _batches(checked_lessons(lessons)):
-            for name, value in self.call("add", lessons=batch, review=review).items():
-                total[name] += value
-        return total
+        for batch in _batches(checked):
+            answer = self.call("add", lessons=batch, review=review, origin=origin, **self._located())
+            for name in total:
+                total[name] += answer[name]
+        return total | {"ignored": ignored} if ignored else total
+
+    def add_later(self, lessons: Lessons, review: bool = False, origin: str = "person") -> None:
+        """As `add`, but the lessons go to disk, and the node takes them when it can."""
+        from .remote.inputs import checked_lessons
+
+        for batch in _batches(checked_lessons(lessons)[0]):
+            self._leave("add", lessons=batch, review=review, origin=origin, **self._located())
+
+    def learn_rules(self, path: StrPath, dry_run: bool = False) -> Any:
+        """{units, retired}. Takes a rules file or a runbook as lessons for the repository that it is in."""
+        from .remote.inputs import rules_file
+
+        text, source, folder = rules_file(path, self._working_folder(), self.local_home)
+        return self.call("rules_file", text=text, source=source, dry_run=dry_run, **self._located(folder))
 
     def learn(
         self,
@@ -99,12 +143,17 @@ class Client:
         receipts: Sequence[str] = (),
         dry_run: bool = False,
         review: bool = False,
+        teammate: bool = False,
+        **options: Any,
     ) -> Any:
-        """{trajectories}. Takes a run as JSON in any format that fedke reads, a list of them, or a path."""
+        """{trajectories}. Takes a run as JSON in any format that fedke reads, a list of them, or a path.
+
+        `teammate` says that the runs' user is no customer, so that their words may give rules.
+        """
         from .remote.inputs import runs_as_json
 
         views, unknown = [], []
-        for batch in _batches(runs_as_json(runs, self.local_home)):
+        for batch in _batches(runs_as_json(runs, self.local_home, teammate=teammate)):
             learned = self.call(
                 "learn",
                 runs=batch,
@@ -113,6 +162,7 @@ class Client:
                 baseline=baseline,
                 dry_run=dry_run,
                 review=review,
+                **options,
             )
             views += learned["trajectories"]
             unknown = learned["unknown_receipts"]
@@ -125,21 +175,45 @@ class Client:
         receipts: Sequence[str] = (),
         review: bool = False,
         baseline: float | None = None,
+        *,
+        writer: str = "",
+        teammate: bool = False,
     ) -> Sequence[str]:
-        """As `learn`, but the run goes to disk, and the node takes it when it can. Returns the run ids."""
+        """As `learn`, but the run goes to disk, and the node takes it when it can. Returns the run ids.
+
+        `writer` names the agent's own model, which `write_lessons` then lends to the node.
+        """
         from .remote.inputs import runs_as_json
 
-        runs = list(runs_as_json(run, self.local_home))
+        runs = list(runs_as_json(run, self.local_home, self._working_folder(), teammate))
+        binding = binding_of(self._folder)
+        if binding and binding.home.folder != self.home.folder:
+            binding = None  # Its review mode is for another network.
         for batch in _batches(runs):
             self._leave(
                 "learn",
                 runs=batch,
                 outcome=outcome,
                 receipts=list(receipts),
-                review=review,
+                review=review or bool(binding and binding.review),
+                trusted=bool(binding and not binding.review),
                 baseline=baseline,
+                writer=writer,
             )
         return [each["run_id"] for each in runs]
+
+    def write_lessons(
+        self,
+        writer: str,
+        ask: Callable[[str, str], str | tuple[str, int]],
+        past_budget: bool = False,
+        progress: Callable[[int], None] = lambda runs: None,
+    ) -> Any:
+        """{runs, lessons, error}. Calls `ask(instructions, prompt)` for each run that awaits this writer."""
+        from .remote.writing import write_lessons
+
+        self._deliver()
+        return write_lessons(self.call, writer, ask, past_budget, progress)
 
     def report(self, run_id: str, outcome: str | float, baseline: float | None = None) -> Any:
         """The verdict on a run that was learned without one. With the node down, it waits on disk."""
@@ -188,8 +262,14 @@ class Client:
         return self.call("topics", limit=limit)
 
     def edit(self, id: str, **changes: Any) -> Any:
-        """Changes any of task, workflow and corrections."""
-        return self.call("edit", id=id, lesson=changes)
+        """Changes any of a lesson's fields."""
+        return self.call("edit", id=id, lesson=changes, folder=self._working_folder())
+
+    def pin(self, id: str, remove: bool = False) -> Any:
+        return self.call("pin", id=id, remove=remove)
+
+    def junk(self) -> Any:
+        return self.call("junk")
 
     def flag(self, id: str, reason: str = "", remove: bool = False) -> Any:
         return self.call("flag", id=id, reason=reason, remove=remove)
@@ -201,8 +281,11 @@ class Client:
     def pending(self) -> Any:
         return self.call("pending")
 
+    def risky(self) -> Any:
+        return self.call("risky")
+
     def approve(self, *ids: str, **changes: Any) -> Any:
-        return self.call("approve", ids=ids, lesson=changes or None)
+        return self.call("approve", ids=ids, lesson=changes or None, folder=self._working_folder())
 
     def reject(self, *ids: str) -> Any:
         return self.call("reject", ids=ids)
@@ -273,8 +356,9 @@ class Client:
         self.home.wait_until_free()
 
     def list(self, limit: int | None = None, offset: int = 0, **filters: Any) -> Any:
-        """Filters: words, author, framework, rating, order and folded."""
-        return self.call("list", limit=limit, offset=offset, **filters)
+        """Filters: words, author, framework, rating, order, folded, kind and repo ("." is this one)."""
+        where = self._located() if filters.get("repo") else {}
+        return self.call("list", limit=limit, offset=offset, **filters, **where)
 
 
 def _batches(items: Iterable[Json]) -> Iterator[JsonList]:

@@ -16,7 +16,7 @@ from . import tables
 from .tables import Entry
 
 RULE = "rule"
-_OF_REPOSITORY = "all"
+OF_REPOSITORY = "all"
 _MOST_A_HANDLE = 2_000  # The newest. Past this, a handle is too common to say anything.
 
 _LABELS = """
@@ -46,13 +46,13 @@ def _rows(label: int, lesson: Lesson) -> Iterator[tuple[str, str, int]]:
     if lesson.kind == "rule":
         handles.append(RULE)
     if lesson.scope.repo_ids:
-        handles.append(_OF_REPOSITORY)
+        handles.append(OF_REPOSITORY)
     for repo in lesson.scope.repo_ids or ("",):
         yield from ((repo, handle, label) for handle in handles)
 
 
 def labels_of_repository(db: sqlite3.Connection, place: Place) -> list[int]:
-    return _labels(db, place.repository, [_OF_REPOSITORY]) if place.repository else []
+    return _labels(db, place.repository, [OF_REPOSITORY]) if place.repository else []
 
 
 def entries(db: sqlite3.Connection, handles: Collection[str], place: Place) -> list[Entry]:

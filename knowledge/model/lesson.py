@@ -7,7 +7,7 @@ from hashlib import sha256
 from itertools import product
 from typing import Any, Literal
 
-from .scope import Scope
+from .scope import THIS_REPOSITORY, Scope
 
 MAX_TASK_CHARS = 2_000
 MAX_LINE_CHARS = 4_000
@@ -89,9 +89,25 @@ class Lesson:
         """Equal for lessons that read the same and apply alike, whoever wrote them."""
         parts: list[Any] = [self.task, self.workflow, self.corrections]
         # Homes hold the fingerprints of retracted texts, so that of a plain lesson never changes.
-        if self.why or self.when or self.scope:
-            parts += [self.why, self.when.to_json(), replace(self.scope, repo="").to_json()]
+        if self.kind or self.why or self.when or self.scope:
+            parts += [
+                self.kind,
+                self.why,
+                self.when.to_json(),
+                self.scope.repo_ids,
+                self.scope.packages,
+                self.scope.os,
+            ]
         return sha256(json.dumps(parts).encode()).digest()[:16]
+
+    def for_repository(self, names: tuple[str, ...]) -> "Lesson":
+        """Scoped to the repository of these names, unless it is for another."""
+        ids = self.scope.repo_ids
+        if not names or (ids and ids != (THIS_REPOSITORY,) and set(ids).isdisjoint(names)):
+            return self
+        own = Scope.of_repository(names)
+        label = self.scope.repo if ids and ids != (THIS_REPOSITORY,) else own.repo
+        return replace(self, scope=replace(self.scope, repo=label, repo_ids=own.repo_ids))
 
     def continues(self, earlier: "Lesson") -> bool:
         """Whether it says all that `earlier` does, and has further steps."""

@@ -12,7 +12,7 @@ from .versions import is_range
 
 FIELDS = ("task", "workflow", "corrections", "kind", "why", "when", "scope", "framework", "tools")
 _CUE_FIELDS = ("commands", "paths", "errors", "forbids")
-_SCOPE_FIELDS = ("repo", "repo_ids", "packages", "os")
+_SCOPE_FIELDS = ("repo", "packages", "os")
 # Where a name belongs that is easily put at the top level.
 _MISPLACED = {
     **{name: f"when.{name}" for name in _CUE_FIELDS},
@@ -27,7 +27,7 @@ _SYSTEM_SPELLINGS = {"darwin": "macos", "mac": "macos", "osx": "macos", "win32":
 
 
 def read_lesson(value: Any) -> Lesson:
-    """A field that is misspelt or misplaced is refused. Others, such as an `id`, are ignored."""
+    """A field that is misspelt or misplaced is refused. `ignored_fields` names any others."""
     if not isinstance(value, dict):
         raise InvalidLesson('a lesson is an object such as {"task": "...", "workflow": ["..."]}')
     if "task" not in value:
@@ -55,6 +55,13 @@ def read_lesson(value: Any) -> Lesson:
     return lesson
 
 
+def ignored_fields(value: Mapping[Any, Any]) -> set[str]:
+    """For telling the writer. A unit as `list` shows it may be added again, and has more by design."""
+    if "id" in value and "score" in value:
+        return set()
+    return {str(name)[:40] for name in value.keys() - FIELDS}
+
+
 def _kind(value: Any) -> Any:
     kind = _text(value or "", "kind").lower()
     if kind not in get_args(LessonKind):
@@ -80,9 +87,7 @@ def _scope(value: Any) -> Scope:
     if system and system not in SYSTEMS:
         raise InvalidLesson(f"`scope.os` must be one of {', '.join(SYSTEMS)}")
     repo = _text(given.get("repo") or "", "scope.repo")
-    if ids := _texts(given.get("repo_ids"), "scope.repo_ids"):
-        scope = Scope(repo, tuple(sorted(set(ids))))
-    elif repo == THIS_REPOSITORY:
+    if repo == THIS_REPOSITORY:
         scope = Scope(repo, (repo,))
     else:
         scope = Scope.of_repository((repository_name(repo),) if repo else ())
@@ -128,7 +133,7 @@ def extras_of(lesson: Lesson) -> dict[str, Any]:
         "kind": lesson.kind,
         "why": lesson.why,
         "when": lesson.when.to_json(),
-        "scope": lesson.scope.to_json(),
+        "scope": lesson.scope and lesson.scope.to_json() | {"repo_ids": list(lesson.scope.repo_ids)},
         "origin": lesson.origin,
         "approved": lesson.approved,
         "source": lesson.source,

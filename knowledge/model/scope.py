@@ -43,12 +43,8 @@ class Scope:
         return replace(self, repo_ids=hashed_names(self.repo_ids, network))
 
     def to_json(self) -> dict[str, Any]:
-        given = {
-            "repo": self.repo,
-            "repo_ids": list(self.repo_ids),
-            "packages": dict(self.packages),
-            "os": self.os,
-        }
+        """As people read and write it."""
+        given = {"repo": self.repo, "packages": dict(self.packages), "os": self.os}
         return {name: value for name, value in given.items() if value}
 
 
@@ -59,6 +55,7 @@ class Place:
     repository: tuple[str, ...] = ()  # Its names, the readable one first.
     packages: Mapping[str, str] = field(default_factory=dict)  # A locked version, or a manifest's range.
     os: str = ""
+    everywhere: bool = False  # For a person who searches all of the team's repositories.
 
     def hashed(self, network: bytes) -> "Place":
         return replace(self, repository=hashed_names(self.repository, network))
@@ -74,6 +71,8 @@ class Fit(NamedTuple):
 
 def fit(scope: Scope, place: Place) -> Fit:
     """Both must be hashed, or neither."""
+    if place.everywhere:
+        return Fit(True)
     if scope.repo_ids and set(scope.repo_ids).isdisjoint(place.repository):
         return Fit(False)
     if scope.os and place.os and scope.os != place.os:

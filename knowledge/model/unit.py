@@ -54,6 +54,8 @@ def unit_in(record: Record, dimensions: int) -> Unit | None:
 
 def read_unit(body: Mapping[str, Any] | None, dimensions: int, scoped: bool = False) -> Unit | None:
     """None for a payload that is void. Fields that a later version adds are ignored."""
+    if body is None:
+        return None
     match body:
         case {
             "task": str(task),

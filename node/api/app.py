@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..dashboard.routes import dashboard_routes
 from ..errors import FedkeError
+from ..service.caller import client_name
 from ..service.node import Node, Verb
 from .metrics import Metrics
 from .verbs import Endpoint, openapi
@@ -55,10 +56,11 @@ def local_application(node: Node, token: str) -> Starlette:
 
 def shared_application(node: Node) -> Starlette:
     def refusal(_: str, headers: Headers) -> Response | None:
-        if "origin" in headers or not node.sharing.accepts(_token(headers)):
+        if "origin" in headers or not (holder := node.sharing.holder_of(_token(headers))):
             return _error(
                 401, "The node does not accept this access key. Ask for another: `fedke access NAME`."
             )
+        client_name.set(holder)  # Each request is a task of its own, whose context its thread inherits.
         return None
 
     return _application(

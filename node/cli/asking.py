@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 from ..client import Client
 from .command import BASELINE, Arguments, Result, command, counted, option, program, switch, tell
@@ -9,6 +10,16 @@ from .printing import Json, headline, lesson, lessons, one_line, short, table
 
 _TEXT = option("text", nargs="+", metavar="TEXT", help="a task or an error; - reads standard input")
 _ID = option("id", metavar="ID", help="a unit's id, or its first 6 or more characters")
+_WHERE = (
+    option("--folder", help="whose repository and versions apply (default: the working folder)"),
+    option("--repo", metavar="NAME", help="a repository by its remote, in place of a folder"),
+)
+_ORIGINS = {
+    "person": "a person's own words",
+    "correction": "a model's wording of a person's correction",
+    "model": "written by a model",
+    "log": "inferred from a run",
+}
 
 
 def _text(arguments: Arguments) -> str:
@@ -19,20 +30,43 @@ def _text(arguments: Arguments) -> str:
     )
 
 
-@command(_TEXT, option("-k", type=int, default=5, metavar="N", help="at most this many results (default: 5)"))
-def query(arguments: Arguments) -> Result:
-    """Search the local replica."""
-    answer = Client(arguments.home).query(_text(arguments), arguments.k)
-    found = [
-        *lessons(answer["results"]),
-        f"Receipt: {answer['receipt']}",
-        f"If it helped: {program(arguments.home)} feedback {answer['receipt']} --outcome success",
-    ]
-    return Result(answer, found if answer["results"] else ["No lesson matches."])
+def _where(arguments: Arguments) -> dict[str, Any]:
+    return {"place": {"repository": [arguments.repo]}} if arguments.repo else {"folder": arguments.folder}
 
 
 @command(
     _TEXT,
+    option("-k", type=int, default=5, metavar="N", help="at most this many results (default: 5)"),
+    *_WHERE,
+    switch("--everywhere", "search every repository's lessons, for every version"),
+)
+def query(arguments: Arguments) -> Result:
+    """Search the local replica for the lessons that apply in this folder."""
+    client, text = Client(arguments.home, folder=arguments.folder), _text(arguments)
+    everywhere: dict[str, Any] = {"place": {"everywhere": True}}
+    answer = client.query(text, arguments.k, **(everywhere if arguments.everywhere else _where(arguments)))
+    fedke = program(arguments.home)
+    if answer["results"]:
+        helped = f"If it helped: {fedke} feedback {answer['receipt']} --outcome success"
+        return Result(answer, [*lessons(answer["results"]), f"Receipt: {answer['receipt']}", helped])
+    if not (arguments.json or arguments.everywhere) and client.query(text, 1, **everywhere)["results"]:
+        return Result(answer, ["No lesson matches here. One for another scope does: add --everywhere."])
+    return Result(answer, ["No lesson matches."])
+
+
+@command(
+    option("text", nargs="*", metavar="TEXT", help="a task or an error; - reads standard input"),
+    option(
+        "--moment",
+        choices=["start", "request", "action", "error"],
+        help="start gives the repository's brief (default: told from the other arguments)",
+    ),
+    option(
+        "--command", dest="line", metavar="LINE", help="a command that is about to run, or that gave TEXT"
+    ),
+    option("--path", action="append", metavar="FILE", help="a file that is about to be written; repeat it"),
+    option("--conversation", metavar="ID", help="say each lesson only once under this id"),
+    *_WHERE,
     option(
         "--framework",
         default="",
@@ -45,16 +79,27 @@ def query(arguments: Arguments) -> Result:
     option("--budget", type=int, metavar="TOKENS", help="at most this long (default: 1000)"),
 )
 def guide(arguments: Arguments) -> Result:
-    """Print guidance for a task, ready for a prompt."""
+    """Print guidance, ready for a prompt. With no arguments, this repository's brief."""
     tools = None if arguments.tools is None else arguments.tools.replace(",", " ").split()
-    answer = Client(arguments.home).guide(
+    if arguments.path or (arguments.line and not arguments.text):
+        implied = "action"
+    else:
+        implied = "error" if arguments.line else "" if arguments.text else "start"
+    answer = Client(arguments.home, folder=arguments.folder).guide(
         _text(arguments),
         arguments.framework,
         tools,
         k=arguments.k,
         budget=arguments.budget,
         plan=arguments.plan,
+        moment=arguments.moment or implied or None,
+        command=arguments.line,
+        paths=arguments.path,
+        conversation=arguments.conversation,
+        **_where(arguments),
     )
+    if answer["notice"]:
+        tell(answer["notice"])
     if not answer["text"] and not arguments.json:
         why = "This task is held out" if answer["held_out"] else "No lesson matches"
         tell(f"{why}. Receipt: {answer['receipt']}")
@@ -109,10 +154,12 @@ def flag(arguments: Arguments) -> Result:
     option("--rating", choices=["helpful", "unrated", "harmful"], help="only those rated so"),
     option("--order", choices=["score", "newest"], help="best first, or newest first"),
     switch("--folded", "also the units that are folded under another"),
+    option("--kind", choices=["fix", "rule", "workflow"], help="only those of this kind"),
+    option("--repo", metavar="NAME", help="only this repository's; `.` is the one that you are in"),
 )
 def list_(arguments: Arguments) -> Result:
     """List the pool, best first."""
-    names = ("limit", "offset", "words", "author", "framework", "rating", "order", "folded")
+    names = ("limit", "offset", "words", "author", "framework", "rating", "order", "folded", "kind", "repo")
     client = Client(arguments.home)
     if units := client.list(**{name: getattr(arguments, name) for name in names}):
         return Result(units, map(headline, units))
@@ -142,7 +189,12 @@ def _evidence(unit: Json, client: Client) -> Iterator[str]:
         "id": unit["id"],
         "author": named(unit["author"]),
         "created": unit["created"],
+        "origin": ", ".join(
+            filter(None, [_ORIGINS.get(unit["origin"]), unit["source"], "approved" * unit["approved"]])
+        ),
         "framework": unit["framework"],
+        "looks risky": "; ".join(unit["concerns"]),
+        "replaced by": unit["replaced_by"],
         "score": f"{unit['score']:+.3f}",
         "utility": f"{unit['utility']:+.3f}",
         "transferability": f"{unit['transferability']:+.3f}",
@@ -165,6 +217,11 @@ def _evidence(unit: Json, client: Client) -> Iterator[str]:
         for r in unit["reports"]
     )
     yield from (f"  {row}" for row in table(rows))
+    if unit["judgements"]:
+        yield "\nJudgements:"
+    for each in unit["judgements"]:
+        claim = f"{short(each['by'] or '')} {each['claim']} {short(each['unit'])}".strip()
+        yield f"  {short(each['id'])}  {each['time']}  {named(each['member'])}: {claim}"
     for title, others in (("Cluster", unit["cluster"]), ("Related", unit["related"])):
         if others:
             yield f"\n{title}:"

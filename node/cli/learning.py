@@ -25,13 +25,19 @@ from .command import (
     tell,
 )
 from .printing import Json, added, fates, lesson, one_line, short
-from .reading import Reading
+from .reading import Reading, show_progress
+from .rules_files import learn_rules, rules_and_logs, rules_lines
 
 _MOST_LISTED = 20  # With more runs than this, those that teach nothing are not listed.
 
 
 @command(
-    option("paths", nargs="+", metavar="PATH", help="a log, a folder of logs, or - for standard input"),
+    option(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a log, a rules file or runbook, a folder of either, or - for standard input",
+    ),
     option("--outcome", choices=["success", "failure"], help="the verdict on every run, if you know it"),
     option(
         "--check",
@@ -41,7 +47,10 @@ _MOST_LISTED = 20  # With more runs than this, those that teach nothing are not 
         help="take the verdict from this command (default: init's)",
     ),
     option("--receipt", action="append", default=[], help="of guidance that the run used, to report on it"),
-    switch("--dry-run", "show what the built-in distiller would publish; needs no node"),
+    option("--writer", metavar="HOST", help="have this assistant's model write, after showing the cost"),
+    switch("--teammate", "the user in these logs is no customer, so their words may give rules"),
+    switch("--no-review", "publish the rules that people stated without waiting for approval"),
+    switch("--dry-run", "show what would be published with no model; needs no node"),
     switch("--watch", "go on, and learn each task as the files grow"),
     option(
         "--quiet-for",
@@ -53,38 +62,83 @@ _MOST_LISTED = 20  # With more runs than this, those that teach nothing are not 
     YES,
 )
 def learn(arguments: Arguments) -> Result | None:
-    """Distil agents' logs into lessons, and publish those. The logs stay on this machine."""
+    """Learn from agents' logs and from rules files, and publish the lessons. Logs stay on this machine."""
     client = Client(arguments.home)
     model = None if arguments.dry_run else client.status()["llm"]["model"]  # Fails early if the node is down.
     asks = not arguments.yes and any(Path(path).is_dir() for path in arguments.paths)
-    if "-" in arguments.paths and (asks or arguments.watch):
-        raise FedkeError("Standard input can be read only once. Give it alone, without --watch.")
-    if arguments.watch and (arguments.dry_run or arguments.check is not None):
-        raise FedkeError("--watch goes with neither --dry-run nor --check.")
-    reading = Reading(client.local_home, arguments.outcome or _checked(arguments.check))
-    runs: list[Any] = []
-    if arguments.dry_run or (asks and client.local_home):
-        from ..home.scrubbing import Scrubber
-        from ..service.learn.reports import preview
-
-        scrub = Scrubber(client.home)
-        runs = [preview(run, scrub) for run in reading.runs(arguments.paths)]
-    elif asks:  # A client-only install cannot distil, so the team's node makes the preview.
-        runs = client.learn(reading.runs(arguments.paths), dry_run=True)["trajectories"]
-    if not arguments.dry_run:
+    if "-" in arguments.paths and (asks or arguments.watch or arguments.writer):
+        raise FedkeError("Standard input can be read only once. Give it alone, without --watch or --writer.")
+    if arguments.watch and (arguments.dry_run or arguments.writer or arguments.check is not None):
+        raise FedkeError("--watch goes with none of --dry-run, --writer and --check.")
+    if model and arguments.writer:
+        raise FedkeError(f"This node has {model} write every lesson. Leave out --writer.")
+    reading = Reading(client.local_home, arguments.outcome or _checked(arguments.check), arguments.teammate)
+    rules, logs = rules_and_logs(arguments.paths)
+    files = learn_rules(client, rules, reading, arguments.dry_run, asks)
+    if arguments.watch:
         if asks:
-            _ask(runs, model, arguments.watch)
-        if arguments.watch:
-            _watch(client, reading, arguments)
-            return None
-        learned = client.learn(reading.runs(arguments.paths), receipts=arguments.receipt)
+            _ask(_previews(client, reading, logs), model, watch=True)
+        _watch(client, reading, logs, arguments)
+        return None
+    runs: list[Any] = []
+    if logs and arguments.dry_run and not arguments.writer:
+        runs = _previews(client, reading, logs, here=True)
+    elif logs and arguments.writer:
+        return _with_writer(client, reading, logs, arguments)
+    elif logs:
+        if asks:
+            _ask(_previews(client, reading, logs), model, watch=False)
+        learned = client.learn(reading.runs(logs), receipts=arguments.receipt, trusted=_is_trusted(arguments))
         runs = learned["trajectories"]
         for receipt in learned["unknown_receipts"]:
             tell(f"This node has no receipt {receipt[:40]!r}, so no feedback was sent on it.")
-    if not runs:
+    if not (runs or files):
         sys.exit(1)  # Each file's fault has been named.
-    lines = [*_runs(runs), _summary(runs, arguments.dry_run)]
-    return Result({"trajectories": runs, "errors": reading.errors}, lines, ok=not reading.failed)
+    lines = [*rules_lines(files), *_runs(runs), *([_summary(runs, arguments.dry_run)] if runs else [])]
+    answer = {"trajectories": runs, "errors": reading.errors} | ({"files": files} if rules else {})
+    return Result(answer, lines, ok=not reading.failed)
+
+
+def _is_trusted(arguments: Arguments) -> bool:
+    binding = None if arguments.home else binding_of()
+    return bool(arguments.no_review or (binding and not binding.review))
+
+
+def _previews(client: Client, reading: Reading, logs: list[str], here: bool = False) -> list[Any]:
+    if not (here or client.local_home):  # A client-only install cannot distil, so the team's node does.
+        return list(client.learn(reading.runs(logs), dry_run=True)["trajectories"])
+    from ..home.scrubbing import Scrubber
+    from ..service.learn.reports import Previewing
+
+    return list(map(Previewing(Scrubber(client.home)), reading.runs(logs)))
+
+
+def _with_writer(client: Client, reading: Reading, logs: list[str], arguments: Arguments) -> Result:
+    from ..assistants.writers import asker
+
+    writer = arguments.writer
+    ask = asker(writer)
+    planned = client.learn(reading.runs(logs), dry_run=True, writer=writer, asked=True)["trajectories"]
+    tokens, worth = sum(run["tokens"] for run in planned), sum(run["queued"] for run in planned)
+    cost = f"{worth:,} of {len(planned):,} runs would go to {writer}, redacted: about {tokens:,} tokens."
+    if arguments.dry_run:
+        return Result({"trajectories": planned, "errors": reading.errors}, [cost], ok=not reading.failed)
+    tell(cost)
+    if worth and not arguments.yes:
+        confirm("Spend them, whatever the daily budget, and publish what it learns?")
+    runs, written = [], Counter[str]()
+    for run in reading.runs(logs):  # One at a time, so that each sees what the earlier ones taught.
+        learned = client.learn(iter([run]), writer=writer, asked=True, trusted=_is_trusted(arguments))
+        runs += learned["trajectories"]
+        done = client.write_lessons(writer, ask, past_budget=True)
+        if done["error"]:
+            raise FedkeError(f"{writer} failed, so learning ended at run {len(runs):,}. {done['error']}")
+        written.update(runs=done["runs"], lessons=done["lessons"])
+        show_progress(f"Run {len(runs):,} of {len(planned):,}: {counted(written['lessons'], 'lesson')}")
+    summary = f"{writer} read {counted(written['runs'], 'run')}, and wrote or confirmed"
+    lines = [f"{summary} {counted(written['lessons'], 'lesson')}. See `{program()} list` and `review`."]
+    answer = {"trajectories": runs, "errors": reading.errors, "written": dict(written)}
+    return Result(answer, lines, ok=not reading.failed)
 
 
 def _checked(check: str | None) -> Any:
@@ -107,13 +161,13 @@ def _ask(runs: list[Json], model: str | None, watch: bool) -> None:
         confirm(f"Publish {counted(count, 'lesson')}{later}?", _runs(runs))
 
 
-def _watch(client: Client, reading: Reading, arguments: Arguments) -> None:
-    if missing := [path for path in arguments.paths if not Path(path).exists()]:
+def _watch(client: Client, reading: Reading, logs: list[str], arguments: Arguments) -> None:
+    if missing := [path for path in logs if not Path(path).exists()]:
         raise FedkeError(f"{missing[0]} does not exist, so it cannot be watched.")
     tell("Watching. Ctrl-C ends it.")
-    for run in reading.watch(arguments.paths, arguments.quiet_for):
+    for run in reading.watch(logs or arguments.paths, arguments.quiet_for):
         try:
-            answer = client.learn(iter([run]))
+            answer = client.learn(iter([run]), trusted=_is_trusted(arguments))
         except FedkeError as error:
             client.hand_over(to_json(run))
             tell(f"{error} The run waits for the node.")
@@ -140,8 +194,14 @@ def _summary(runs: list[Json], dry_run: bool) -> str:
     states = Counter(unit["state"] for run in runs for unit in run["units"])
     done = f"would publish {counted(states['preview'], 'lesson')}" if dry_run else fates(states)
     unjudged = any(run["outcome"] == "unknown" and run["actions"] for run in runs)
-    hint = "\nA workflow is learned only from a run that succeeded: if you know so, add --outcome success."
-    return f"Read {counted(len(runs), 'run')}; {done}.{hint if unjudged else ''}"
+    lines = [f"Read {counted(len(runs), 'run')}; {done}."]
+    if unjudged:
+        lines.append(
+            "A workflow is learned only from a run that succeeded: if you know so, add --outcome success."
+        )
+    if any(run["unconfirmed"] for run in runs):
+        lines.append("A fix that only one run shows is published once another run finds it too.")
+    return "\n".join(lines)
 
 
 @command(
@@ -163,7 +223,7 @@ def report(arguments: Arguments) -> Result:
 
 @command()
 def retry(arguments: Arguments) -> Result:
-    """Try again the runs that could not be learned. With no language model, the built-in distiller does."""
+    """Try again the runs that could not be learned. With no language model, the keyless writer does."""
     answer = Client(arguments.home).retry()
     return Result(answer, [f"Trying {counted(answer['runs'], 'run')} again."])
 

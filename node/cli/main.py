@@ -16,7 +16,8 @@ from .command import Arguments, Command, capitalised, emit, program, tell
 GROUPS = {
     "running": ("Run a node", ("start", "stop", "status", "demo")),
     "learning": ("Learn from runs", ("learn", "report", "retry", "merge")),
-    "writing": ("Write and withdraw lessons", ("add", "review", "edit", "retract", "private")),
+    "writing": ("Write and withdraw lessons", ("add", "edit", "pin", "retract", "private")),
+    "reviewing": ("Decide on lessons", ("review", "prune")),
     "asking": ("Use the pool", ("query", "guide", "feedback", "flag", "list", "show", "topics")),
     "foreseeing": ("Foresight", ("predict", "observe", "foresight")),
     "membership": ("The network", ("invite", "members", "admin", "revoke", "settings", "leave")),

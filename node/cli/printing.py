@@ -8,6 +8,13 @@ from .command import Result, capitalised, counted, program
 
 Json = Mapping[str, Any]
 _ID_CHARS = 12
+_MARKS = {
+    "pinned": "pinned",
+    "challenger": "on trial",
+    "waiting": "waits for review",
+    "near": "only a near match",
+    "replaced_by": "replaced",
+}
 
 
 def short(id_: str) -> str:
@@ -21,24 +28,45 @@ def one_line(text: str, width: int = 100) -> str:
 
 def headline(unit: Json) -> str:
     folded = f"  (+{counted(unit['variants'], 'variant')})" if unit.get("variants") else ""
-    return f"{short(unit['id'])}  {unit['score']:+.2f}  {one_line(unit['task'])}{folded}"
+    confirmed = f"  (confirmed {counted(unit['confirmations'], 'time')})" if unit["confirmations"] else ""
+    where = f"  [{one_line(unit['scope']['repo'], 60)}]" if "repo" in unit["scope"] else ""
+    return f"{short(unit['id'])}  {unit['score']:+.2f}  {one_line(unit['task'])}{where}{confirmed}{folded}"
 
 
 def lesson(unit: Json, indent: str = "") -> Iterator[str]:
     tags = [
+        *([unit["kind"]] if unit["kind"] else []),
         *([unit["state"]] if unit.get("state", "preview") != "preview" else []),
         *([f"score {unit['score']:+.2f}"] if "state" not in unit else []),
         *([counted(unit["variants"], "variant")] if unit.get("variants") else []),
-        *(["on trial"] if unit.get("challenger") else []),
+        *([f"confirmed {counted(unit['confirmations'], 'time')}"] if unit.get("confirmations") else []),
+        *(words for name, words in _MARKS.items() if unit.get(name)),
     ]
     label = f"{short(unit['id'])}  " if unit["id"] else "- "
     lines = [
         f"{label}{unit['task']}" + (f"  ({', '.join(tags)})" if tags else ""),
         *(f"    {number}. {step}" for number, step in enumerate(unit["workflow"], 1)),
         *(f"    ! {correction}" for correction in unit["corrections"]),
+        *(f"    {name}: {value}" for name, value in _particulars(unit).items() if value),
     ]
     # Indented, a line of a peer's text cannot pose as one of ours.
     return (indent + line.replace("\n", f"\n{indent}       ") for line in lines)
+
+
+def _particulars(unit: Json) -> dict[str, str]:
+    when, scope = unit["when"], unit["scope"]
+    actions = [*(f"`{words}`" for words in when.get("commands", ())), *when.get("paths", ())]
+    packages = [
+        f"{name} {versions}".removesuffix(" *") for name, versions in scope.get("packages", {}).items()
+    ]
+    return {
+        "Why": unit["why"],
+        "Forbids" if when.get("forbids") else "On": ", ".join(actions),
+        "After": "; ".join(error for error in when.get("errors", ()) if error != unit["task"]),
+        "Only for": ", ".join(filter(None, [scope.get("repo"), *packages, scope.get("os")])),
+        "Doubt": unit.get("doubt", ""),
+        "Looks risky": "; ".join(unit.get("risks", ())),
+    }
 
 
 def lessons(units: Iterable[Json]) -> Iterator[str]:
@@ -56,6 +84,7 @@ def table(rows: Iterable[Iterable[object]]) -> Iterator[str]:
 def fates(states: Counter[str]) -> str:
     others = {
         "known": "already published",
+        "confirmed": "confirmed, as the pool had them",
         "pending": f"waiting for `{program()} review`",
         "withheld": "withheld, as retracted or rejected before",
     }

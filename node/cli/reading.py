@@ -11,17 +11,23 @@ from ...knowledge.formats import find_runs
 from ...knowledge.model.trajectory import Outcome, Trajectory
 from ..errors import FedkeError
 from ..home.paths import Home
-from ..remote.inputs import files_of, foreign_binding, runs_in
+from ..remote.inputs import files_of, foreign_binding, runs_in, with_repository
 from .command import tell
 
 _POLL_SECONDS = 1.0
+_BAR_CHARS = 30
+
+
+def show_progress(line: str) -> None:
+    if sys.stderr.isatty():
+        print(f"{line} ", end="\r", file=sys.stderr)
 
 
 class Reading:
     """A bad file is named, and the rest go on."""
 
-    def __init__(self, home: Home | None, outcome: Outcome | None) -> None:
-        self._home, self._outcome = home, outcome
+    def __init__(self, home: Home | None, outcome: Outcome | None, teammate: bool = False) -> None:
+        self._home, self._outcome, self._teammate = home, outcome, teammate
         self.errors: list[str] = []
         # A folder may hold other files than logs, but a file that the user named may not.
         self.failed = False
@@ -31,16 +37,17 @@ class Reading:
             try:
                 files = files_of(path)
             except FedkeError as error:
-                self._note(str(error), named=True)
+                self.note(str(error), named=True)
                 continue
             for number, file in enumerate(files, 1):
-                if len(files) > 1 and sys.stderr.isatty():
-                    print(f"Reading {number} of {len(files)} ", end="\r", file=sys.stderr)
+                if len(files) > 1:
+                    bar = "#" * (_BAR_CHARS * number // len(files))
+                    show_progress(f"[{bar:{_BAR_CHARS}}] {number:,} of {len(files):,} files")
                 yield from self._runs_in(file, named=file == path)
 
     def watch(self, paths: list[str], quiet_seconds: float) -> Iterator[Trajectory]:
-        """Each task once: when a later one follows it in its file, or the file has stopped changing."""
-        learned: set[tuple[str, Outcome]] = set()
+        """Each task when a later one follows it or its file has gone quiet, and again if it then goes on."""
+        learned: set[tuple[str, Outcome, int, int]] = set()
         read_at: dict[Path, tuple[float, bool]] = {}
         while True:
             for file in (
@@ -53,23 +60,26 @@ class Reading:
                 read_at[file] = state
                 runs = self._runs_in(str(file), named=False, still_growing=not state[1])
                 for run in runs if state[1] else _but_last(runs):
-                    if (run.run_id, run.outcome) not in learned:
-                        learned.add((run.run_id, run.outcome))
+                    if (extent := (run.run_id, run.outcome, len(run.steps), len(run.turns))) not in learned:
+                        learned.add(extent)
                         yield run
             time.sleep(min(_POLL_SECONDS, quiet_seconds + 0.05))
 
     def _runs_in(self, file: str, named: bool, still_growing: bool = False) -> Iterator[Trajectory]:
         try:
-            for run in runs_in(file):
+            for run in runs_in(
+                file, lambda notice: None if still_growing else self.note(notice, named=False)
+            ):
                 if other := foreign_binding(run, file, self._home):
-                    self._note(f"{file}: skipped, as it belongs to the network {other.network}.", named=False)
+                    self.note(f"{file}: skipped, as it belongs to the network {other.network}.", named=False)
                 else:
-                    yield replace(run, outcome=self._outcome or run.outcome)
+                    run = replace(run, teammate=run.teammate or self._teammate)
+                    yield with_repository(replace(run, outcome=self._outcome or run.outcome))
         except FedkeError as error:
             if not still_growing:
-                self._note(str(error), named)
+                self.note(str(error), named)
 
-    def _note(self, message: str, named: bool) -> None:
+    def note(self, message: str, named: bool) -> None:
         self.failed |= named
         if message not in self.errors:
             self.errors.append(message)

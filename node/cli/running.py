@@ -22,10 +22,14 @@ _SETTINGS = (
         "--announce", action="append", metavar="ADDRESS", help="HOST:PORT or a multiaddr, to give peers first"
     ),
     option("--model", help="the embedding model to found with, or a folder that holds the network's"),
-    option(
-        "--llm", metavar="MODEL", help="distil with this litellm model; `none` for the built-in distiller"
-    ),
+    option("--llm", metavar="MODEL", help="distil with this litellm model; `none` to stop"),
     option("--llm-api-base", metavar="URL", help="where that model is served, for a local server"),
+    option("--llm-max-tokens", type=int, metavar="N", help="room for its reply, thinking included"),
+    option("--own-model", action=argparse.BooleanOptionalAction, help="agents' own models write the lessons"),
+    option("--daily-tokens", type=int, metavar="N", help="the most that they spend a day (default: 200000)"),
+    option(
+        "--stops", action=argparse.BooleanOptionalAction, help="a person's rule may stop a call (default)"
+    ),
     option(
         "--share-api", metavar="HOST:PORT", help="also serve holders of access keys here, over TLS; or `none`"
     ),
@@ -72,6 +76,15 @@ def start(arguments: Arguments) -> Result | None:
     return None
 
 
+def _about_spending(writer: Json, fedke: str) -> list[str]:
+    if not writer["enabled"]:
+        return [writer["notice"]] if writer["notice"] else []
+    return [
+        f"Your agents' own models write the lessons, spending up to {writer['daily_tokens']:,} tokens a day. "
+        f"`{fedke} start --no-own-model` turns that off."
+    ]
+
+
 def _kind(state: Json) -> str:
     return "open" if state["open"] else "private"
 
@@ -90,6 +103,7 @@ def _started(arguments: Arguments, how: str) -> Result:
             "resumed": f"Resumed in the network {network}, with {counted(state['units'], 'unit')}.",
         }[how],
         f"Node {state['id']} runs in {home.folder}.",
+        *_about_spending(state["writer"], fedke),
         *state["warnings"],
     ]
     if ticket:
@@ -142,6 +156,13 @@ def _status_lines(state: Json) -> Iterator[str]:
             ),
         ]
     )
+    writer = state["writer"]
+    spent = (
+        f"{writer['tokens_today']:,} of {writer['daily_tokens']:,} tokens today, {writer['queued']:,} queued"
+    )
+    yield f"writer     agents' own models: {spent if writer['enabled'] or writer['tokens_today'] else 'off'}"
+    if writer["error"]:
+        yield f"           {writer['error']}"
     llm = state["llm"]
     if llm["model"] or llm["queued"] or llm["failed"]:
         yield (

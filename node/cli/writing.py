@@ -1,89 +1,42 @@
 """Commands that publish lessons as written, and take them back."""
 
-import os
 from collections import Counter
-from pathlib import Path
-from typing import Any
 
 from ..client import Client
 from ..errors import FedkeError
 from ..home.paths import replacing
 from ..home.projects import home_of
-from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch
-from .printing import Json, added, headline, lessons, one_line, short
-
-_CHANGES = (
-    option("--task", help="the new task"),
-    option("--step", action="append", metavar="TEXT", help="a step of the new workflow; repeat it for each"),
-    option("--correction", action="append", metavar="TEXT", help="a new correction; repeat it for each"),
-)
-
-
-def _changes(arguments: Arguments) -> dict[str, Any]:
-    given = {"task": arguments.task, "workflow": arguments.step, "corrections": arguments.correction}
-    return {name: value for name, value in given.items() if value is not None}
+from .changes import CHANGES, changes_given, changes_in_editor
+from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch, tell
+from .printing import Json, added, headline, one_line, short
 
 
 @command(
-    option(
-        "file", metavar="FILE", help='JSON Lines of {"task", "workflow", "corrections"}; - for standard input'
-    )
+    option("file", metavar="FILE", help='JSON Lines of {"task", "workflow", ...}; - for standard input'),
 )
 def add(arguments: Arguments) -> Result:
     """Publish lessons that you wrote."""
-    return added(Client(arguments.home).add(arguments.file))
+    answer = Client(arguments.home).add(arguments.file)
+    if ignored := answer.get("ignored"):
+        tell(f"Left out, as a lesson has no such field: {', '.join(ignored[:10])}.")
+    return added(answer)
 
 
-@command(
-    option("action", nargs="?", choices=["approve", "reject"], help="without it, list what waits"),
-    option("ids", nargs="*", metavar="ID", help="of waiting lessons"),
-    switch("--all", "every lesson that waits"),
-    *_CHANGES,
-)
-def review(arguments: Arguments) -> Result:
-    """List, approve or reject the lessons that wait to be signed."""
-    client = Client(arguments.home)
-    if not arguments.action:
-        waiting = client.pending()
-        advice = f"`{program()} review approve ID` publishes one, and `reject` drops it."
-        return Result(waiting, [*lessons(waiting), advice] if waiting else ["Nothing waits for review."])
-    if bool(arguments.ids) == arguments.all:
-        raise FedkeError(f"Give the ids to {arguments.action}, or --all.")
-    ids = arguments.ids or [unit["id"] for unit in client.pending()]
-    if arguments.action == "approve":
-        return added(client.approve(*ids, **_changes(arguments)))
-    answer = client.reject(*ids)
-    return Result(answer, [f"Rejected {counted(len(answer['ids']), 'lesson')}."])
-
-
-@command(option("id", metavar="ID", help="the unit to replace"), *_CHANGES)
+@command(option("id", metavar="ID", help="the unit to replace"), *CHANGES)
 def edit(arguments: Arguments) -> Result:
     """Publish a new version of a unit. With no change given, it opens in $EDITOR."""
     client = Client(arguments.home)
-    answer = client.edit(arguments.id, **(_changes(arguments) or _in_editor(client.show(arguments.id))))
+    unit = client.show(arguments.id)
+    answer = client.edit(arguments.id, **(changes_given(arguments, lambda: unit) or changes_in_editor(unit)))
     old = "retracted" if answer["retracted"] else "another member's, so it is flagged and not retracted"
     return Result(answer, [f"Published {answer['id']}. The old version is {old}."])
 
 
-def _in_editor(unit: Json) -> dict[str, Any]:
-    import json
-    import shlex
-    import subprocess
-    import tempfile
-
-    from ..remote.inputs import checked_lessons
-
-    editor, fields = os.environ.get("VISUAL") or os.environ.get("EDITOR"), ("task", "workflow", "corrections")
-    if not editor:
-        raise FedkeError("Give --task, --step or --correction, or set EDITOR.")
-    # Kept if it does not parse, so that the user's work is not lost. The error names it.
-    file = Path(tempfile.mkdtemp(prefix="fedke-"), f"{short(unit['id'])}.json")
-    file.write_text(json.dumps({name: unit[name] for name in fields}, indent=2, ensure_ascii=False), "utf-8")
-    subprocess.run([*shlex.split(editor), file], check=False)
-    edited = checked_lessons(file)[0]
-    file.unlink()
-    file.parent.rmdir()
-    return {name: edited[name] for name in fields}
+@command(option("id", metavar="ID", help="of a rule"), switch("--remove", "unpin it"))
+def pin(arguments: Arguments) -> Result:
+    """Put a rule first in the brief that every conversation in its repository starts with."""
+    answer = Client(arguments.home).pin(arguments.id, arguments.remove)
+    return Result(answer, ["Unpinned." if arguments.remove else "Pinned, for the whole team."])
 
 
 @command(

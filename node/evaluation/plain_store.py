@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,9 @@ from ...knowledge.model.lesson_json import pack_lesson, unpack_lesson
 from ...knowledge.model.vectors import Floats
 from ..home.paths import model_cache
 from ..service.feedback.verdicts import outcome_of
-from ..service.guide.serving import Serving
+from ..service.guide.serving import BUDGET, LESSONS
 from .interfaces import Attempt, Served
 from .memories import Memory
-
-_GUIDE = signature(Serving.guide).parameters  # The same k and token budget as a node's.
 
 
 def lessons_of(run: Mapping[str, Any], grade: float | None = None) -> list[Lesson]:
@@ -54,9 +51,9 @@ class PlainStore(Memory):
             for path, (_, vector) in self._units.items()
             if vector is not None and query is not None
         )
-        best = [self._units[path][0] for _, path in ranked[: k or _GUIDE["k"].default]]
+        best = [self._units[path][0] for _, path in ranked[: k or LESSONS]]
         advice = [Advice(lesson.fingerprint, lesson, age_days=0) for lesson in best]
-        guidance = render(advice, "none", _GUIDE["budget"].default)
+        guidance = render(advice, "none", BUDGET)
         return Served(guidance.text, units=[unit.hex() for unit in guidance.shown])
 
     def learn(self, client: int, served: Sequence[Served], attempt: Attempt) -> None:

@@ -22,6 +22,7 @@ class Home:
         self.network = self.folder / "network-id"  # Outlives the store, so that its loss is noticed.
         self.receipts = self.folder / "receipts.sqlite"
         self.index = self.folder / "index"
+        self.waiting_index = self.folder / "waiting-index"
         self.inbox = self.folder / "inbox"
         self.certificate = self.folder / "api.pem"
         self.foresight = self.folder / "foresight"

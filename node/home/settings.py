@@ -27,6 +27,17 @@ class Config(BaseModel):
     )
     llm: str | None = Field(None, description="The litellm model that distils, merges and adapts.")
     llm_api_base: str | None = Field(None, description="Where that model is served, for a local server.")
+    llm_max_tokens: int | None = Field(None, ge=1, description="Room for its reply, thinking included.")
+    own_model: bool | None = Field(
+        None, description="Have each agent's own model write its lessons. On in a new home."
+    )
+    daily_tokens: int = Field(
+        200_000, ge=0, description="The most that agents' own models spend on that a day."
+    )
+    conversation_tokens: int = Field(
+        4000, ge=0, description="The most guidance that one conversation gets, until it is compacted."
+    )
+    stops: bool = Field(True, description="Let a person's rule stop a call that it forbids.")
     share_api: str | None = Field(None, pattern=r"^.+:\d{1,5}$", description="HOST:PORT for access keys.")
     api_port: int = Field(0, ge=0, le=65535, description="The loopback port of the HTTP API; 0 picks one.")
     review: bool | None = Field(

@@ -10,6 +10,7 @@ from ..home.scrubbing import Scrubber
 from ..home.settings import Config
 from ..remote.inbox import Inbox
 from ..storage.replica import Replica
+from ..storage.run_queue import RunQueue
 from .curate.browsing import Browsing
 from .curate.merging import Merging
 from .curate.retracting import Retracting
@@ -20,13 +21,22 @@ from .feedback.feedback import Feedback
 from .feedback.receipts import Receipts
 from .feedback.verdicts import Verdicts
 from .foreseeing import Foreseeing
+from .guide.foresight import CommandForesight
+from .guide.library import Library
+from .guide.querying import Querying
 from .guide.serving import Serving
-from .learn.distilling import DistillingQueue
+from .guide.waiting import Waiting
+from .learn.adding import Adding
+from .learn.agents_model import AgentsModel
+from .learn.asking import Asking
 from .learn.learning import Learning
+from .learn.nodes_model import NodesModel
+from .learn.teaching import Teaching
 from .link import Link
 from .members.governing import Governing
 from .members.revoking import Revoking
 from .members.sharing import Sharing
+from .publish.judging import Judging
 from .publish.publisher import Publisher
 from .status.allocator import release_free_memory
 from .status.doctor import Doctor
@@ -45,29 +55,46 @@ class Node:
     def __init__(self, home: Home, config: Config, replica: Replica, embedder: Embedder, link: Link) -> None:
         self.replica = replica
         self._receipts = receipts = Receipts(home.receipts)
+        queue = RunQueue(replica.store.database)
         model = None
         if config.llm:
             model = LiteLLM(
                 config.llm,
                 config.llm_api_base,
                 scrub=lambda text: Scrubber(home)(text),
-                count_tokens=lambda prompt, reply: queue.count_tokens(prompt, reply),
+                max_tokens=config.llm_max_tokens,
+                count_tokens=queue.count_tokens,
             )
         audit = Audit(replica, embedder)
         publisher = Publisher(home, replica, embedder, config.review)
+        judging = Judging(replica, publisher)
         feedback = Feedback(home, replica, receipts)
         verdicts = Verdicts(replica, embedder, feedback, receipts)
-        queue: DistillingQueue = DistillingQueue(replica, publisher, model, config.llm)
-        serving = Serving(replica, embedder, receipts, feedback, audit, config.holdout, model)
+        self._waiting = Waiting(home.waiting_index, publisher.drafts, embedder, replica.card.dimensions)
+        library = Library(replica, embedder, self._waiting, feedback, audit)
+        self._command_foresight = foresight = CommandForesight(home)
+
         browsing = Browsing(replica, feedback, audit)
-        learning = Learning(home, replica, publisher, verdicts, queue)
-        reviewing = Reviewing(publisher)
+        reviewing = Reviewing(replica, publisher, judging, library)
         retracting = Retracting(home, replica, publisher)
-        revising = Revising(home, replica, publisher, feedback, retracting)
+        revising = Revising(replica, publisher, judging, feedback, retracting)
         merging = Merging(replica, publisher, model)
+
+        teaching = Teaching(replica, publisher, judging, library, config.review)
+        asking = Asking(home, replica, library, teaching)
+        nodes_model = NodesModel(queue, asking, model, config.llm)
+        agents_model = AgentsModel(home, config, queue, asking)
+        adding = Adding(replica, publisher, feedback, retracting)
+        learning = Learning(
+            home, replica, library, teaching, adding, verdicts, nodes_model, agents_model, foresight
+        )
+
+        querying = Querying(replica, library, receipts, audit)
+        serving = Serving(replica, library, receipts, audit, foresight, config, model, reviewing.notice)
+
         governing = Governing(home, replica, link)
         revoking = Revoking(replica, link)
-        operating = Operating(replica, publisher, audit, link, queue, Inbox(home.inbox))
+        operating = Operating(replica, publisher, audit, link, nodes_model, agents_model, Inbox(home.inbox))
         doctor = Doctor(replica, embedder, link, operating.warnings)
         self._foreseeing = foreseeing = Foreseeing(
             home, replica, model, config.foresight_megabytes, publisher.reviewing
@@ -77,27 +104,32 @@ class Node:
 
         # Each lane has threads of its own, so that a bulk write or a slow model never holds up a query.
         self.lanes: tuple[tuple[Verb, ...], ...] = (
-            (serving.query, browsing.show, operating.status, operating.ui, operating.stop),
+            (querying.query, browsing.show, operating.status, operating.ui, operating.stop),
             (serving.guide,),
             (foreseeing.predict, foreseeing.observe, foreseeing.environments, foreseeing.rules,
              foreseeing.configure, foreseeing.forget),
-            (browsing.list, browsing.history, browsing.topics, reviewing.pending, feedback.outcomes,
-             governing.members, operating.records),
+            (browsing.list, browsing.history, browsing.topics, browsing.junk, reviewing.pending,
+             reviewing.risky, feedback.outcomes, governing.members, operating.records),
             (feedback.feedback, feedback.flag, governing.invite, governing.admin, revoking.revoke,
              governing.settings, retracting.retract, sharing.access),
-            (learning.add, learning.learn, learning.report, learning.retry, reviewing.approve,
-             reviewing.reject, revising.edit, operating.ingest),
+            (adding.add, learning.learn, learning.report, learning.retry, reviewing.approve,
+             reviewing.reject, revising.edit, revising.pin,
+             operating.ingest, adding.rules_file),
+            (learning.next_prompt, agents_model.take_reply),
             (merging.merge, operating.sync, doctor.doctor),
         )  # fmt: skip
         # What an agent needs, and so all that the holder of an access key may call.
         self.for_agents: tuple[Verb, ...] = (
-            serving.query, serving.guide, feedback.feedback, feedback.flag, learning.add, learning.learn,
+            querying.query, serving.guide, feedback.feedback, feedback.flag, adding.add, learning.learn,
             learning.report, browsing.list, browsing.show, browsing.topics, operating.status, operating.sync,
-            foreseeing.predict, foreseeing.observe,
+            foreseeing.predict, foreseeing.observe, adding.rules_file, learning.next_prompt,
+            agents_model.take_reply,
         )  # fmt: skip
         self.chores = (
             Chore(learning.empty_inbox, 0.5),
-            *([Chore(queue.work, 0.5, may_abandon=True)] if model else []),
+            *([Chore(nodes_model.work, 0.5, may_abandon=True)] if model else []),
+            Chore(agents_model.give_up_waiting, 30),
+            Chore(self._waiting.follow, 2),
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
             Chore(feedback.report_again, 2),
@@ -116,4 +148,6 @@ class Node:
 
     def close(self) -> None:
         self._foreseeing.close()
+        self._command_foresight.close()
+        self._waiting.close()
         self._receipts.close()

@@ -3,10 +3,9 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Annotated, NotRequired
+from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from ...crypto.membership import Member
 from ...crypto.seats import read_invite
@@ -14,18 +13,17 @@ from ...gossip.addresses import peer_id
 from ...knowledge.index.tables import Entry
 from ...knowledge.pool.utility import ONE
 from ..errors import FedkeError, NotFound
+from ..storage.drafts import Drafts
 from ..storage.replica import Replica, now
+from .learn.reports import LessonFields, lesson_fields
 
 UnitId = Annotated[str, Field(description="A unit's id, or its first 6 or more characters.")]
 
 _LAST_SECOND = 253_402_300_799  # Of the year 9999. A record's time is only its author's claim.
 
 
-class UnitView(TypedDict):
+class UnitView(LessonFields):
     id: str
-    task: str
-    workflow: list[str]
-    corrections: list[str]
     author: str
     score: float
     created: str
@@ -34,17 +32,25 @@ class UnitView(TypedDict):
     folded_under: str | None
     variants: int
     harmful: bool
-    relevance: NotRequired[float]
-    challenger: NotRequired[bool]
+    approved: bool  # A person wrote or approved it.
+    confirmations: int
+    pinned: bool
+    replaced_by: str | None
+
+
+class Found(UnitView):
+    relevance: float
+    near: bool  # It resembles the query, but an agent would not be told it.
+    challenger: bool
+    waiting: bool  # For review. Only the client that it came from gets it.
+    risks: list[str]  # Why no agent gets it until a person approves.
 
 
 def unit_view(entry: Entry) -> UnitView:
     lesson = entry.lesson
     return {
         "id": entry.id.hex(),
-        "task": lesson.task,
-        "workflow": list(lesson.workflow),
-        "corrections": list(lesson.corrections),
+        **lesson_fields(lesson),
         "author": node_id(entry.author),
         "score": entry.score / ONE,
         "created": timestamp(entry.time),
@@ -53,6 +59,10 @@ def unit_view(entry: Entry) -> UnitView:
         "folded_under": entry.parent.hex() if entry.parent else None,
         "variants": entry.variants,
         "harmful": entry.harmful,
+        "approved": lesson.approved,
+        "confirmations": entry.confirmations,
+        "pinned": entry.pinned,
+        "replaced_by": entry.successor.hex() if entry.successor else None,
     }
 
 
@@ -72,7 +82,12 @@ def find_unit(replica: Replica, typed: str) -> Entry:
         raise FedkeError(
             "A unit's id is 6 to 64 hexadecimal digits. `fedke list` and `fedke query` show ids."
         )
-    match replica.catalogue.starting_with(prefix, 2):
+    found = replica.catalogue.starting_with(prefix, 2)
+    if not found:  # It may be the id that the lesson had while it waited for review.
+        became = Drafts(replica.store.database).approved_as(prefix)
+        found = replica.catalogue.get(became)
+        prefix = became[0].hex() if len(became) == 1 else prefix
+    match found:
         case [entry]:
             return entry
         case [] if retraction := replica.retraction_starting(prefix):

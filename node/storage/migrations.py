@@ -74,6 +74,32 @@ MIGRATIONS = {
     # Units on which this node's report was erased for the reason that it gave.
     "erased reasons": ("CREATE TABLE unreported (unit BLOB PRIMARY KEY) WITHOUT ROWID",),
     "continued runs": ("CREATE INDEX pending_by_run ON pending (run)",),
+    "drafts": (
+        # `client` is the access key's name, or empty for this machine. `other` is the unit that it judges.
+        "ALTER TABLE pending ADD COLUMN client TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE pending ADD COLUMN doubt TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE pending ADD COLUMN relation TEXT NOT NULL DEFAULT 'new'",
+        "ALTER TABLE pending ADD COLUMN other BLOB",
+        "CREATE TABLE approved_drafts (draft BLOB PRIMARY KEY, unit BLOB NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE confirmed (run TEXT, unit BLOB, PRIMARY KEY (run, unit)) WITHOUT ROWID",
+        # Hashes of the errors and candidate fixes that runs showed.
+        """CREATE TABLE sightings (
+            key BLOB, run TEXT, repository TEXT NOT NULL, PRIMARY KEY (key, run)) WITHOUT ROWID""",
+        "CREATE TABLE agreed (key BLOB PRIMARY KEY, fingerprint BLOB NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE risky (unit BLOB PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID",
+    ),
+    "own model": (
+        # `writer` is empty for the node's own language model. `due` is when a run stops waiting for another.
+        "ALTER TABLE llm_queue ADD COLUMN writer TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE llm_queue ADD COLUMN client TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE llm_queue ADD COLUMN moments TEXT NOT NULL DEFAULT '[]'",
+        "ALTER TABLE llm_queue ADD COLUMN trusted INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE llm_queue ADD COLUMN due INTEGER",
+        "CREATE TABLE spending (day TEXT PRIMARY KEY, tokens INTEGER NOT NULL) WITHOUT ROWID",
+        # A home that held records before this step never agreed to spend its agents' tokens.
+        "CREATE TABLE predates_own_model (told INTEGER NOT NULL)",
+        "INSERT INTO predates_own_model SELECT 0 WHERE EXISTS (SELECT 1 FROM records)",
+    ),
 }
 
 

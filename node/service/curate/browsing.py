@@ -8,12 +8,18 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from ....knowledge.distil.junk import why_junk
 from ....knowledge.guidance.experience import NO_EXPERIENCE, LocalPreferences
 from ....knowledge.index.tables import Filter
+from ....knowledge.model.scope import THIS_REPOSITORY, hashed_names, repository_name
+from ....knowledge.pool.judgements import Claim
 from ....knowledge.pool.utility import ONE, Report, rate, weights
+from ...storage.drafts import Drafts
 from ...storage.replica import Replica
+from ..caller import Folder, GivenPlace, locate
 from ..feedback.audit import Audit
 from ..feedback.feedback import Feedback
+from ..guide.library import risks_of
 from ..views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
 
 Count = Annotated[int, Field(ge=0, le=2**31)]
@@ -29,6 +35,15 @@ class VoiceView(TypedDict):
     time: str
 
 
+class JudgementView(TypedDict):
+    id: str
+    claim: Claim
+    unit: str
+    by: str | None  # The newer unit, which refines or supersedes `unit`.
+    member: str
+    time: str
+
+
 class OwnExperience(TypedDict):
     uses: int
     average: float
@@ -40,9 +55,16 @@ class Evidence(UnitView):
     verified: bool
     served: bool  # By this node.
     reports: list[VoiceView]
+    judgements: list[JudgementView]
+    concerns: list[str]  # Why it looks risky, if it does.
     own: OwnExperience | None
     cluster: list[UnitView]  # Its representative, and what is folded under that.
     related: list[UnitView]
+
+
+class Junk(TypedDict):
+    unit: UnitView
+    reason: str
 
 
 class Moment(TypedDict):
@@ -87,6 +109,18 @@ class Browsing:
                 }
                 for voice, weight in zip(voices, weights(reports, settings), strict=True)
             ],
+            "judgements": [
+                {
+                    "id": each.id.hex(),
+                    "claim": each.judgement.claim,
+                    "unit": each.judgement.unit.hex(),
+                    "by": each.judgement.by.hex() or None,
+                    "member": node_id(each.author),
+                    "time": timestamp(each.time),
+                }
+                for each in catalogue.judgements(entry.id)
+            ],
+            "concerns": list(risks_of(entry.lesson)),
             "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own != NO_EXPERIENCE else None,
             "cluster": [unit_view(other) for other in cluster if other.id != entry.id],
             "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
@@ -114,6 +148,18 @@ class Browsing:
                 moments.append({"time": timestamp(voice.time), "utility": utility / ONE})
         return moments
 
+    def junk(self) -> list[Junk]:
+        """The units that the first release's distiller wrote and today's would not, each with the reason."""
+        found: list[Junk] = []
+        with_runs = Drafts(self._replica.store.database).units_from_runs()
+        for entry in self._replica.catalogue.browse(Filter(folded=True), -1, 0):
+            has_helped = entry.confirmations or any(
+                v.report.average > 0 for v in self._replica.catalogue.voices(entry.id)
+            )
+            if not has_helped and (reason := why_junk(entry.lesson, entry.id in with_runs)):
+                found.append({"unit": unit_view(entry), "reason": reason})
+        return found
+
     # Last, because below this line `list` would no longer name the type.
     def list(
         self,
@@ -125,10 +171,21 @@ class Browsing:
         rating: Literal["helpful", "unrated", "harmful"] | None = None,
         order: Literal["score", "newest"] = "score",
         folded: Annotated[bool, Field(description="Also the units that are folded under another.")] = False,
+        kind: Literal["fix", "rule", "workflow"] | None = None,
+        repo: Annotated[str, Field(max_length=500, description="Only its units. `.` is the caller's.")] = "",
+        folder: Folder = "",
+        place: GivenPlace = None,
     ) -> list[UnitView]:
         """The pool: the representatives, best first."""
         key = find_member(self._replica, author).key if author else None
-        wanted = Filter(words, key, framework, rating, order == "newest", folded)
+        names: tuple[str, ...] = ()
+        if repo:
+            here = locate(folder, place).place.repository
+            names = (
+                here if repo == THIS_REPOSITORY or repository_name(repo) in here else (repository_name(repo),)
+            )
+            names = hashed_names(names or ("",), self._replica.membership.id)
+        wanted = Filter(words, key, framework, rating, order == "newest", folded, kind or "", names)
         return [
             unit_view(e)
             for e in self._replica.catalogue.browse(wanted, -1 if limit is None else limit, offset)

@@ -12,6 +12,7 @@ from ....knowledge.distil.writer.merging import merge_with
 from ....knowledge.index.tables import Entry
 from ....knowledge.llm.provider import LanguageModel, LanguageModelError
 from ....knowledge.llm.replies import UnusableReply
+from ....knowledge.model.draft import Draft
 from ...errors import FedkeError, Unavailable
 from ...storage.replica import Replica
 from ..publish.publisher import Publisher
@@ -69,7 +70,7 @@ class Merging:
         result: Merged = {"parents": [entry.id.hex() for entry in group], "id": None, "state": "incompatible"}
         try:
             if lesson := merge_with(model, {entry.id: entry.lesson for entry in group}):
-                [published] = self._publisher.publish([lesson])
+                [published] = self._publisher.publish([Draft(lesson)])
                 result["id"], result["state"] = published.id.hex() if published.id else None, published.fate
         except UnusableReply as error:
             result["state"] = f"refused: {error}"

@@ -12,6 +12,7 @@ from ....knowledge.foresight.sharing import read_rule
 from ....knowledge.index.tables import Entry
 from ....knowledge.model.lesson import Lesson
 from ....knowledge.model.unit import UNIT_KINDS, unit_in
+from ....knowledge.pool.judgements import read_judgement
 from ....knowledge.pool.utility import read_report
 from ...errors import FedkeError, NotAllowed, NotFound
 from ...home.paths import Home
@@ -21,14 +22,15 @@ from ..publish.publisher import Publisher
 from ..views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
 
 _KINDS_WITH_TEXT = (*UNIT_KINDS, Kind.FEEDBACK, Kind.RULE)
+_REMARKS: dict[str, Literal["rule", "judgement"]] = {Kind.RULE: "rule", Kind.JUDGEMENT: "judgement"}
 _DRAFT_ID_CHARS = range(6, 33)  # As typed. A record's whole id is longer.
 
 
 class Remark(TypedDict):
-    """Text outside any unit: the reason for a flag, a foresight rule, or a lesson not yet signed."""
+    """Text outside any unit: the reason for a flag, a foresight rule, a judgement or an unsigned lesson."""
 
     id: str
-    kind: Literal["reason", "rule", "draft"]
+    kind: Literal["reason", "rule", "draft", "judgement"]
     author: str
     text: str
 
@@ -56,6 +58,7 @@ class Retracting:
         author: str = "",
         matching: Annotated[str, Field(description="Text that a unit contains, in any case.")] = "",
         dry_run: bool = False,
+        alone: Annotated[bool, Field(description="Spare the units that were made from these.")] = False,
     ) -> Retracted:
         """Erases units on every peer, with those made from them. A unit must meet every condition given."""
         if not (ids or run or author or matching.strip()):
@@ -76,7 +79,7 @@ class Retracting:
             )
         chosen |= {each.record.id: each for unit in chosen.values() for each in self._shorter_versions(unit)}
         # A unit that was edited or merged from another may repeat what that said.
-        derived = self._replica.store.get(self._replica.catalogue.descendants(chosen))
+        derived = self._replica.store.get(self._replica.catalogue.descendants(() if alone else chosen))
         chosen |= {each.record.id: each for each in self._read(derived)}
         doomed = [each for each in chosen.values() if self.may_retract(each.record.author)]
         spared = [each for each in chosen.values() if not self.may_retract(each.record.author)]
@@ -86,7 +89,7 @@ class Retracting:
             "not_permitted": [*self._units(spared), *_remarks(spared)],
         }
         if drafts and not dry_run:
-            self._publisher.dismiss([bytes.fromhex(draft["id"]) for draft in drafts])
+            self._publisher.drafts.dismiss([bytes.fromhex(draft["id"]) for draft in drafts])
         if doomed and not dry_run:
             self.erase([each.record.id for each in doomed])
         return result
@@ -122,7 +125,7 @@ class Retracting:
         author = node_id(self._replica.identity.key)
         return [
             {"id": draft.id.hex(), "kind": "draft", "author": author, "text": draft.lesson.text}
-            for draft in self._publisher.unsigned()
+            for draft in self._publisher.drafts.unsigned()
             if draft.id.hex().startswith(prefixes or "") and run in ("", draft.run)
         ]
 
@@ -153,7 +156,7 @@ class Retracting:
 
     def _of_run(self, run: str, must_exist: bool) -> list[bytes]:
         """With their later versions, as an edit has retracted the first."""
-        if not (units := self._publisher.units_of_run(run)) and must_exist:
+        if not (units := self._publisher.drafts.units_of_run(run)) and must_exist:
             raise NotFound("This node published nothing from that run. `fedke learn` shows a run's id.")
         return [*units, *self._replica.catalogue.descendants(units)]
 
@@ -166,6 +169,10 @@ class Retracting:
                 yield _Written(record, report.note)
             elif shared := read_rule(record.body_if(Kind.RULE)):
                 yield _Written(record, f"{shared.environment}: {shared.rule}")
+            elif judged := read_judgement(record.body_if(Kind.JUDGEMENT)):
+                yield _Written(
+                    record, f"{judged.by.hex()[:12]} {judged.claim} {judged.unit.hex()[:12]}".strip()
+                )
 
     def _units(self, written: list[_Written]) -> list[UnitView]:
         live = {entry.id: entry for entry in self._replica.catalogue.get(each.record.id for each in written)}
@@ -180,7 +187,7 @@ def _remarks(written: list[_Written]) -> list[Remark]:
     return [
         {
             "id": record.id.hex(),
-            "kind": "rule" if record.kind == Kind.RULE else "reason",
+            "kind": _REMARKS.get(record.kind, "reason"),
             "author": node_id(record.author),
             "text": text,
         }

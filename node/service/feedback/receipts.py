@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ....knowledge.database import Database, is_disk_trouble
 from ...errors import NotFound
+from ...storage.conversations import Conversations
 from ...storage.replica import now
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ class Receipts:
                 """CREATE TABLE IF NOT EXISTS receipts (
                     id TEXT PRIMARY KEY, task BLOB, framework TEXT, units BLOB) WITHOUT ROWID"""
             )
+        self.conversations = Conversations(self._database)
 
     def close(self) -> None:
         self._database.close()
@@ -73,5 +75,6 @@ class Receipts:
         return Receipt(task, framework, tuple(units[at : at + 32] for at in range(0, len(units), 32)))
 
     def expire(self) -> None:
+        self.conversations.expire(now() - KEPT_DAYS * 86_400_000)
         with self._database.write() as db:
             db.execute("DELETE FROM receipts WHERE id < ?", (f"{now() - KEPT_DAYS * 86_400_000:011x}",))

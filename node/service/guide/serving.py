@@ -1,46 +1,58 @@
-"""Verbs that answer a task: query and guide."""
+"""The verb that speaks to an agent: guide.
+
+There are four moments: a conversation starts, a request comes, an action is about to run, and one has run.
+`choosing` finds what each calls for, `describing` and `render` put it into words, and this keeps the
+conversation's account: each lesson once, a budget of tokens, and a few stops.
+"""
 
 import logging
 import random
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Annotated, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ....knowledge.distil import signature_in
-from ....knowledge.embedding.embedder import Embedder
 from ....knowledge.guidance.adapting import adapt_with
-from ....knowledge.guidance.experience import LocalPreferences
-from ....knowledge.guidance.render import Advice, render
-from ....knowledge.guidance.tools import STANDARD_TOOLS, translated
-from ....knowledge.index.search import Match
+from ....knowledge.guidance.render import Advice, render, tokens_in
+from ....knowledge.guidance.rules import bare_words, is_within
+from ....knowledge.guidance.tools import STANDARD_TOOLS
+from ....knowledge.index.cued import OF_REPOSITORY
 from ....knowledge.index.tables import Entry
 from ....knowledge.llm.provider import LanguageModel, LanguageModelError
 from ....knowledge.llm.replies import UnusableReply
-from ....knowledge.model.lesson import MAX_NAME_CHARS
-from ....knowledge.model.scope import Place
+from ....knowledge.matching.actions import Intent, intent_of
+from ....knowledge.matching.errors import SeenError, read_error
+from ....knowledge.model.scope import Place, fit
+from ....knowledge.model.trajectory import Step
 from ....knowledge.model.vectors import task_signs
-from ...errors import FedkeError
+from ....knowledge.reading.actions import actions_of, without_guidance
+from ...home.settings import Config
+from ...storage.conversations import Conversation
 from ...storage.replica import Replica, now
+from ..caller import Folder, GivenPlace, client_name, locate
 from ..feedback.audit import Audit
-from ..feedback.feedback import Feedback
 from ..feedback.receipts import Receipt, Receipts, new_receipt
-from ..views import UnitView, unit_view
+from .choosing import Choosing
+from .describing import Describing
+from .foresight import CommandForesight
+from .library import Library
+from .querying import Name, Text, searchable
+from .waiting import shown_id
 
 log = logging.getLogger(__name__)
 
-Text = Annotated[str, Field(max_length=1_000_000, description="A task, or an error's output.")]
-Name = Annotated[str, Field(max_length=MAX_NAME_CHARS)]
+Moment = Literal["start", "request", "action", "error"]
+Path = Annotated[str, Field(max_length=4096)]
 
-_SEARCHED_CHARS = 4000  # From each end of a longer text.
+LESSONS = 3
+BUDGET, _BRIEF_BUDGET = 1000, 1500  # Tokens.
+_KEPT_FOR_ERRORS = 0.2  # Of a conversation's budget, so that a long one still gets its fixes.
+_LESSONS_A_MOMENT = {"start": 100, "error": 2}
 _TOPIC_REACH = 4  # Guidance looks this many times further than k for corrections.
-
-
-class Results(TypedDict):
-    receipt: str
-    results: list[UnitView]
+_MOST_STOPS = 3
 
 
 class Guided(TypedDict):
@@ -49,125 +61,182 @@ class Guided(TypedDict):
     units: list[str]
     held_out: bool
     plan: str  # The draft, refined if the node has a language model.
+    stop: bool  # Refuse the call, and give the agent `text` as the reason.
+    foresight: str  # The part of `text` that expects the command to fail.
+    notice: str  # For the person, and not the model.
+
+
+@dataclass(slots=True)
+class _Choice:
+    entries: list[Entry] = field(default_factory=list)
+    stops: bool = False
+    foresight: str = ""
 
 
 class Serving:
     def __init__(
         self,
         replica: Replica,
-        embedder: Embedder,
+        library: Library,
         receipts: Receipts,
-        feedback: Feedback,
         audit: Audit,
-        holdout: float,
+        foresight: CommandForesight,
+        config: Config,
         model: LanguageModel | None,
+        notice: Callable[[Conversation], str],
     ) -> None:
-        self._replica, self._embedder, self._receipts = replica, embedder, receipts
-        self._feedback, self._audit, self._holdout, self._model = feedback, audit, holdout, model
-
-    def query(self, text: Text, k: Annotated[int, Field(ge=1, le=100)] = 5, framework: Name = "") -> Results:
-        """The units that bear on a task or an error, best first. No match gives no results."""
-        task, matches = self._search(text, k)
-        results = [unit_view(match.entry) for match in matches]
-        for view, match in zip(results, matches, strict=True):
-            view["relevance"] = round(match.relevance, 3)
-            view["challenger"] = match.entry.parent is not None
-        receipt = new_receipt()
-        self._keep(receipt, Receipt(task, framework, tuple(match.entry.id for match in matches)))
-        return {"receipt": receipt, "results": results}
+        self._replica, self._library, self._receipts, self._audit = replica, library, receipts, audit
+        self._foresight, self._config, self._model, self._notice = foresight, config, model, notice
 
     def guide(
         self,
-        text: Text,
+        text: Text = "",
         framework: Name = "",
         tools: Annotated[list[Name] | None, Field(max_length=1000, description="The agent's tools.")] = None,
-        k: Annotated[int, Field(ge=1, le=20)] = 3,
-        budget: Annotated[int, Field(ge=120, le=100_000, description="In tokens.")] = 1000,
+        k: Annotated[int | None, Field(ge=1, le=20, description="At most this many lessons; 3.")] = None,
+        budget: Annotated[int | None, Field(ge=120, le=100_000, description="In tokens; 1,000.")] = None,
         plan: Annotated[
             str, Field(max_length=20_000, description="A draft for the node's LLM to refine.")
         ] = "",
         wait: Annotated[float, Field(ge=0, le=600, description="Seconds for that LLM; 0 skips it.")] = 20,
+        moment: Annotated[Moment | None, Field(description="By default, `text` tells which.")] = None,
+        conversation: Annotated[str, Field(max_length=500, description="Says each lesson once in it.")] = "",
+        folder: Folder = "",
+        place: GivenPlace = None,
+        command: Annotated[str, Field(max_length=1_000_000, description="About to run, or just run.")] = "",
+        paths: Annotated[list[Path], Field(max_length=1000, description="About to be written.")] = [],  # noqa: B006
+        failed: Annotated[bool | None, Field(description="What the exit code said.")] = None,
+        can_stop: Annotated[bool, Field(description="The caller can refuse the action.")] = False,
+        compacted: Annotated[bool, Field(description="The agent has forgotten what it was told.")] = False,
+        loaded: Annotated[list[Text], Field(max_length=200, description="Rules files' texts.")] = [],  # noqa: B006
     ) -> Guided:
-        """Text for an agent's prompt: the best lessons and their topics' corrections, fenced as advice."""
-        task, matches = self._search(text, _TOPIC_REACH * k)
-        held_out = random.random() < self._holdout
+        """Text for an agent's prompt at one of four moments, fenced as advice. Most of the time, none."""
+        around = locate(folder, place)
+        here = around.place.hashed(self._replica.membership.id)
+        repository = next(iter(around.place.repository), "")
+        name = conversation and f"{client_name.get()} {conversation}"
+        is_task = moment in (None, "request")
+        text = searchable(text) if is_task else text
+        k = k or _LESSONS_A_MOMENT.get(moment or "", LESSONS)
         available = STANDARD_TOOLS.get(framework.lower()) if tools is None else tools
-        entries = [] if held_out else _without_superseded([match.entry for match in matches])
-        advice = self._with_topics(entries[:k], entries[k:], available)
-        refined = ""
-        if self._model and advice and wait and (framework or tools or plan):
-            try:
-                adapted = adapt_with(
-                    self._model, text, [a.lesson for a in advice], framework, available, plan, wait
-                )
-            except (LanguageModelError, UnusableReply) as error:
-                log.warning("Guidance goes out unadapted: %s", error)
+        describing = Describing(self._replica, self._library, here, available)
+        fresh = Conversation(held_out=random.random() < self._config.holdout)
+        with self._receipts.conversations.opened(name, fresh, now()) as state:
+            if moment == "start":
+                self._start(state, here, compacted, loaded)
+            choosing = Choosing(self._library, here, state.said | state.loaded)
+            if state.held_out:
+                choice = _Choice()
+            elif moment == "start":
+                choice = _Choice(choosing.brief())
+            elif moment == "action":
+                intent = intent_of(command, list(map(around.from_root, paths)), around.from_root())
+                choice = self._before(intent, text or command, here, choosing, describing, state, can_stop)
+                if command and not choice.stops:
+                    choice.foresight = self._foresight.warning(repository, name, command)
+            elif moment == "error":
+                seen = _error_in(text, command, failed)
+                choice = _Choice(choosing.for_error(seen) if seen else [])
+                if command and name:
+                    self._foresight.note(repository, name, command, seen.signature if seen else None)
             else:
-                advice = [
-                    replace(a, lesson=lesson) for a, lesson in zip(advice, adapted.lessons, strict=True)
-                ]
-                refined = adapted.plan
-        receipt = new_receipt()
-        guidance = render(advice, receipt, budget, refined)
-        self._keep(receipt, Receipt(task, framework, guidance.shown))
+                choice = _Choice((choosing.for_request if moment else choosing.for_text)(text, k))
+
+            servable = list(islice(describing.servable(choice.entries), k * (_TOPIC_REACH if is_task else 1)))
+            advice, refined = describing.advice(servable[:k], servable[k:]), ""
+            if is_task and wait and (framework or tools or plan):
+                advice, refined = self._adapted(advice, text, framework, available, plan, wait)
+            remarks = [refined and f"Your plan, refined with these lessons:\n{refined}", choice.foresight]
+            room = budget or (_BRIEF_BUDGET if moment == "start" else BUDGET)
+            if name:
+                share = 1 if moment == "error" else 1 - _KEPT_FOR_ERRORS
+                room = min(room, int(share * self._config.conversation_tokens) - state.tokens)
+            receipt = new_receipt()
+            guidance = render(advice, receipt, room, remarks, choice.stops)
+            state.said.update(guidance.shown)
+            state.tokens += tokens_in(guidance.text)
+            notice = self._notice(state) if name and moment in ("start", "request") else ""
+        if is_task or guidance.text:
+            task = task_signs(self._library.embed(text)) if is_task else None
+            self._receipts.keep(receipt, Receipt(task, framework, guidance.shown))
+            self._audit.note_served(guidance.shown)
         return {
             "receipt": receipt,
             "text": guidance.text,
-            "units": [u.hex() for u in guidance.shown],
-            "held_out": held_out,
+            "units": list(map(shown_id, guidance.shown)),
+            "held_out": state.held_out,
             "plan": refined or plan,
+            "stop": choice.stops,
+            "foresight": choice.foresight if guidance.text else "",
+            "notice": notice,
         }
 
-    def _search(self, text: str, count: int) -> tuple[bytes | None, list[Match]]:
-        text = text.strip()
-        if not text:
-            raise FedkeError("The text is empty. Describe the task, or paste the error.")
-        if len(text) > 2 * _SEARCHED_CHARS:
-            text = f"{text[:_SEARCHED_CHARS]}\n{text[-_SEARCHED_CHARS:]}"
-        # Lessons are keyed by an error's signature, which the rest of a long output would drown.
-        signature = signature_in(text)
-        wordings = {wording: self._embedder.embed_query(wording) for wording in (text, signature) if wording}
-        catalogue = self._replica.catalogue
-        local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
-        found = (
-            match for pair in wordings.items() for match in catalogue.search(*pair, count, local, Place())
-        )
-        best: dict[bytes, Match] = {}
-        for match in sorted(found, key=lambda match: -match.merit):
-            best.setdefault(match.entry.parent or match.entry.id, match)
-        return task_signs(wordings[text]), list(best.values())[:count]
+    def _start(self, state: Conversation, place: Place, compacted: bool, loaded: Sequence[str]) -> None:
+        if compacted:
+            state.said, state.tokens = set(), 0
+        if loaded:
+            words = bare_words("\n".join(loaded))
+            rules = self._library.rules(place).entries
+            candidates = [*rules, *self._library.cued([OF_REPOSITORY], place)]
+            state.loaded = {entry.id for entry in candidates if is_within(entry.lesson, words)}
 
-    def _with_topics(self, best: list[Entry], rest: list[Entry], tools: Sequence[str] | None) -> list[Advice]:
-        """Each of the best, with those of the rest that are in its topic and have corrections to lend."""
-        lenders = {
-            e.parent or e.id: self._advice(e, tools) for e in rest if e.score >= 0 and e.lesson.corrections
-        }
-        advice = []
-        for entry in best:
-            topic = self._replica.catalogue.related(entry.id, _TOPIC_REACH * len(best)) if lenders else ()
-            advice.append(self._advice(entry, tools, [lenders[head] for head in lenders if head in topic]))
-        return advice
+    def _before(
+        self,
+        intent: Intent,
+        content: str,
+        place: Place,
+        choosing: Choosing,
+        describing: Describing,
+        state: Conversation,
+        can_stop: bool,
+    ) -> _Choice:
+        """Context that a hook adds reaches the model only after the call, which is too late for a ban."""
+        cued = choosing.cued_by(intent)
+        if can_stop and self._config.stops and len(state.stopped) < _MOST_STOPS:
+            broken = [
+                e
+                for e in cued
+                if e.id not in state.stopped and _may_stop(e, place) and intent.breaks(e.lesson)
+            ]
+            if stopping := list(islice(describing.servable(broken), 1)):
+                state.stopped.add(stopping[0].id)
+                return _Choice(stopping, stops=True)
+        return _Choice(choosing.for_action(intent, cued, content))
 
-    def _advice(self, entry: Entry, tools: Sequence[str] | None, topic: Sequence[Advice] = ()) -> Advice:
-        averages = [voice.report.average for voice in self._replica.catalogue.voices(entry.id)]
-        return Advice(
-            entry.id,
-            entry.lesson if tools is None else translated(entry.lesson, tools),
-            age_days=max(now() - entry.time, 0) // 86_400_000,
-            helped=sum(average > 0 for average in averages),
-            harmed=sum(average < 0 for average in averages),
-            topic=tuple(topic),
-        )
+    def _adapted(
+        self,
+        advice: list[Advice],
+        text: str,
+        framework: str,
+        tools: Sequence[str] | None,
+        plan: str,
+        wait: float,
+    ) -> tuple[list[Advice], str]:
+        """A convention stays in the words that a person approved."""
+        lessons = [item for item in advice if not item.is_convention]
+        if not (self._model and lessons):
+            return advice, ""
+        try:
+            adapted = adapt_with(self._model, text, [a.lesson for a in lessons], framework, tools, plan, wait)
+        except (LanguageModelError, UnusableReply) as error:
+            log.warning("Guidance goes out unadapted: %s", error)
+            return advice, ""
+        reworded = {item.id: lesson for item, lesson in zip(lessons, adapted.lessons, strict=True)}
+        return [replace(item, lesson=reworded.get(item.id, item.lesson)) for item in advice], adapted.plan
 
-    def _keep(self, id_: str, receipt: Receipt) -> None:
-        self._receipts.keep(id_, receipt)
-        self._audit.note_served(receipt.units)
+
+def _may_stop(entry: Entry, place: Place) -> bool:
+    lesson = entry.lesson
+    is_a_persons = lesson.approved or lesson.origin == "person"
+    is_certain = bool(lesson.scope.repo_ids) and not fit(lesson.scope, place).conditions
+    return lesson.kind == "rule" and is_a_persons and is_certain
 
 
-def _without_superseded(entries: list[Entry]) -> list[Entry]:
-    """A merged or corrected unit takes the place of any of its parents that does not outscore it."""
-    kept: dict[bytes, Entry] = {}
-    for entry in entries:
-        heir = next((e for e in entries if entry.id in e.lesson.parents and e.score >= entry.score), entry)
-        kept.setdefault(heir.id, heir)
-    return list(kept.values())
+def _error_in(output: str, command: str, failed: bool | None) -> SeenError | None:
+    """`cat build.log` shows an error, and has none."""
+    output = without_guidance(output)
+    seen = read_error(output, failed)
+    if seen and command and not failed:
+        actions = actions_of((Step("bash", {}, command, output, failed),), finished=True)
+        return seen if any(action.failure for action in actions) else None
+    return seen

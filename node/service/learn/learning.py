@@ -1,50 +1,47 @@
-"""Verbs that put lessons in: add, learn, report and retry."""
+"""Verbs that take runs: learn, report and retry.
+
+A run has one writer. That is the node's model, if it was started with one. Otherwise it is the agent's own
+model, if the caller offers it and the run has a moment worth asking about. Failing both, the keyless one.
+"""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import Context
 from dataclasses import replace
-from functools import cache, partial
 from threading import RLock
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, validate_call
 from typing_extensions import TypedDict
 
-from ....knowledge.distil import distil
+from ....knowledge.distil import distil, drafts_of
 from ....knowledge.formats import UnreadableRun
 from ....knowledge.formats.documents import cleaned
 from ....knowledge.formats.reader import read_values
+from ....knowledge.model.draft import Draft
 from ....knowledge.model.lesson import Lesson
+from ....knowledge.model.scope import Place
 from ....knowledge.model.trajectory import Trajectory
 from ....knowledge.plain import plain
 from ....knowledge.pool.utility import ONE
+from ....knowledge.safety.values import Vetting
 from ...errors import FedkeError, Unavailable
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
 from ...remote.inbox import Inbox
-from ...remote.inputs import parse_lesson
 from ...storage.replica import Replica
 from ..feedback.feedback import Share
 from ..feedback.verdicts import Verdict, Verdicts, outcome_of
-from ..publish.publisher import Published, Publisher
+from ..guide.foresight import CommandForesight
+from ..guide.library import Library
+from ..publish.publisher import Published
 from ..views import node_id
-from .distilling import DistillingQueue
-from .reports import LessonView, RunView, lesson_view, preview, run_view
-
-LessonJson = Annotated[
-    Any,
-    Field(
-        description='{"task": text, "workflow": [text], "corrections": [text]}',
-        json_schema_extra={"type": "object"},
-    ),
-]
-
-
-class Added(TypedDict):
-    ids: list[str]  # In the order given, whether new or known.
-    new: int
-    pending: list[str]
-    withheld: int
+from .adding import Added, Adding, added
+from .agents_model import AgentsModel, Asked, Writer
+from .history import RunHistory
+from .nodes_model import NodesModel
+from .reports import LessonView, Previewing, RunView, lesson_view, run_view
+from .teaching import Consent, Teaching
 
 
 class Learned(TypedDict):
@@ -54,16 +51,21 @@ class Learned(TypedDict):
 
 class Learning:
     def __init__(
-        self, home: Home, replica: Replica, publisher: Publisher, verdicts: Verdicts, queue: DistillingQueue
+        self,
+        home: Home,
+        replica: Replica,
+        library: Library,
+        teaching: Teaching,
+        adding: Adding,
+        verdicts: Verdicts,
+        nodes_model: NodesModel,
+        agents_model: AgentsModel,
+        foresight: CommandForesight,
     ) -> None:
-        self._home, self._replica, self._publisher = home, replica, publisher
-        self._verdicts, self._queue = verdicts, queue
+        self._home, self._replica, self._library, self._teaching = home, replica, library, teaching
+        self._adding, self._verdicts, self._foresight = adding, verdicts, foresight
+        self._nodes_model, self._agents_model = nodes_model, agents_model
         self._inbox, self._delivering = Inbox(home.inbox), RLock()
-
-    def add(self, lessons: list[LessonJson], review: bool = False) -> Added:
-        """Publishes lessons, redacted. One bad lesson refuses them all. `review` holds them for approval."""
-        parsed = [parse_lesson(value, f"Lesson {number}") for number, value in enumerate(lessons, 1)]
-        return added(self._publisher.publish(parsed, hold=review or None))
 
     def learn(
         self,
@@ -73,6 +75,11 @@ class Learning:
         baseline: Share | None = None,
         dry_run: bool = False,
         review: bool = False,
+        writer: Writer = "",
+        asked: Annotated[
+            bool, Field(description="A person chose that writer, whatever the setting.")
+        ] = False,
+        trusted: Annotated[bool, Field(description="The person's own words need no review.")] = False,
     ) -> Learned:
         """Distils runs into lessons and publishes those. A run with an outcome reports on its receipts."""
         placed = ((f"run {n}", cleaned(value)) for n, value in enumerate(runs, 1))
@@ -80,28 +87,23 @@ class Learning:
             read = list(read_values(placed, "The request"))
         except UnreadableRun as error:
             raise FedkeError(str(error)) from error
-        scrub, views = Scrubber(self._home), []
+        scrub, consent, views = Scrubber(self._home), Consent(review, trusted), []
+        writer = writer if asked or self._agents_model.enabled else ""
+        preview = Previewing(scrub)
         for run in read:
             verdict = run.outcome if outcome is None or outcome == "unknown" else outcome
-            run = replace(
-                run,
-                run_id=plain(run.run_id),
-                outcome=verdict if verdict == "unknown" else outcome_of(verdict),
-            )
+            judged = verdict if verdict == "unknown" else outcome_of(verdict)
+            run = replace(run, run_id=plain(run.run_id), outcome=judged)
             if dry_run:
-                views.append(preview(run, scrub))
+                views.append(self._costed(run, scrub) if writer else preview(run))
                 continue
-            built_in = cache(partial(distil, run))  # With a language model, it may never be needed.
-            if self._queue.model_name:
-                views.append(run_view(run, [], scrub, queued=self._queue.put(run, review, scrub)))
-            else:
-                results = self._publisher.publish(built_in(), run.run_id, hold=review or None)
-                views.append(run_view(run, [self._view(result) for result in results], scrub))
+            views.append(self._write(run, writer, consent, scrub))
+            self._foresight.learn(next(iter(run.repository), ""), run, scrub)
             if verdict == "unknown":
                 # Where one lesson of a run was taken back, its workflow would only say it again.
                 unwanted = any(unit["state"] == "withheld" for unit in views[-1]["units"])
                 self._verdicts.expect(
-                    run, [] if unwanted else _earned_by_success(run, built_in(), scrub), receipts, review
+                    run, [] if unwanted else _earned_by_success(run, scrub), receipts, review
                 )
             else:
                 self._verdicts.take(run, receipts, verdict, baseline)
@@ -114,14 +116,47 @@ class Learning:
 
     def retry(self) -> dict[str, int]:
         """Tries again the runs that the language model failed on, and those handed over and refused."""
-        return {"runs": self._queue.retry() + self._inbox.retry()}
+        return {"runs": self._nodes_model.retry() + self._inbox.retry()}
+
+    def next_prompt(
+        self,
+        writer: Writer,
+        past_budget: Annotated[bool, Field(description="A person has seen the cost, and agreed.")] = False,
+    ) -> Asked:
+        """The next question for the model that `learn` was given as `writer`."""
+        self.empty_inbox()
+        return self._agents_model.next_prompt(writer, past_budget)
 
     def empty_inbox(self) -> None:
         with self._delivering:
-            self._inbox.deliver(self._take)
+            # Only this machine writes to the inbox, whoever's call has it emptied.
+            Context().run(self._inbox.deliver, self._take)
+
+    def _write(self, run: Trajectory, writer: str, consent: Consent, scrub: Scrubber) -> RunView:
+        history = self._history(run)
+        moments = history.moments() if writer or self._nodes_model.name else []
+        history.note()
+        if moments and writer and not self._nodes_model.name:
+            return run_view(run, [], scrub, queued=self._agents_model.put(run, moments, writer, consent))
+        if self._nodes_model.name:
+            return run_view(run, [], scrub, queued=self._nodes_model.put(run, moments, consent))
+        drafts = drafts_of(run)
+        results = self._teaching.take(drafts, run, consent)
+        return run_view(run, list(map(self._view, results)), scrub, unconfirmed=len(drafts) - len(results))
+
+    def _costed(self, run: Trajectory, scrub: Scrubber) -> RunView:
+        moments = self._history(run).moments()
+        view = run_view(run, [], scrub, queued=bool(moments))
+        view["tokens"] = self._agents_model.cost(run, moments) if moments else 0
+        return view
+
+    def _history(self, run: Trajectory) -> RunHistory:
+        place = Place(run.repository).hashed(self._replica.membership.id)
+        return RunHistory(run, place, self._library, self._teaching.sightings)
 
     def _take(self, verb: str, arguments: Mapping[str, Any]) -> None:
-        take = validate_call(self._report if verb == "report" else self.learn)
+        verbs: dict[str, Callable[..., Any]] = {"report": self._report, "add": self._adding.add}
+        take = validate_call(verbs.get(verb, self.learn))
         try:
             self._replica.healing(lambda: take(**arguments))
         except sqlite3.OperationalError as error:
@@ -129,33 +164,19 @@ class Learning:
 
     def _report(self, run_id: str, outcome: Verdict, baseline: Share | None) -> Added:
         lessons, review = self._verdicts.arrive(run_id, outcome, baseline)
-        return added(self._publisher.publish(lessons, run_id, hold=review or None))
+        return added([self._teaching.take_vetted(Draft(each), run_id, Consent(review)) for each in lessons])
 
     def _view(self, result: Published) -> LessonView:
-        if result.id is None or result.fate == "pending":
+        live = self._replica.catalogue.get([result.id]) if result.id else []
+        if not live:
             return lesson_view(result.lesson, result.fate, result.id.hex() if result.id else None)
-        score = sum(entry.score for entry in self._replica.catalogue.get([result.id])) / ONE
         return lesson_view(
-            result.lesson, result.fate, result.id.hex(), node_id(self._replica.identity.key), score
+            result.lesson, result.fate, live[0].id.hex(), node_id(live[0].author), live[0].score / ONE
         )
 
 
-def _earned_by_success(run: Trajectory, already: list[Lesson], scrub: Scrubber) -> list[Lesson]:
-    earned = set(distil(replace(run, outcome="success"))) - set(already)
-    return [lesson.map_text(scrub) for lesson in earned]
-
-
-def amended(lesson: Lesson, changes: Any) -> Lesson:
-    fields = lesson.to_json()
-    if isinstance(changes, dict) and (unknown := changes.keys() - fields.keys()):
-        raise FedkeError(f"A lesson has no field {min(unknown)[:20]!r}. It has: {', '.join(fields)}.")
-    return parse_lesson(fields | changes if isinstance(changes, dict) else changes, "The changed lesson")
-
-
-def added(results: list[Published]) -> Added:
-    return {
-        "ids": [r.id.hex() for r in results if r.id and r.fate != "pending"],
-        "new": len({r.id for r in results if r.fate == "published"}),
-        "pending": [r.id.hex() for r in results if r.id and r.fate == "pending"],
-        "withheld": sum(r.fate == "withheld" for r in results),
-    }
+def _earned_by_success(run: Trajectory, scrub: Scrubber) -> list[Lesson]:
+    earned = [lesson for lesson in distil(replace(run, outcome="success")) if lesson.kind == "workflow"]
+    vetting = Vetting(run)
+    vetted = [vetting.vetted(Draft(lesson)) for lesson in earned]
+    return [draft.lesson.map_text(scrub) for draft in vetted if not draft.doubt]

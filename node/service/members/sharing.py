@@ -23,8 +23,8 @@ class Sharing:
         self._database, self._link = database, link
         self._load()
 
-    def accepts(self, token: str) -> bool:
-        return _digest(token) in self._holders
+    def holder_of(self, token: str) -> str | None:
+        return self._holders.get(_digest(token))
 
     def access(
         self,

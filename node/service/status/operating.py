@@ -14,7 +14,8 @@ from ...errors import FedkeError, NotAllowed
 from ...remote.inbox import Inbox
 from ...storage.replica import Replica
 from ..feedback.audit import Audit
-from ..learn.distilling import DistillingQueue, QueueStatus
+from ..learn.agents_model import AgentsModel, WriterStatus
+from ..learn.nodes_model import NodesModel, QueueStatus
 from ..link import Link
 from ..publish.publisher import Publisher
 from ..views import node_id
@@ -38,6 +39,7 @@ class Status(TypedDict):
     review: bool
     pending: int
     llm: QueueStatus
+    writer: WriterStatus
     version: str
     warnings: list[str]
 
@@ -60,10 +62,11 @@ class Operating:
         publisher: Publisher,
         audit: Audit,
         link: Link,
-        queue: DistillingQueue,
+        queue: NodesModel,
+        writer: AgentsModel,
         inbox: Inbox,
     ) -> None:
-        self._replica, self._publisher = replica, publisher
+        self._replica, self._publisher, self._writer = replica, publisher, writer
         self._audit, self._link, self._queue, self._inbox = audit, link, queue, inbox
 
     def status(self) -> Status:
@@ -84,8 +87,9 @@ class Operating:
             "peers_in_sync": sum(peer.in_sync for peer in peers),
             "model": replica.card.name,
             "review": self._publisher.reviewing,
-            "pending": self._publisher.count_pending(),
+            "pending": self._publisher.drafts.count_pending(),
             "llm": self._queue.status(),
+            "writer": self._writer.status(),
             "version": _VERSION,
             "warnings": list(self.warnings()),
         }

@@ -1,0 +1,103 @@
+"""Which lessons each moment calls for, best first. Most of the time, none."""
+
+from collections.abc import Collection, Iterable
+
+from ....knowledge.index.cued import error_handle
+from ....knowledge.index.tables import Entry
+from ....knowledge.matching.actions import Intent
+from ....knowledge.matching.errors import SeenError, read_error
+from ....knowledge.matching.requests import answers_error, answers_request, is_terse
+from ....knowledge.model.scope import Place, fit
+from .library import Library
+
+_REACH = 12  # Search results to judge, since many that resemble a text are no answer to it.
+_RULE_FOR_REQUEST, _RULE_FOR_EDIT = 0.45, 0.55  # The least relevance.
+_RUNNER_UP = 0.9  # A second fix is offered only if it fits the error nearly as well as the best.
+_HEAD_START = 0.15  # Brings a search result, or a rule whose cue matched, level with rules scored by words.
+_FEW_CUED = 3
+_EDIT_CHARS = 600
+
+
+class Choosing:
+    """For one call. `said` are the units that its conversation has heard."""
+
+    def __init__(self, library: Library, place: Place, said: Collection[bytes] = ()) -> None:
+        self._library, self._place, self._said = library, place, said
+
+    def brief(self) -> list[Entry]:
+        """A rule about a package is left out unless the place is known to use that."""
+        rules = self._library.rules(self._place).for_brief()
+        return [rule for rule in self._unsaid(rules) if not fit(rule.lesson.scope, self._place).conditions]
+
+    def for_text(self, text: str, count: int) -> list[Entry]:
+        """For a caller who does not say whether the text is a request or a tool's output."""
+        seen = read_error(text, failed=None)
+        return self.for_error(seen) if seen and seen.signature else self.for_request(text, count)
+
+    def for_request(self, text: str, count: int) -> list[Entry]:
+        """A request may quote an error, in whole or in part."""
+        quoted = read_error(text, failed=True)
+        chosen = self._fixes(quoted) if quoted else []
+        ranked = [] if is_terse(text) else self._rules_for(text, _RULE_FOR_REQUEST)
+        for match in self._library.search(text, count + _REACH, self._place):
+            if answers_request(match.entry.lesson, text, match.relevance):
+                ranked.append((match.merit + _HEAD_START, match.entry))
+        ranked.sort(key=lambda pair: -pair[0])
+        return self._unsaid(chosen + [entry for _, entry in ranked])
+
+    def for_error(self, seen: SeenError) -> list[Entry]:
+        if fixes := self._fixes(seen):
+            return self._unsaid(fixes)
+        matches = self._library.search(seen.signature, _REACH, self._place) if seen.signature else []
+        return self._unsaid(
+            m.entry for m in matches if answers_error(m.entry.lesson, seen.signature, m.relevance)
+        )
+
+    def cued_by(self, intent: Intent) -> list[Entry]:
+        """The lessons whose cues name this action, said or not. A fix waits for its error."""
+        found = self._library.cued(intent.handles, self._place) if intent.handles else []
+        ranked = [
+            (intent.specificity(entry.lesson.when), entry) for entry in found if entry.lesson.kind != "fix"
+        ]
+        ranked.sort(key=lambda pair: (pair[0], *_standing(pair[1])), reverse=True)
+        return [entry for specificity, entry in ranked if specificity]
+
+    def for_action(self, intent: Intent, cued: list[Entry], content: str) -> list[Entry]:
+        """Where many rules name `*.py`, or none names the file, what is being written decides."""
+        cued = self._unsaid(cued)
+        exact = [entry for entry in cued if intent.specificity(entry.lesson.when) > 1]
+        chosen = cued if len(cued) <= _FEW_CUED else exact
+        if intent.paths and self._unsaid(self._library.rules(self._place).entries):
+            text = "\n".join((*intent.paths[:5], content[:_EDIT_CHARS]))
+            ranked = self._rules_for(text, _RULE_FOR_EDIT, favoured={entry.id for entry in cued})
+            order = {entry.id: place for place, (_, entry) in enumerate(ranked)}
+            chosen = sorted(chosen, key=lambda entry: order.get(entry.id, len(order)))
+            chosen += [entry for _, entry in ranked]
+        return self._unsaid(chosen)
+
+    def _fixes(self, seen: SeenError) -> list[Entry]:
+        candidates = self._library.cued([error_handle(handle) for handle in seen.handles], self._place)
+        fits = [(seen.fit(entry.lesson), entry) for entry in candidates]
+        fits = [(score, entry) for score, entry in fits if score and self._library.stand_in(entry)]
+        best = max((score for score, _ in fits), default=0)
+        near = [(score, entry) for score, entry in fits if score >= _RUNNER_UP * best]
+        near.sort(key=lambda pair: (pair[0], *_standing(pair[1])), reverse=True)
+        return [entry for _, entry in near]
+
+    def _rules_for(
+        self, text: str, least: float, favoured: Collection[bytes] = ()
+    ) -> list[tuple[float, Entry]]:
+        rules = self._library.rules(self._place)
+        if not (unsaid := self._unsaid(rules.entries)):
+            return []
+        relevance = rules.relevance(text, self._library.embed(text))
+        ranked = [(relevance[rule.id] + _HEAD_START * (rule.id in favoured), rule) for rule in unsaid]
+        return sorted((pair for pair in ranked if pair[0] >= least), key=lambda pair: -pair[0])
+
+    def _unsaid(self, entries: Iterable[Entry]) -> list[Entry]:
+        return list({entry.id: entry for entry in entries if entry.id not in self._said}.values())
+
+
+def _standing(entry: Entry) -> tuple[int, ...]:
+    """Among lessons that match equally well. All else equal, the newer leads."""
+    return entry.pinned, entry.score, entry.confirmations, bool(entry.lesson.scope), entry.time

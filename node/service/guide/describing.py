@@ -1,0 +1,103 @@
+"""Turns chosen units into advice: where each came from, how it has fared, and what speaks against it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ....knowledge.guidance.render import Advice
+from ....knowledge.guidance.tools import translated
+from ....knowledge.index.tables import Entry
+from ....knowledge.model.scope import Place, fit
+from ....knowledge.pool.judgements import REPLACING
+from ....knowledge.reading.words import shorten
+from ....knowledge.safety.risks import risks_in
+from ...storage.replica import Replica, now
+from ..views import seat_name
+from .library import Library
+from .waiting import is_waiting
+
+_TOPIC_REACH = 4
+_REASON_CHARS, _MOST_REASONS = 200, 2
+_NAME_CHARS = 40
+
+
+class Describing:
+    """For one call."""
+
+    def __init__(self, replica: Replica, library: Library, place: Place, tools: Sequence[str] | None) -> None:
+        self._replica, self._library, self._place, self._tools = replica, library, place, tools
+
+    def servable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Without what is withdrawn or held as risky, and with the same advice only once."""
+        given = set()
+        for entry in _without_superseded(list(entries)):
+            served = self._library.stand_in(entry)
+            if served and served.lesson.lines not in given and self._library.may_reach_agents(served):
+                given.add(served.lesson.lines)
+                yield served
+
+    def advice(self, best: Sequence[Entry], rest: Sequence[Entry] = ()) -> list[Advice]:
+        """Each of the best, with those of the rest that are in its topic and have corrections to lend."""
+        lenders = {e.id: e for e in rest if e.score >= 0 and e.lesson.corrections and e.lesson.kind != "rule"}
+        advice = []
+        for entry in self._newer_first(best):
+            topic = self._replica.catalogue.related(entry.id, _TOPIC_REACH * len(best)) if lenders else ()
+            lent = [self._described(lenders[unit]) for unit in lenders if unit in topic]
+            # A borrowed note has no room for its lesson's conditions.
+            lent = [each for each in lent if not (each.conditions or each.cautions)]
+            advice.append(replace(self._described(entry), topic=tuple(lent)))
+        return advice
+
+    def _newer_first(self, entries: Sequence[Entry]) -> list[Entry]:
+        ordered = list(entries)
+        for entry in entries:
+            disputing = self._disputing(entry)
+            for newer in [other for other in ordered[ordered.index(entry) :] if other.id in disputing]:
+                ordered.remove(newer)
+                ordered.insert(ordered.index(entry), newer)
+        return ordered
+
+    def _disputing(self, entry: Entry) -> list[bytes]:
+        """Live units that too few have signed as its replacement for it to be hidden."""
+        catalogue = self._replica.catalogue
+        claims = (each.judgement for each in catalogue.judgements(entry.id))
+        newer = {claim.by for claim in claims if claim.claim in REPLACING and claim.unit == entry.id}
+        return [
+            other.id
+            for other in catalogue.get(sorted(newer))
+            if fit(other.lesson.scope, self._place).admitted
+        ]
+
+    def _described(self, entry: Entry) -> Advice:
+        reports = [voice.report for voice in self._replica.catalogue.voices(entry.id)]
+        reasons = [report.note for report in reports if report.note and report.average < 0]
+        # A reason is a peer's text too, and must not carry what a lesson could not.
+        reasons = [
+            note for note in reasons if not risks_in(replace(entry.lesson, workflow=(note,), corrections=()))
+        ]
+        cautions = [
+            f"A member flagged it: {shorten(note, _REASON_CHARS)}" for note in reasons[:_MOST_REASONS]
+        ]
+        cautions += [f"A newer lesson disagrees: {unit.hex()[:8]}" for unit in self._disputing(entry)[:1]]
+        member = self._replica.membership.members.get(entry.author)
+        return Advice(
+            entry.id,
+            entry.lesson if self._tools is None else translated(entry.lesson, self._tools),
+            age_days=max(now() - entry.time, 0) // 86_400_000,
+            helped=sum(report.average > 0 for report in reports),
+            harmed=sum(report.average < 0 for report in reports),
+            author="" if is_waiting(entry.id) or not member else shorten(seat_name(member), _NAME_CHARS),
+            confirmations=entry.confirmations,
+            conditions=fit(entry.lesson.scope, self._place).conditions,
+            cautions=tuple(cautions),
+        )
+
+
+def _without_superseded(entries: list[Entry]) -> list[Entry]:
+    """A merged or corrected unit takes the place of any of its parents that does not outscore it."""
+    heirs = {parent: entry for entry in reversed(entries) for parent in entry.lesson.parents}
+    kept: dict[bytes, Entry] = {}
+    for entry in entries:
+        heir = heirs.get(entry.id, entry)
+        chosen = heir if heir.score >= entry.score else entry
+        kept.setdefault(chosen.id, chosen)
+    return list(kept.values())

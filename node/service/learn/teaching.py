@@ -1,0 +1,104 @@
+"""Decides what becomes of a run's drafts: published, confirmed, held for a person, or kept for agreement."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ....knowledge.index.tables import Entry
+from ....knowledge.model.draft import Draft
+from ....knowledge.model.lesson import Lesson
+from ....knowledge.model.scope import Place
+from ....knowledge.model.trajectory import Trajectory
+from ....knowledge.safety.values import Vetting
+from ...storage.replica import Replica
+from ...storage.sightings import Sightings
+from ..guide.library import Library
+from ..guide.waiting import is_waiting, shown_id, waiting_id
+from ..publish.judging import Judging
+from ..publish.publisher import Published, Publisher
+
+_NEIGHBOURS = 10
+
+
+class Consent(NamedTuple):
+    review: bool = False  # The caller wants everything held.
+    trusted: bool = False  # The person chose that even their own words need no review.
+
+
+class Teaching:
+    def __init__(
+        self, replica: Replica, publisher: Publisher, judging: Judging, library: Library, review: bool | None
+    ) -> None:
+        self._replica, self._publisher, self._judging, self._library = replica, publisher, judging, library
+        self._never_reviews = review is False
+        self.sightings = Sightings(replica.store.database)
+
+    def take(self, drafts: Sequence[Draft], run: Trajectory, consent: Consent) -> list[Published]:
+        """A result for each draft, but for those that no other run has agreed with yet."""
+        vetting, results = Vetting(run), []
+        for draft in drafts:
+            if agreed := self._agreed(draft, run):
+                results.append(self.take_vetted(vetting.vetted(agreed), run.run_id, consent))
+        return results
+
+    def take_vetted(self, draft: Draft, run_id: str, consent: Consent) -> Published:
+        [lesson] = self._publisher.as_signed([draft.lesson])
+        draft = replace(draft, lesson=lesson)
+        if draft.relation == "new" and (twin := self._twin(draft)):
+            draft = replace(draft, relation="confirms", other=twin)
+        if draft.other and is_waiting(draft.other):
+            waiting = bytes.fromhex(shown_id(draft.other))
+            if draft.relation == "confirms":
+                return Published(lesson, "pending", waiting)
+            if not draft.doubt:  # Nobody else has seen the earlier wording.
+                self._publisher.drafts.drop([waiting])
+            draft = replace(draft, relation="new", other=None)
+        hold = consent.review or self._publisher.reviewing
+        if lesson.is_from_a_person and draft.relation != "confirms":  # A confirmation quotes nobody.
+            hold = hold or not (consent.trusted or self._never_reviews)
+        return self._judging.publish(draft, run_id, hold)
+
+    def _agreed(self, draft: Draft, run: Trajectory) -> Draft | None:
+        if not draft.agreement:
+            return draft
+        repository = min(draft.lesson.scope.hashed(self._replica.membership.id).repo_ids, default="")
+        self.sightings.note([draft.agreement], run.run_id, repository)
+        others = self.sightings.others(draft.agreement, run.run_id)
+        if not others:
+            return None
+        if (
+            draft.lesson.kind == "fix"
+            and repository
+            and any(other not in ("", repository) for other in others)
+        ):
+            return replace(
+                draft, lesson=replace(draft.lesson, scope=replace(draft.lesson.scope, repo="", repo_ids=()))
+            )
+        return draft
+
+    def _twin(self, draft: Draft) -> bytes | None:
+        """A unit that says the same, by any member. A fix's may be in another repository."""
+        lesson = draft.lesson
+        # Runs that agree on a fix may word it differently, and the first wording stands for them all.
+        key = f"{draft.agreement} {bool(lesson.scope.repo_ids)}"
+        text = self.sightings.agreed_text(key, lesson.fingerprint) if draft.agreement else lesson.fingerprint
+        if copies := self._replica.catalogue.copies(text):
+            return _own_first(copies, self._replica.identity.key)
+        if text != lesson.fingerprint and self._publisher.drafts.is_pending(text):
+            return waiting_id(text)
+        if not lesson.scope.repo_ids:
+            return None
+        place = Place(lesson.scope.repo_ids, everywhere=lesson.kind == "fix")
+        for match in self._library.search(lesson.task, _NEIGHBOURS, place):
+            if _reads_the_same(match.entry.lesson, lesson):
+                return match.entry.id
+        return None
+
+
+def _own_first(copies: list[Entry], own: bytes) -> bytes:
+    return next((entry for entry in copies if entry.author == own), copies[0]).id
+
+
+def _reads_the_same(known: Lesson, new: Lesson) -> bool:
+    same_versions = (known.scope.packages, known.scope.os) == (new.scope.packages, new.scope.os)
+    return same_versions and (known.task, known.lines) == (new.task, new.lines)

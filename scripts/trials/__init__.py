@@ -1,0 +1,1 @@
+"""Long measurements, each a module that `scripts/trial NAME` runs."""

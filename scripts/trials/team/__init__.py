@@ -1,0 +1,1 @@
+"""Whether a real agent gains from what a teammate was told."""
