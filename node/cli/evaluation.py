@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from ..errors import FedkeError
 from ..evaluation.interfaces import Benchmark
@@ -36,8 +37,24 @@ def _values(text: str) -> list[tuple[str, float]]:
     return [(name, number(value)) for value in values.split(",")]
 
 
+class _Paths(argparse.Action):
+    """Optional. With nargs="*", argparse would settle for none if an option came first, as `--json logs`."""
+
+    def __init__(self, *names: Any, **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.required = False
+
+    def __call__(self, _: Any, arguments: Arguments, values: Any, __: str | None = None) -> None:
+        setattr(arguments, self.dest, values)
+
+
 @command(
-    option("benchmark", choices=["scienceworld", "gaia", "swe-bench"], help="what to measure on"),
+    option(
+        "benchmark",
+        choices=["replay", "scienceworld", "gaia", "swe-bench"],
+        help="what to measure on; `replay` is your own agents' logs",
+    ),
+    option("paths", nargs="+", action=_Paths, metavar="PATH", help="replay: a log, or a folder of logs"),
     option(
         "--out",
         type=Path,
@@ -98,7 +115,11 @@ def _values(text: str) -> list[tuple[str, float]]:
     ),
     option("--kinds", nargs="+", default=[], metavar="TASK", help="scienceworld: only these tasks"),
     option("--data", type=Path, metavar="FILE", help="gaia, swe-bench: the tasks, as JSON Lines"),
-    option("--llm", metavar="MODEL", help="gaia, swe-bench: the agent's litellm model"),
+    option(
+        "--llm",
+        metavar="MODEL",
+        help="a litellm model: the agent's, or for replay one that reads runs, redacted, to write lessons",
+    ),
     option("--llm-api-base", metavar="URL", help="where that model is served, for a local server"),
     option(
         "--agent-config",
@@ -117,6 +138,30 @@ def _values(text: str) -> list[tuple[str, float]]:
 )
 def evaluate(arguments: Arguments) -> Result:
     """Measure whether sharing lessons helps, on nodes of its own."""
+    if arguments.paths and arguments.benchmark != "replay":
+        raise FedkeError(
+            f"{arguments.benchmark} takes no PATH. To play your own logs, use `evaluate replay`."
+        )
+    with ExitStack() as running:
+        # Ended by a signal, it must still stop its nodes.
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            running.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
+        return _replay(arguments) if arguments.benchmark == "replay" else _experiment(arguments)
+
+
+def _replay(arguments: Arguments) -> Result:
+    from ..evaluation.replay import replay
+    from ..evaluation.replay_history import runs_in_time_order
+    from ..evaluation.replay_report import report, summary
+
+    if not arguments.paths:
+        raise FedkeError("Give the logs to replay, as in `evaluate replay ~/.claude/projects`.")
+    runs = runs_in_time_order(arguments.paths, tell)
+    found = summary(replay(runs, arguments.llm, arguments.llm_api_base, _progress()))
+    return Result(found, report(found, has_writer=bool(arguments.llm)))
+
+
+def _experiment(arguments: Arguments) -> Result:
     from filelock import FileLock, Timeout
 
     from ..evaluation.experiment import run_experiment
@@ -126,9 +171,6 @@ def evaluate(arguments: Arguments) -> Result:
     plan, folder = _plan(arguments), arguments.out.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as running:
-        # Ended by a signal, it must still stop its nodes.
-        for ending in (signal.SIGTERM, signal.SIGHUP):
-            running.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
         try:
             running.enter_context(FileLock(folder / "lock", timeout=0))
         except Timeout as error:
