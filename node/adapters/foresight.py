@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from ..client import Client
-from .session import contained
+from .containing import contained
 
 History = dict[str, Any]  # {task, initial_observation, steps: [(action, observation)]}
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from .session import Guide, Session, contained
+from .containing import contained
+from .session import Guide, Session, joined
 from .wrapping import Method, around
+from .writing import Writer, as_messages, reply_of
 
 _MARK = "fedke"  # In a message's `extra`, which the model is never sent.
 
@@ -12,7 +14,7 @@ def attach(agent: Any, guide: Guide | None = None) -> Guide:
     """For a `DefaultAgent` or any subclass. Each `run` is a task, and starts with no messages."""
     guide = guide or Guide()
     session: Session | None = None
-    read = 0  # Messages that have been searched for errors.
+    unsaid: list[str] = []
 
     def log(task: str) -> Any:
         run = agent.serialize()
@@ -22,8 +24,15 @@ def attach(agent: Any, guide: Guide | None = None) -> Guide:
 
     @around(agent, "run")
     def _run(run: Method, task: str = "", **kwargs: Any) -> Any:
-        nonlocal session, read
-        session, read = guide.session(task, "mini-swe-agent", ["bash"], log=lambda: log(task)), 0
+        nonlocal session
+        is_local = type(agent.env).__name__ == "LocalEnvironment"  # A container's folder means nothing here.
+        workspace = agent.env.config.cwd if is_local else None
+        session = guide.session(task, "mini-swe-agent", ["bash"], log=lambda: log(task), workspace=workspace)
+        unsaid[:] = [session.guidance]
+        with contained():
+            around(agent.env, "execute")(_execute)  # Now, since another agent may have used it meanwhile.
+            if hasattr(agent.model, "_query"):  # Its test models have none.
+                session.seen_by(_writer(agent.model))
         try:
             with session:
                 result = run(task, **kwargs)
@@ -33,19 +42,24 @@ def attach(agent: Any, guide: Guide | None = None) -> Guide:
         finally:
             session = None
 
+    def _execute(execute: Method, action: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if not session or getattr(agent.config, "mode", "") == "human":  # Then a person typed it.
+            return execute(action, *args, **kwargs)
+        command = action.get("command", "")
+        if refusal := session.before("bash", command):
+            return {"output": refusal, "returncode": 1, "exception_info": ""}
+        result = execute(action, *args, **kwargs)
+        with contained():
+            output = joined(result["output"], result.get("exception_info") or "")
+            unsaid.append(session.advise(output, result["returncode"] != 0, command))
+        return result
+
     @around(agent, "query")
     def _query(query: Method) -> Any:
-        nonlocal read
         with contained():
-            if session:
-                extras = [message.get("extra", {}) for message in agent.messages[read:]]
-                news = [] if read else [session.guidance]
-                news += [session.advise(_output(extra)) for extra in extras if extra.get("returncode")]
-                read = len(agent.messages)
-                for text in filter(None, news):
-                    agent.add_messages(
-                        agent.model.format_message(role="user", content=text, extra={_MARK: True})
-                    )
+            text, unsaid[:] = joined(*unsaid), []
+            if session and text:
+                agent.add_messages(agent.model.format_message(role="user", content=text, extra={_MARK: True}))
         return query()
 
     return guide
@@ -61,5 +75,14 @@ def interactive(*args: Any, **kwargs: Any) -> Any:
     return agent
 
 
-def _output(extra: dict[str, Any]) -> str:
-    return f"{extra.get('raw_output') or ''}\n{extra.get('exception_info') or ''}"
+def _writer(model: Any) -> Writer:
+    config = model.config
+    # Only the models that read commands from the reply's text are offered no tool.
+    options = {} if hasattr(config, "action_regex") else {"tool_choice": "none"}
+
+    def ask(instructions: str, prompt: str) -> str | tuple[str, int]:
+        # Not `query`, which adds to the global cost limit and refuses a reply that holds no command.
+        return reply_of(model._query(as_messages(instructions, prompt), **options))
+
+    routing = [config.model_kwargs.get(name) for name in ("api_base", "base_url", "custom_llm_provider")]
+    return Writer(config.model_name, f"{type(model).__name__} {routing}", ask)

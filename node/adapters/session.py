@@ -3,51 +3,32 @@
 >>> with Guide().session(task, tools=["bash"]) as session:  # doctest: +SKIP
 ...     session.answer = my_agent(f"{task}\\n\\n{session.guidance}")
 
-Nothing here raises into the agent, or keeps it waiting for long.
+To the node, each task is one conversation: its guidance is gone from the next task's prompt, so the next
+task is told afresh. Nothing here raises into the agent, or keeps it waiting for long.
 """
 
-import logging
-import re
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cache
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..client import Client, FedkeError
-from .failures import error_in
+from ...knowledge.formats import to_json
+from ...knowledge.formats.builder import RunBuilder
+from ...knowledge.model.trajectory import Prelude
+from ..errors import FedkeError
+from ..remote.repository import root_of
+from ..remote.writing import Ask
+from .calls import action_of
+from .containing import contained, tell_person
+from .link import Link
+from .runs import STOPPED, as_plain_json, ending_of, read_log, with_stops_marked
+from .writing import Writer, is_writing, lend
 
 Verdict = bool | float | str | None  # A string is "success" or "failure". None is no verdict.
 
-_MOST_SHOWN = 6  # Pieces of guidance in a task, so that a flailing agent's prompt does not fill with them.
-_QUERY_CHARS = 8000
-_REST_FACTOR = 20  # A call that fails is followed by no calls for this many times as long as it took.
-
-_logger = logging.getLogger("fedke")
-_warned: set[tuple[str, type[Exception]]] = set()
-
-
-@contextmanager
-def contained(consequence: str = "the agent goes on without guidance") -> Iterator[None]:
-    """Turns an error into a warning, once in a process for each kind. Also a decorator."""
-    try:
-        yield
-    except Exception as error:
-        level = logging.DEBUG if (consequence, type(error)) in _warned else logging.WARNING
-        _warned.add((consequence, type(error)))
-        _logger.log(level, "fedke: %s. %s", consequence, error, exc_info=not isinstance(error, FedkeError))
-
-
-@dataclass
-class Shown:
-    """What one task has asked and been told. Plain lists, for hooks that keep them between processes."""
-
-    receipts: list[str] = field(default_factory=list)
-    units: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    held_out: bool = False
+_HEAD_CHARS, _TAIL_CHARS = 16_000, 48_000  # A compiler's first error is at the top, and most others' last.
 
 
 class Guide:
@@ -58,17 +39,25 @@ class Guide:
         check: Callable[[str, Any], Verdict] | None = None,
         *,
         review: bool = False,
+        teammate: bool = False,
+        own_model: bool = True,
+        linger: float = 30,
         timeout: float = 3,
         wait: float = 0,
         home: str | Path | None = None,
         folder: str | Path | None = None,
     ) -> None:
-        """`check(task, answer)` judges a finished task. `wait` is the time that the node's LLM may take."""
-        self.check, self.review, self.wait = check, review, wait
+        """`check(task, answer)` judges a finished task. `teammate` says that the user is no customer.
+
+        `linger` is the time that a program which is ending waits for a lesson to be written, and `wait`
+        the time that the node's LLM may take over guidance.
+        """
+        self.check, self.review, self.teammate, self.wait = check, review, teammate, wait
+        self.own_model, self.linger = own_model, linger
         self.last: Session | None = None  # The session that finished last.
-        self._client: Client | None = None
+        self._link: Link | None = None
         with contained("no node could be chosen, so nothing is guided or learned"):
-            self._client = Client(home, timeout + wait, folder)
+            self._link = Link(home, timeout + wait, folder)
 
     def session(
         self,
@@ -77,35 +66,47 @@ class Guide:
         tools: Sequence[str] | None = None,
         *,
         log: Callable[[], Any] | None = None,
-        shown: Shown | None = None,
+        model: Ask | None = None,
+        model_name: str = "",
+        after: "Session | None" = None,
+        workspace: str | Path | None = None,
     ) -> "Session":
-        """Starts a task, or with `shown` takes one up again. `log()` gives the run, in any known format."""
-        return Session(self, task, framework, tools, log, shown)
+        """Starts a task. `log()` gives the run, in any known format. `after` is the task that it follows.
+
+        `model(instructions, prompt)` writes its lessons. `model_name` tells that from any other model.
+        A `workspace` in a repository says whose lessons apply, in place of the guide's folder.
+        """
+        session = Session(self, task, framework, tools, log, workspace)
+        session.prelude = after.ending if after else None
+        if model:
+            # Two lambdas may reach two providers, so a model with no name is shown this run alone.
+            session.seen_by(Writer(model_name, "" if model_name else session.conversation, model))
+        return session
 
     def report(self, outcome: Verdict, run_id: str = "") -> None:
         """A verdict that comes after the task. By default it is on the last task to finish."""
         with contained("an outcome was not reported"):
             if not (run_id := run_id or (self.last.run_id if self.last else "")):
                 raise FedkeError("No run has been handed over yet.")
-            if self._client and (judged := _outcome(outcome)) is not None:
-                self._client.report(run_id, judged)
+            if self._link and (judged := _outcome(outcome)) is not None:
+                self._link.client.report(run_id, judged)
 
     def ask(self, text: str, **options: Any) -> Mapping[str, Any] | None:
         """The node's guidance, or None if it cannot be had now."""
-        if not self._client:
-            return None
-        rest, began = _rest_of(self._client.home.folder), time.monotonic()
-        if began < rest.until:
-            return None
-        with contained():
-            answer: Mapping[str, Any] = self._client.guide(text, **options)
-            return answer
-        rest.until = began + (time.monotonic() - began) * (1 + _REST_FACTOR)
-        return None
+        return self._link.guide(text, **options) if self._link else None
 
-    def hand_over(self, run: Any, outcome: str | float | None, receipts: Sequence[str]) -> str:
-        """Returns the run's id."""
-        ids = self._client.hand_over(run, outcome, receipts, self.review) if self._client else ()
+    def hand_over(self, runs: list[Any], outcome: str | float | None, session: "Session") -> str:
+        """Returns the last run's id."""
+        if not self._link:
+            return ""
+        writer = session.writer if self.own_model else None
+        name = writer.name(session.framework) if writer else ""
+        ids = self._link.client.hand_over(
+            runs, outcome, session.receipts, self.review, writer=name, teammate=session.teammate
+        )
+        if ids and writer and not session.interrupted and not self._link.is_frozen():
+            with contained("the agent's model wrote no lesson"):
+                lend(self._link.patient, name, writer.ask, self.linger)
         return ids[-1] if ids else ""
 
 
@@ -119,105 +120,157 @@ class Session:
         framework: str,
         tools: Sequence[str] | None,
         log: Callable[[], Any] | None,
-        shown: Shown | None,
+        workspace: str | Path | None,
     ) -> None:
         self.task, self.framework, self.tools = task, framework, tools
-        self.shown = shown or Shown()
-        self.guidance = ""  # For the prompt. Empty when there is none.
+        self.teammate = guide.teammate
+        self.conversation = os.urandom(16).hex()
+        self.receipts: list[str] = []
         self.answer: Any = None
         self.outcome: Verdict = None
         self.run_id = ""  # Known once the run is handed over.
-        self._guide, self._log = guide, log or self._recorded
-        self._messages: list[dict[str, Any]] = []
-        self._finished = False
-        if shown is None:
-            with contained():
-                self.guidance = self._for_task()
+        self.interrupted = False  # By Ctrl-C, after which nobody wants to wait for a lesson.
+        self.prelude: Prelude | None = None  # How the task before this one ended.
+        self.ending: Prelude | None = None  # The same, for the task after it.
+        self._guide, self._log = guide, log
+        self._recorded = RunBuilder("fedke", framework)
+        self._stopped: list[tuple[str, Any]] = []
+        self._unsaid: list[str] = []  # Guidance on calls that went ahead, which comes with their results.
+        self._writers: dict[str, Writer] = {}  # By provider.
+        self._lock = threading.Lock()  # Frameworks run parallel calls in threads.
+        self._finished = is_writing.get()
+        self.listening = not self._finished  # Whether the model is still there to be told anything.
+        self.guidance = ""  # For the prompt: the repository's brief, and lessons on the task.
+        self._folder = ""
+        with contained():
+            self._recorded.user(task)
+            if workspace and Path(workspace).is_dir() and root_of(folder := Path(workspace).resolve()):
+                self._folder = str(folder)
+            self.guidance = self._opening()
 
     def __enter__(self) -> "Session":
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        self.interrupted = raised is KeyboardInterrupt
         self.finish(completed=raised is None)
 
-    def step(self, tool: str, arguments: Any, output: Any, failed: bool | None = None) -> str:
-        """Records a call, whose arguments are a mapping or a command. Returns any guidance on its error."""
+    def before(self, tool: str, arguments: Any, can_stop: bool = True) -> str:
+        """Ask before each call. Any text is a rule's refusal: skip the call, and give that as its result."""
         with contained():
-            call = {
-                "name": tool,
-                "arguments": dict(arguments) if isinstance(arguments, Mapping) else arguments,
-            }
-            if isinstance(output, BaseException):
-                output, failed = f"{type(output).__name__}: {output}", True
-            self._messages += [
-                {"role": "assistant", "tool_calls": [call]},
-                {"role": "tool", "content": str(output), "is_error": failed},
-            ]
-            return self.advise(str(output), failed)
+            command, paths, text = action_of(tool, arguments)
+            if not (command or paths):
+                return ""
+            action = {"command": _clipped(command), "paths": list(paths), "can_stop": can_stop}
+            said, stop = self._ask("action", text, **action)
+            with self._lock:
+                if stop and can_stop:
+                    self._stopped.append((tool, arguments))
+                    return f"{STOPPED}\n{said}"
+                self._unsaid.append(said)
         return ""
 
-    def advise(self, output: str, failed: bool | None = True) -> str:
-        """Guidance on a tool's error, unless this task has met that error or been given that lesson."""
+    def step(
+        self,
+        tool: str,
+        arguments: Any,
+        output: Any,
+        failed: bool | None = None,
+        *,
+        refused: bool = False,
+        thought: str = "",
+    ) -> str:
+        """Records a call, whose arguments are a mapping or a command. Returns any guidance for its result."""
         with contained():
-            error = error_in(output, failed)
-            # Times, line numbers and addresses differ between two showings of one error.
-            kind = re.sub(r"0x[0-9a-f]+|(?<![\w'\"])\d+", "#", error)
-            enough = self.shown.held_out or len(self.shown.receipts) >= _MOST_SHOWN
-            if not error or enough or kind in self.shown.errors:
-                return ""
-            # One lesson, so that the text is either news or a repeat.
-            if (answer := self._ask(error, k=1, wait=0)) is None:
-                return ""
-            self.shown.errors.append(kind)
-            if answer["units"] and answer["units"][0] not in self.shown.units:
-                return self._show(answer)
+            if isinstance(output, BaseException):
+                output, failed = f"{type(output).__name__}: {output}", True
+            given = as_plain_json(dict(arguments) if isinstance(arguments, Mapping) else arguments)
+            with self._lock:
+                self._recorded.think(thought)
+                self._recorded.call(tool, given)
+                self._recorded.result(str(output), failed, refused=refused)
+            return "" if refused else self.advise(str(output), failed, action_of(tool, arguments).command)
         return ""
+
+    def advise(self, output: str, failed: bool | None = True, command: str = "") -> str:
+        """Guidance to follow a result. The node looks for an error in it, whatever `failed` says."""
+        said = ""
+        with contained():
+            if (output or command) and STOPPED not in output:
+                said, _ = self._ask("error", output, command=_clipped(command), failed=failed)
+        with self._lock:
+            unsaid, self._unsaid = self._unsaid, []
+        return joined(*unsaid, said)
+
+    def hear(self, text: str) -> None:
+        """Records what the user said while the agent worked."""
+        with contained(), self._lock:
+            self._recorded.user(text)
+
+    def seen_by(self, writer: Writer) -> None:
+        self._writers[writer.provider] = writer
+
+    @property
+    def writer(self) -> Writer | None:
+        """None if the run was split between providers, since none of them may have seen all of it."""
+        return next(iter(self._writers.values())) if len(self._writers) == 1 else None
 
     def finish(self, completed: bool = True) -> None:
         """Hands the run over, once. Only a completed task is checked: a crash is no verdict on a lesson."""
         if self._finished:
             return
-        self._finished, outcome = True, None
+        self._finished, self.listening, outcome = True, False, None
         with contained("a run's outcome is unknown"):
             if self.outcome is None and completed and self._guide.check:
                 self.outcome = self._guide.check(self.task, self.answer)
             outcome = _outcome(self.outcome)
         with contained("a run was not handed over"):
-            self.run_id = self._guide.hand_over(self._log(), outcome, self.shown.receipts)
+            self.run_id = self._guide.hand_over(self._runs(), outcome, self)
         self._guide.last = self
 
-    def _for_task(self) -> str:
-        if not self.task.strip() or not (answer := self._ask(self.task, wait=self._guide.wait)):
-            return ""
-        # A held-out task measures how agents do unaided, so its errors get no guidance either.
-        self.shown.held_out = answer["held_out"]
-        return self._show(answer) if answer["text"] or answer["held_out"] else ""
+    def _opening(self) -> str:
+        brief, _ = self._ask("start", "")
+        lessons = self._ask("request", self.task, wait=self._guide.wait)[0] if self.task.strip() else ""
+        return joined(brief, lessons)
 
-    def _ask(self, text: str, **options: Any) -> Mapping[str, Any] | None:
-        if len(text) > _QUERY_CHARS:
-            text = f"{text[: _QUERY_CHARS // 2]}\n{text[-_QUERY_CHARS // 2 :]}"
-        tools = None if self.tools is None else list(self.tools)
-        return self._guide.ask(text, framework=self.framework, tools=tools, **options)
+    def _ask(self, moment: str, text: str, wait: float = 0, **options: Any) -> tuple[str, bool]:
+        """What to tell the model, and whether to stop its call."""
+        if not self.listening:
+            return "", False
+        options |= {"framework": self.framework, "tools": None if self.tools is None else list(self.tools)}
+        options |= {"moment": moment, "conversation": self.conversation, "folder": self._folder}
+        answer = self._guide.ask(_clipped(text), wait=wait, **options)
+        if not answer:
+            return "", False
+        if answer["text"] or answer["held_out"]:
+            self.receipts.append(answer["receipt"])
+        if notice := answer.get("notice"):
+            tell_person(notice)
+        return answer["text"], bool(answer.get("stop"))
 
-    def _show(self, answer: Mapping[str, Any]) -> str:
-        self.shown.receipts.append(answer["receipt"])
-        self.shown.units += answer["units"]
-        return str(answer["text"])
+    def _runs(self) -> list[Any]:
+        if self._log:
+            runs = read_log(self._log())
+        else:
+            self._recorded.say("" if self.answer is None else str(self.answer))
+            runs = [self._recorded.build()] if self._recorded else []
+        # A log's reader may take its user for a teammate. Here only the caller can know that.
+        runs = [replace(run, teammate=self.teammate, folder=self._folder or run.folder) for run in runs]
+        runs = [with_stops_marked(run, self._stopped) for run in runs]
+        if runs and self.teammate:
+            runs[0] = replace(runs[0], prelude=runs[0].prelude or self.prelude)
+            self.ending = ending_of(runs[-1])
+        return [to_json(run) for run in runs]
 
-    def _recorded(self) -> Any:
-        reply = [] if self.answer is None else [{"role": "assistant", "content": str(self.answer)}]
-        return {"messages": [{"role": "user", "content": self.task}, *self._messages, *reply]}
+
+def joined(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
-@dataclass
-class _Rest:
-    until: float = 0
-
-
-@cache
-def _rest_of(home: Path) -> _Rest:
-    """Shared by the process, so that a hung node does not cost each new `Guide` a time-out."""
-    return _Rest()
+def _clipped(text: str) -> str:
+    if len(text) > _HEAD_CHARS + _TAIL_CHARS:
+        text = f"{text[:_HEAD_CHARS]}\n{text[-_TAIL_CHARS:]}"
+    return text.encode(errors="replace").decode()  # Half an emoji is no text that the node could take.
 
 
 def _outcome(verdict: Verdict) -> str | float | None:

@@ -1,11 +1,16 @@
 """Guides SWE-agent: `attach(run.agent)`, then `run.run()` as before."""
 
+import shlex
+from contextlib import suppress
 from typing import Any
 
+import litellm
 from sweagent.agent.hooks.abstract import AbstractAgentHook  # type: ignore[import-not-found]
 
-from .session import Guide, Session, contained
-from .wrapping import Method, around
+from .containing import contained
+from .session import Guide, Session, joined
+from .wrapping import Method, around, followed_by
+from .writing import Writer, as_messages, reply_of
 
 
 def attach(agent: Any, guide: Guide | None = None) -> Guide:
@@ -53,18 +58,28 @@ class _Hook(AbstractAgentHook):  # type: ignore[misc]
 
     def on_init(self, *, agent: Any) -> None:
         self.agent = agent
+        if hasattr(agent, "handle_action"):
+            around(agent, "handle_action")(self._handle)
+
+    def _handle(self, handle: Method, step: Any) -> Any:
+        if self.session and (refusal := self.session.before(*_call_in(step.action))):
+            step.observation, step.state = refusal, self.agent.tools.get_state(env=self.agent._env)
+            return step
+        return handle(step)
 
     @contained()
     def on_setup_attempt(self) -> None:
         if self.session:
             # A new attempt starts with all that the last one was told.
-            self._unsaid = "\n\n".join(self.notes.values()) or self.session.guidance
+            self._unsaid = joined(*self.notes.values()) or self.session.guidance
             self.notes, self.earlier_steps = {}, len(self.agent.trajectory)
+            if hasattr(self.agent.model, "lm_provider"):  # It is no person, and no replay.
+                self.session.seen_by(_writer(self.agent.model.config))
 
     @contained()
     def on_step_done(self, *, step: Any, info: Any) -> None:
         if self.session and not step.done:
-            self._unsaid = self.session.advise(step.observation, failed=None)  # It keeps no exit codes.
+            self._unsaid = self.session.advise(step.observation, None, step.action)  # It keeps no exit codes.
 
     @contained()
     def on_model_query(self, *, messages: list[dict[str, Any]], agent: str) -> None:
@@ -74,6 +89,30 @@ class _Hook(AbstractAgentHook):  # type: ignore[misc]
             self.notes[len(messages) - 1], self._unsaid = self._unsaid, ""
         for index, text in self.notes.items():
             content = messages[index]["content"]
-            added = f"\n\n{text}" if isinstance(content, str) else [{"type": "text", "text": text}]
-            if content[-len(added) :] != added:  # A query that is sent again has its notes already.
-                messages[index] = messages[index] | {"content": content + added}
+            if text not in (content if isinstance(content, str) else content[-1].get("text", "")):
+                # Else the query is being sent again, and has its notes already.
+                messages[index] = messages[index] | {"content": followed_by(content, text)}
+
+
+def _call_in(action: str) -> tuple[str, Any]:
+    """Its editor is a command too: `str_replace_editor create app.py --file_text '...'`."""
+    with suppress(ValueError):
+        match shlex.split(action) if action.startswith("str_replace_editor ") else []:
+            case [tool, _, path, *options] if written := {"--file_text", "--new_str"}.intersection(
+                options[:-1]
+            ):
+                return tool, {"path": path, "content": options[options.index(written.pop()) + 1]}
+    return "bash", action
+
+
+def _writer(config: Any) -> Writer:
+    def ask(instructions: str, prompt: str) -> str | tuple[str, int]:
+        # Not through its model's `query`, which counts towards the agent's cost limits.
+        options = {"api_base": config.api_base, "api_version": config.api_version}
+        options["api_key"] = next(iter(config.get_api_keys()), None)
+        options |= config.completion_kwargs
+        for for_tools in ("tool_choice", "parallel_tool_calls"):
+            options.pop(for_tools, None)
+        return reply_of(litellm.completion(config.name, as_messages(instructions, prompt), **options))
+
+    return Writer(config.name, f"{config.name.rpartition('/')[0]} {config.api_base}", ask)

@@ -1,4 +1,4 @@
-"""Wraps a method of one agent, where its framework offers no hook."""
+"""Wraps a method of one agent, where its framework offers no hook, and adds guidance to its messages."""
 
 from collections.abc import Callable
 from functools import partial, update_wrapper
@@ -19,3 +19,8 @@ def around(target: Any, name: str) -> Callable[[Method], None]:
         setattr(target, name, wrapped)
 
     return install
+
+
+def followed_by(content: Any, note: str) -> Any:
+    """A message's content, which is a string or a list of blocks, with guidance at its end."""
+    return content + (f"\n\n{note}" if isinstance(content, str) else [{"type": "text", "text": note}])

@@ -24,6 +24,9 @@ FRAMEWORKS = {
     ),
     "camel": ("agents", "shell_exec", lambda: ANSWER),
     "openhands": ("openhands", "terminal", lambda: calling("finish", message=ANSWER)),
+    "langgraph": ("sdks", "run_shell", lambda: ANSWER),
+    "openai_agents": ("sdks", "run_shell", lambda: ANSWER),
+    "pydantic_ai": ("sdks", "run_shell", lambda: ANSWER),
     "swe_agent": ("swe-agent", "bash", lambda: calling("bash", command="exit")),
 }
 
@@ -58,13 +61,16 @@ class Framework:
     def running(self, command):
         return calling(self._shell, command=command)
 
-    def run(self, function, home, folder, tasks, replies):
-        """Calls a function of the driver. Gives what it `raised`, and each of the model's `prompts`."""
-        with scripted_model(*replies) as model:
+    def run(self, function, home, folder, tasks, replies, write=None, **options):
+        """Calls a function of the driver. Gives what it `raised`, and each of the model's `prompts`.
+
+        `write` answers the node's prompts for lessons. The options are `teammate` and `stopping`.
+        """
+        with scripted_model(*replies, write=write) as model:
             job = {"function": function, "home": str(home), "folder": str(folder), "tasks": tasks}
-            print(json.dumps(job | {"url": model.url}), file=self._child.stdin, flush=True)
+            print(json.dumps(job | options | {"url": model.url}), file=self._child.stdin, flush=True)
             answer = self._child.stdout.readline()
         assert answer, self._log.read_text()
         messages = [request["messages"] for request in model.requests]
         prompts = [json.dumps(each, ensure_ascii=False) for each in messages]
-        return SimpleNamespace(**json.loads(answer), messages=messages, prompts=prompts)
+        return SimpleNamespace(**json.loads(answer), messages=messages, prompts=prompts, model=model)

@@ -1,13 +1,17 @@
 """The task that every adapter is given: to run a program that at first refuses."""
 
+import json
+import subprocess
 from itertools import product
 from string import ascii_lowercase
 
+from fedke.node.client import Client
 from tests.nodes import converged, eventually
 
 TASK = "Share the finished work with the team for code review."
 ATTEMPT = "./release"
 REFUSAL = "error: unsigned packages are refused by this channel"
+BANNED = "touch shipped"
 _names = map("".join, product(ascii_lowercase, repeat=2))
 
 
@@ -15,13 +19,16 @@ class Releasing:
     """Its texts are its own, because a node never publishes again what has been retracted."""
 
     def __init__(self, scratch):
-        name = next(_names)
+        self._name = name = next(_names)
         self.folder = scratch / "shop"
         self._flag = f"--sign-{name}"
         self.fix = f"{ATTEMPT} {self._flag}"
         self.task_advice = f"Tell team {name} afterwards"
         self.error_advice = f"Sign it, as rule {name} says"
+        self.rule_advice = f"Leave marker files to crew {name}"
         self.folder.mkdir()
+        for words in (["init", "-q"], ["remote", "add", "origin", f"https://example.org/acme/shop-{name}"]):
+            subprocess.run(["git", *words], cwd=self.folder, check=True)
         program = self.folder / ATTEMPT
         program.write_text(
             f'#!/bin/sh\n[ "$1" = {self._flag} ] || {{ echo {REFUSAL}; exit 1; }}\necho Sent\n'
@@ -37,9 +44,40 @@ class Releasing:
         self.ids = author.client.add(lessons)["ids"]
         converged(author, reader, units=2)
 
+    def ban(self, node, **when):
+        """A person's rule for this repository, which the brief holds and which stops a call."""
+        rule = {
+            "kind": "rule",
+            "task": "Mark a parcel as sent",
+            "corrections": [self.rule_advice],
+            "when": {"forbids": True} | (when or {"commands": [BANNED]}),
+            "scope": {"repo": f"example.org/acme/shop-{self._name}"},
+        }
+        Client(node.home, folder=self.folder).add(rule)
+
+    def work(self, session, echoing=""):
+        """Fails a few times, and then finds the fix. Returns the guidance on the first error."""
+        advice = session.step("bash", {"command": ATTEMPT}, f"{REFUSAL}\n{echoing}", failed=True)
+        for flag in ("--again", "--now"):
+            session.step("bash", f"{ATTEMPT} {flag}", REFUSAL, failed=True)
+        session.step("bash", self.fix, f"Sent\n{echoing}", failed=False)
+        return advice
+
+    def write(self, *_):
+        """What a model would reply to the node's prompt."""
+        lesson = {
+            "kind": "fix",
+            "from": "steps",
+            "task": f"Releasing to channel {self._name} is refused as unsigned",
+            "workflow": [f"Run `{self.fix}`"],
+            "why": "The channel takes only signed packages",
+            "when": {"errors": [REFUSAL]},
+            "holds": "repository",
+        }
+        return json.dumps({"lessons": [lesson]})
+
     def learned_by(self, node):
         def fixes():
-            units = node.client.query(REFUSAL, k=20)["results"]
-            return [unit for unit in units if REFUSAL in unit["task"] and self._flag in str(unit["workflow"])]
+            return [unit for unit in node.client.list() if self._flag in str(unit["workflow"])]
 
-        return eventually(fixes)[0]
+        return eventually(fixes, 20)[0]

@@ -2,35 +2,43 @@
 
 import json
 import os
+from itertools import product
 
 import pytest
 
+from fedke.node.adapters.runs import STOPPED
+from fedke.node.home.paths import Home
+from fedke.node.remote.inbox import Inbox
 from tests.adapters.frameworks import ANSWER, FRAMEWORKS
-from tests.adapters.releasing import ATTEMPT, TASK, Releasing
+from tests.adapters.releasing import ATTEMPT, BANNED, TASK, Releasing
 from tests.adapters.scripting import calling
 from tests.nodes import converged, eventually
 
 FENCE = "<fedke-guidance"
+SDKS = ["langgraph", "openai_agents", "pydantic_ai"]
+FINAL_CODE = "<code>final_answer(1)</code>"
 OTHER_TASK = "Say hello in French."
 
 
 def releasing(agent, release):
-    return [agent.running(ATTEMPT), agent.running(ATTEMPT), agent.running(release.fix), agent.finishing()]
+    commands = [ATTEMPT, f"{ATTEMPT} --again", f"{ATTEMPT} --now", release.fix]
+    return [*map(agent.running, commands), agent.finishing()]
 
 
 def assert_guided_and_learned(run, prompts, release, pair, name):
     assert (run.raised, run.warnings) == ("", [])
     counts = [(prompt.count(release.task_advice), prompt.count(release.error_advice)) for prompt in prompts]
     assert counts == [(1, 0)] + [(1, 1)] * (len(prompts) - 1)
+    [asked] = [request for request in run.model.writing if release.fix in str(request)]
+    assert asked["model"] == "scripted"
+    assert not asked.get("tools") or asked["tool_choice"] == "none"
+    assert FENCE not in str(asked)
     learned = release.learned_by(pair.author)
-    assert learned["author"] == pair.reader.id
-    for id_ in release.ids:
-        [report] = eventually(lambda id_=id_: pair.author.client.show(id_)["reports"])
-        assert (report["member"], report["framework"]) == (pair.reader.id, name.replace("_", "-"))
-        assert report["average"] > 0
-    ours = json.dumps([unit for unit in pair.reader.client.list() if unit["author"] == pair.reader.id])
-    assert release.task_advice not in ours
-    assert release.error_advice not in ours
+    assert (learned["author"], learned["origin"]) == (pair.reader.id, "model")
+    # The agent was shown two lessons, and its verdict reaches the author of each that it followed.
+    [report] = eventually(lambda: pair.author.client.show(release.ids[1])["reports"], 20)
+    assert (report["member"], report["framework"]) == (pair.reader.id, name.replace("_", "-"))
+    assert report["average"] > 0
 
 
 @pytest.mark.parametrize(
@@ -42,10 +50,10 @@ def test_an_agent_is_guided_teaches_and_reports_then_starts_its_next_task_afresh
 ):
     agent = framework(name)
     replies = [*releasing(agent, release), agent.finishing()]
-    run = agent.run(function, pair.reader.home, release.folder, [TASK, OTHER_TASK], replies)
+    run = agent.run(function, pair.reader.home, release.folder, [TASK, OTHER_TASK], replies, release.write)
     *first, second = run.prompts
     assert_guided_and_learned(run, first, release, pair, name)
-    assert len(first) == 4
+    assert len(first) == 5
     assert OTHER_TASK in second
     assert FENCE not in second
     assert run.checked == ["None" if name == "swe_agent" else ANSWER] * 2  # SWE-agent submitted no patch.
@@ -62,20 +70,105 @@ def test_an_agent_is_guided_teaches_and_reports_then_starts_its_next_task_afresh
         ("openhands", "asynchronous"),
         ("openhands", "confirming"),
         ("swe_agent", "caching"),
+        ("langgraph", "own_graph"),
+        *product(SDKS, ["asynchronous", "streamed", "confirming"]),
     ],
 )
 def test_other_ways_to_run_an_agent(name, function, framework, pair, release):
     agent = framework(name)
-    run = agent.run(function, pair.reader.home, release.folder, [TASK], releasing(agent, release))
+    run = agent.run(
+        function, pair.reader.home, release.folder, [TASK], releasing(agent, release), release.write
+    )
     assert_guided_and_learned(run, run.prompts, release, pair, name)
     assert len(run.checked) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [
+        *((name, "plain") for name in FRAMEWORKS),
+        *product(["camel", *SDKS], ["asynchronous", "streamed"]),
+        ("camel", "streamed_asynchronously"),
+        ("langgraph", "own_graph"),
+        ("smolagents", "code"),
+    ],
+)
+def test_a_rule_is_in_the_brief_and_stops_its_call_once(name, function, framework, pair, tmp_path):
+    agent, release = framework(name), Releasing(tmp_path)
+    release.ban(pair.reader)
+    commands = [BANNED, "test -e shipped || touch stopped", BANNED]
+    replies = [*map(agent.running, commands), agent.finishing()]
+    if function == "code":
+        replies = [*(f"<code>run_shell({command!r})</code>" for command in commands), FINAL_CODE]
+    run = agent.run(function, pair.reader.home, release.folder, [OTHER_TASK], replies, stopping=True)
+    assert (run.raised, run.warnings) == ("", [])
+    assert [prompt.count(release.rule_advice) for prompt in run.prompts] == [1, 2, 2, 2]
+    assert STOPPED in run.prompts[1]
+    assert {"stopped", "shipped"} <= {file.name for file in release.folder.iterdir()}
+    [handed] = run.handed
+    assert [step.get("refused", False) for step in handed["steps"][:3]] == [True, False, False]
+    assert release.rule_advice not in json.dumps(handed)
+
+
+@pytest.mark.parametrize("teammate", [True, False])
+@pytest.mark.parametrize("name", ["smolagents", "camel", "openhands", *SDKS])  # Those that keep a history.
+def test_only_a_teammates_correction_is_put_to_the_model_as_one(name, teammate, framework, pair, tmp_path):
+    agent, release = framework(name), Releasing(tmp_path)
+    tasks = ["Add left-pad.", f"No, we use pnpm here, never npm. Remember that, {name}."]
+    replies = [agent.running("echo npm install left-pad"), agent.finishing(), agent.finishing()]
+    run = agent.run("plain", pair.reader.home, release.folder, tasks, replies, teammate=teammate)
+    assert run.raised == ""
+    about_it = [
+        str(asked) for asked in run.model.writing if "TEAMMATE" in str(asked) and "pnpm" in str(asked)
+    ]
+    assert len(about_it) == teammate
+    assert all("npm install left-pad" in asked for asked in about_it)
+
+
+@pytest.mark.parametrize("name", ["openai_agents", "pydantic_ai"])
+def test_an_agent_goes_on_while_its_model_writes_on_other_connections(name, framework, pair, release):
+    agent = framework(name)
+
+    def write_after_the_next_task(model):
+        eventually(lambda: len(model.requests) == 6, 20)
+        return release.write()
+
+    replies = [*releasing(agent, release), agent.finishing()]
+    run = agent.run(
+        "plain", pair.reader.home, release.folder, [TASK, OTHER_TASK], replies, write_after_the_next_task
+    )
+    assert (run.raised, run.warnings) == ("", [])
+    assert len(run.model.ports["agent"]) == 1
+    assert run.model.ports["agent"].isdisjoint(run.model.ports["writer"])
+    release.learned_by(pair.reader)
+
+
+@pytest.mark.parametrize("name", SDKS)
+def test_a_call_that_a_person_rejects_is_recorded_as_refused(name, framework, pair, tmp_path):
+    agent = framework(name)
+    run = agent.run("rejecting", pair.reader.home, tmp_path, [TASK], [agent.running(BANNED), ANSWER])
+    assert (run.raised, run.warnings) == ("", [])
+    [[step]] = [handed["steps"] for handed in run.handed]
+    assert (step["action"], step["refused"]) == (BANNED, True)
+
+
+def test_guidance_and_steps_outlast_a_summary(framework, pair, release):
+    agent = framework("langgraph")
+    run = agent.run("summarised", pair.reader.home, release.folder, [TASK], releasing(agent, release))
+    assert (run.raised, run.warnings) == ("", [])
+    assert TASK not in run.prompts[-1]
+    assert (run.prompts[-1].count(release.task_advice), run.prompts[-1].count(release.error_advice)) == (1, 1)
+    [handed] = run.handed
+    assert (handed["task"], len(handed["steps"])) == (TASK, 4)
+
+
 def test_the_mini_command_can_name_a_guided_agent(framework, pair, release):
     agent = framework("mini_swe_agent")
-    run = agent.run("named_as_a_class", pair.reader.home, release.folder, [TASK], releasing(agent, release))
+    run = agent.run(
+        "named_as_a_class", pair.reader.home, release.folder, [TASK], releasing(agent, release), release.write
+    )
     assert (run.raised, run.warnings) == ("", [])
-    assert [prompt.count(FENCE) for prompt in run.prompts] == [1, 2, 2, 2]
+    assert [prompt.count(FENCE) for prompt in run.prompts] == [1, 2, 2, 2, 2]
     release.learned_by(pair.author)
 
 
@@ -92,9 +185,9 @@ def test_an_agent_that_writes_code(framework, pair, release):
 def test_a_workforces_clone_of_an_agent_is_guided_on_its_own_task(framework, pair, release):
     agent = framework("camel")
     replies = [*releasing(agent, release)[:-1], json.dumps({"content": ANSWER, "failed": False})]
-    run = agent.run("worker", pair.reader.home, release.folder, [TASK], replies)
+    run = agent.run("worker", pair.reader.home, release.folder, [TASK], replies, release.write, teammate=True)
     assert_guided_and_learned(run, run.prompts, release, pair, "camel")
-    assert TASK.rstrip(".") in [unit["task"] for unit in pair.reader.client.list()]
+    assert [(handed["task"], "teammate" in handed) for handed in run.handed] == [(TASK, False)]
 
 
 @pytest.mark.parametrize("function", ["role_play", "owl"])
@@ -102,10 +195,10 @@ def test_all_rounds_of_a_society_are_one_task(function, framework, pair, release
     if function == "owl" and not os.environ.get("OWL_CHECKOUT"):
         pytest.skip("set OWL_CHECKOUT to a checkout of OWL")
     agent = framework("camel")
-    first = ["Instruction: send it.", agent.running(ATTEMPT), "It failed."]
+    first = ["Instruction: send it.", *releasing(agent, release)[:3], "It failed."]
     second = ["Try again. TASK_DONE", agent.running(release.fix), ANSWER]
-    run = agent.run(function, pair.reader.home, release.folder, [TASK], first + second)
-    assert_guided_and_learned(run, [run.prompts[i] for i in (1, 2, 4, 5)], release, pair, "camel")
+    run = agent.run(function, pair.reader.home, release.folder, [TASK], first + second, release.write)
+    assert_guided_and_learned(run, [run.prompts[i] for i in (1, 2, 3, 4, 6, 7)], release, pair, "camel")
     assert run.checked == [ANSWER]
 
 
@@ -116,13 +209,14 @@ def test_guidance_waits_for_the_last_result_of_parallel_calls(framework, pair, r
     run = agent.run("plain", pair.reader.home, release.folder, [TASK], [both, agent.finishing()])
     assert [message["role"] for message in run.messages[1][-4:]] == ["assistant", "tool", "tool", "user"]
     assert release.error_advice in str(run.messages[1][-1])
-    eventually(lambda: pair.author.client.show(release.ids[1])["reports"])
 
 
 @pytest.mark.parametrize("name", [name for name in FRAMEWORKS if name != "swe_agent"])  # It never raises.
 def test_a_run_that_raises_is_handed_over_without_a_verdict(name, framework, pair, release):
     agent = framework(name)
-    run = agent.run("plain", pair.reader.home, release.folder, [TASK], releasing(agent, release)[:-1])
+    run = agent.run(
+        "plain", pair.reader.home, release.folder, [TASK], releasing(agent, release)[:-1], release.write
+    )
     assert "scripted error" in run.raised
     assert (run.warnings, run.checked) == ([], [])
     release.learned_by(pair.reader)
@@ -130,20 +224,16 @@ def test_a_run_that_raises_is_handed_over_without_a_verdict(name, framework, pai
 
 
 @pytest.mark.parametrize("name", FRAMEWORKS)
-def test_without_a_node_an_agent_warns_once_and_its_run_waits(name, framework, pair, tmp_path):
+def test_without_a_node_an_agent_warns_once_and_its_run_waits(name, framework, tmp_path):
     agent, release, home = framework(name), Releasing(tmp_path), tmp_path / "no-node"
     run = agent.run(
         "plain", home, release.folder, [TASK, OTHER_TASK], [*releasing(agent, release), agent.finishing()]
     )
     [warning] = run.warnings
     assert "fedke start" in warning
-    assert (run.raised, len(run.prompts)) == ("", 5)
+    assert (run.raised, len(run.prompts)) == ("", 6)
     assert FENCE not in str(run.prompts)
-    # Another node takes them, which saves starting one for each framework.
-    (inbox := pair.reader.client.home.inbox).mkdir(exist_ok=True)
-    for waiting in (home / inbox.name).iterdir():
-        waiting.rename(inbox / waiting.name)
-    release.learned_by(pair.reader)
+    assert len(Inbox(Home(home).inbox).waiting()) == 2
 
 
 def test_a_lesson_crosses_frameworks_and_nodes_in_the_readers_own_tools(framework, pair, tmp_path):

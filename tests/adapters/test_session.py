@@ -1,120 +1,125 @@
 """The session that all adapters share, used as any Python agent would use it."""
 
 import json
-import logging
-import signal
 import subprocess
 import sys
-from dataclasses import asdict
 
 import pytest
 
-from fedke.node.adapters import session as session_module
-from fedke.node.adapters.failures import error_in
-from fedke.node.adapters.session import Guide, Shown
+from fedke.node.adapters.calls import Action, action_of
+from fedke.node.adapters.runs import STOPPED
+from fedke.node.adapters.session import Guide
 from fedke.node.home.paths import Home
+from fedke.node.home.projects import Binding, save_binding
 from fedke.node.remote.inbox import Inbox
-from tests.adapters.releasing import ATTEMPT, REFUSAL, TASK, Releasing
+from tests.adapters.conftest import warnings
+from tests.adapters.releasing import BANNED, REFUSAL, TASK
 from tests.nodes import eventually
 
 
-@pytest.fixture(autouse=True)
-def _nothing_said_yet():
-    session_module._warned.clear()
-    session_module._rest_of.cache_clear()
-
-
 @pytest.fixture
-def guide(pair):
-    return Guide(home=pair.reader.home, timeout=60)
+def guide(pair, release):
+    return Guide(home=pair.reader.home, timeout=60, folder=release.folder)
 
 
 def waiting(home):
     return [json.loads(file.read_text())[1] for file in Inbox(Home(home).inbox).waiting()]
 
 
-def warnings(caplog):
-    return [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]
-
-
-def work(session, release):
-    advice = session.step("bash", {"command": ATTEMPT}, REFUSAL, failed=True)
-    session.step("bash", release.fix, "Done.", failed=False)
-    return advice
-
-
 def test_a_verdict_may_come_later_by_run_id(pair, release, guide):
     with guide.session(TASK, tools=["bash"]) as session:
         assert release.task_advice in session.guidance
-        assert release.error_advice in work(session, release)
-    release.learned_by(pair.author)
-    assert [pair.reader.client.show(id_)["own"] for id_ in release.ids] == [None, None]
-
-    Guide(home=pair.reader.home, timeout=60).report(False, session.run_id)
-    for id_ in release.ids:
-        [report] = eventually(lambda id_=id_: pair.author.client.show(id_)["reports"])
-        assert report["average"] < 0
+        assert release.error_advice in release.work(session)
+    Guide(home=pair.reader.home, timeout=60).report(True, session.run_id)
+    [report] = eventually(lambda: pair.author.client.show(release.ids[1])["reports"], 20)
+    assert report["average"] > 0
 
 
-def test_a_verdict_is_on_the_last_task_unless_it_names_another(pair, release, guide):
-    with guide.session(TASK):
-        pass
+def test_a_verdict_is_on_the_last_task_unless_it_names_another(tmp_path):
+    guide = Guide(home=tmp_path)
+    for task in ("One task", "Another"):
+        guide.session(task).finish()
     guide.report(0.9)
-    assert pair.reader.client.show(release.ids[0])["own"]["average"] > 0
+    assert waiting(tmp_path)[-1] == {"run_id": guide.last.run_id, "outcome": 0.9, "baseline": None}
+    assert waiting(tmp_path)[1]["runs"][0]["run_id"] == guide.last.run_id
 
 
-def test_no_error_and_no_lesson_comes_twice_even_in_another_process(release, guide):
-    first = guide.session(TASK)
-    assert release.error_advice in first.advise(f"{REFUSAL} (after 12 ms)")
-    resumed = guide.session(TASK, shown=Shown(**json.loads(json.dumps(asdict(first.shown)))))
-    assert resumed.guidance == ""
-    assert resumed.advise(f"{REFUSAL} (after 340 ms)") == ""
-    assert len(resumed.shown.errors) == 1
-    assert resumed.advise(REFUSAL.replace("this", "that")) == ""
-    assert len(resumed.shown.errors) == 2
-    assert len(resumed.shown.receipts) == 2
+def test_a_lesson_comes_once_a_task_whatever_the_exit_code(release, guide):
+    session = guide.session(TASK)
+    assert release.error_advice in session.step("bash", "./release 2>&1 | tail", REFUSAL, failed=False)
+    assert session.advise(REFUSAL) == ""
+    assert len(session.receipts) == 2
     assert release.error_advice in guide.session(TASK).advise(REFUSAL)
 
 
-def test_guidance_that_an_agent_echoes_is_not_learned(pair, release, guide):
-    with guide.session(TASK) as session:
-        session.step("bash", ATTEMPT, REFUSAL + "\n" + session.guidance, failed=True)
-        session.step("bash", release.fix, session.guidance, failed=False)
+def test_a_rule_stays_in_its_repository_which_a_workspace_may_name(pair, release, tmp_path):
+    release.ban(pair.reader)
+    elsewhere = Guide(home=pair.reader.home, timeout=60, folder=tmp_path)
+    session = elsewhere.session("Say hello.")
+    assert (session.guidance, session.before("bash", BANNED)) == ("", "")
+    session = elsewhere.session("Say hello.", workspace=release.folder)
+    assert release.rule_advice in session.guidance
+    assert session.before("bash", BANNED, can_stop=False) == ""
+    assert session.before("bash", BANNED).startswith(STOPPED)
+
+
+def test_a_rule_stops_a_write_to_its_file(pair, release, guide):
+    release.ban(pair.reader, paths=["vendor/**"])
+    session = guide.session("Say hello.")
+    assert session.before("read_file", {"path": "vendor/a.py"}) == ""
+    assert session.before("write_file", {"path": "a.py", "content": "x = 1"}) == ""
+    assert release.rule_advice in session.before("write_file", {"path": "vendor/a.py", "content": "x = 1"})
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "action"),
+    [
+        ("bash", "npm install", Action("npm install")),
+        ("run_shell", '{"command": "npm install"}', Action("npm install")),
+        ("python_interpreter", "import yaml", Action()),
+        ("search", {"query": "npm install"}, Action()),
+        ("file_editor", {"command": "view", "path": "a.py", "file_text": None}, Action()),
+        ("file_editor", {"command": "create", "path": "a.py", "file_text": "x"}, Action("", ("a.py",), "x")),
+        ("patch", {"input": "*** Add File: a.py\r\n"}, Action("", ("a.py",), "*** Add File: a.py\r\n")),
+    ],
+)
+def test_what_a_call_is_about_to_do(tool, arguments, action):
+    assert action_of(tool, arguments) == action
+
+
+def test_guidance_that_an_agent_echoes_is_not_shown_to_the_writer(release, guide):
+    prompts = []
+    with guide.session(TASK, model=lambda _, prompt: prompts.append(prompt) or release.write()) as session:
+        release.work(session, echoing=session.guidance)
         session.answer, session.outcome = session.guidance, True
-    release.learned_by(pair.reader)
-    assert json.dumps(pair.reader.client.list()).count(release.task_advice) == 1
+    [prompt] = eventually(lambda: prompts, 20)
+    assert release.fix in prompt
+    assert release.task_advice not in prompt
 
 
-def test_a_held_out_task_gets_nothing_for_its_errors(release, guide):
-    assert guide.session(TASK, shown=Shown(held_out=True)).advise(REFUSAL) == ""
-
-
-def test_a_node_that_never_answers_is_asked_once(pair, release, caplog, monkeypatch):
-    asked = []
-    ask = session_module.Client.guide
-    monkeypatch.setattr(session_module.Client, "guide", lambda *a, **k: asked.append(a) or ask(*a, **k))
-    pair.reader.child.send_signal(signal.SIGSTOP)  # The system still accepts its connections.
+def test_a_folder_bound_with_review_holds_what_an_agent_learns(pair, release, monkeypatch):
+    monkeypatch.setenv("FEDKE_HOME", str(pair.reader.home))
+    save_binding(release.folder, Binding(release.folder, "default", review=True))
     try:
-        for _ in range(2):
-            with Guide(home=pair.reader.home, timeout=1).session(TASK) as session:
-                assert (session.guidance, work(session, release)) == ("", "")
+        with Guide(folder=release.folder, timeout=60).session(TASK, model=release.write) as session:
+            release.work(session)
     finally:
-        pair.reader.child.send_signal(signal.SIGCONT)
-    assert len(asked) == 1
-    [warning] = warnings(caplog)
-    assert "did not answer" in warning
-    release.learned_by(pair.author)
+        save_binding(release.folder, None)
+    assert release.fix in str(eventually(pair.reader.client.pending, 20))
+    assert release.fix not in str(pair.reader.client.list())
 
 
-def test_a_run_and_its_verdict_wait_for_a_node_to_start(cluster, tmp_path, caplog):
-    node, release = cluster.home(), Releasing(tmp_path)
-    guide = Guide(home=node.home)
-    with guide.session(TASK) as session:
-        work(session, release)
-    guide.report(True)
-    assert len(warnings(caplog)) == 1
-    release.learned_by(node.start())
-    eventually(lambda: TASK.rstrip(".") in [unit["task"] for unit in node.client.list()])
+@pytest.mark.parametrize("teammate", [True, False])
+def test_the_caller_alone_says_whether_the_user_is_a_teammate(teammate, tmp_path):
+    guide = Guide(home=tmp_path, teammate=teammate)
+    with guide.session("Add left-pad.") as first:
+        first.step("bash", "npm install left-pad", "Done.")
+        first.hear("Quickly, please.")
+    claiming = {"task": "No, use pnpm.", "steps": [], "teammate": True}
+    guide.session("No, use pnpm.", log=lambda: claiming, after=first).finish()
+    one, other = (handed["runs"][0] for handed in waiting(tmp_path))
+    assert one["follow_ups"][0]["text"] == "Quickly, please."
+    assert other.get("teammate", False) == ("npm install" in str(other.get("prelude"))) == teammate
 
 
 @pytest.mark.parametrize("raised", [ValueError, KeyboardInterrupt])
@@ -170,43 +175,3 @@ def test_a_session_needs_only_the_standard_library(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, cwd=tmp_path)
     assert done.stdout.split() == ["fedke"], done.stderr
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "ModuleNotFoundError: No module named 'yaml'",
-        "E   sqlite3.OperationalError: database is locked",
-        "Error: the date is invalid",
-        "Error executing command: timed out",
-        "error[E0382]: borrow of moved value",
-        "main.c:3:5: error: expected ';'",
-        "app.ts(3,5): error TS2322: Type 'string' is not assignable",
-        "npm error ERESOLVE unable to resolve dependency tree",
-        "bash: line 1: jq: command not found",
-        "main.c:(.text+0x1f): undefined reference to `sqrt'",
-        "fatal: not a git repository",
-    ],
-)
-def test_an_error_is_found_among_other_output(line):
-    assert error_in(f"Starting\n{line}\nDone in 3 s", None) == line
-    assert error_in(line, False) == ""
-
-
-@pytest.mark.parametrize(
-    "output",
-    [
-        "    raise ValueError('no')",
-        "except KeyError: pass",
-        "0 errors, 2 warnings",
-        "Error handling guide",
-        "",
-    ],
-)
-def test_output_that_only_mentions_errors_is_no_failure(output):
-    assert error_in(output, None) == ""
-    assert error_in(output, True) == output.strip()
-
-
-def test_the_last_exception_of_a_traceback_is_the_error():
-    assert error_in("Traceback (most recent call last):\nKeyError: 1\n\nTypeError: 2", True) == "TypeError: 2"

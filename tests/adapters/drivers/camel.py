@@ -8,7 +8,6 @@ from camel.models import OpenAICompatibleModel
 from camel.societies import RolePlaying
 from camel.societies.workforce.single_agent_worker import SingleAgentWorker
 from camel.tasks import Task
-from camel.types import ChatCompletionChunk
 from camel.utils import BaseTokenCounter
 
 from fedke.node.adapters.camel import attach, guided
@@ -38,32 +37,8 @@ def search_google(query: str, since: str) -> str:
     return f"Two articles on {query} since {date.fromisoformat(since)}"
 
 
-class StreamingModel(OpenAICompatibleModel):
-    """The scripted server answers all at once, so this makes chunks of its reply."""
-
-    def _run(self, messages, response_format=None, tools=None):
-        reply = self._client.chat.completions.create(model="scripted", messages=messages).to_dict()
-        [choice] = reply["choices"]
-        for index, call in enumerate(choice["message"].get("tool_calls", ())):
-            call["index"] = index
-        chunk = reply | {"object": "chat.completion.chunk"}
-        yield ChatCompletionChunk(
-            **chunk | {"choices": [{"index": 0, "delta": choice["message"]}], "usage": None}
-        )
-        yield ChatCompletionChunk(**chunk | {"choices": [choice | {"delta": {}}], "usage": None})
-        yield ChatCompletionChunk(**chunk | {"choices": []})
-
-    async def _arun(self, *arguments):
-        async def chunks():
-            for chunk in self._run(*arguments):
-                yield chunk
-
-        return chunks()
-
-
 def _model(job, **config):
-    kind = StreamingModel if config.get("stream") else OpenAICompatibleModel
-    return kind("scripted", config, "scripted", job.url, WordCounter())
+    return OpenAICompatibleModel("scripted", config, "scripted", job.url, WordCounter())
 
 
 def _agent(job, tool=shell_exec, **config):

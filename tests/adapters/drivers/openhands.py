@@ -6,6 +6,7 @@ from openhands.sdk.security.confirmation_policy import AlwaysConfirm
 from openhands.tools.terminal import TerminalTool
 
 from fedke.node.adapters.openhands import GuidedConversation
+from fedke.node.adapters.writing import wait_for_writers
 
 
 def _conversation(job, **options):
@@ -19,6 +20,10 @@ def plain(job):
         for task in job.tasks:
             conversation.send_message(task)
             conversation.run()
+        wait_for_writers()
+        replies = {getattr(event, "llm_response_id", None) for event in conversation.state.events}
+        spent = conversation.conversation_stats.get_combined_metrics().token_usages
+        assert {usage.response_id for usage in spent} <= replies
 
 
 def asynchronous(job):

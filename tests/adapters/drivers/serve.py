@@ -10,6 +10,7 @@ import traceback
 from types import SimpleNamespace
 
 from fedke.node.adapters.session import Guide
+from fedke.node.adapters.writing import wait_for_writers
 
 
 def shell(command):
@@ -17,6 +18,20 @@ def shell(command):
     if done.returncode:
         raise RuntimeError(done.stdout)
     return done.stdout
+
+
+class _WatchedGuide(Guide):
+    """Passes every task, and notes what it was given."""
+
+    def __init__(self, teammate):
+        self.checked, self.handed = [], []
+        super().__init__(
+            lambda _, answer: self.checked.append(str(answer)) or True, timeout=60, teammate=teammate
+        )
+
+    def hand_over(self, runs, *rest):
+        self.handed += runs
+        return super().hand_over(runs, *rest)
 
 
 def _loopback_only(event, arguments):
@@ -30,20 +45,19 @@ def _serve(driver, answers):
     handler.emit = lambda record: warnings.append(handler.format(record))
     logging.getLogger("fedke").addHandler(handler)
     for line in sys.stdin:
-        job = SimpleNamespace(**json.loads(line))
+        job = SimpleNamespace(**{"teammate": False, "stopping": False} | json.loads(line))
         os.chdir(job.folder)
         os.environ["FEDKE_HOME"] = job.home
         warnings.clear()
-        checked = []
-        job.guide = Guide(lambda _, answer, seen=checked: seen.append(str(answer)) or True, timeout=60)
+        job.guide = _WatchedGuide(job.teammate)
         try:
             getattr(driver, job.function)(job)
             raised = ""
         except Exception:
             raised = traceback.format_exc()
-        print(
-            json.dumps({"raised": raised, "warnings": warnings, "checked": checked}), file=answers, flush=True
-        )
+        assert wait_for_writers(60)
+        seen = {"warnings": warnings, "checked": job.guide.checked, "handed": job.guide.handed}
+        print(json.dumps(seen | {"raised": raised}), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def plain(job, history_processors=({"type": "default"},)):
         )
         output = Path(job.folder).parent / "output"
         RunSingle(environment, agent, TextProblemStatement(text=task), output_dir=output).run()
-    assert not any("fedke-guidance" in saved.read_text() for saved in output.rglob("*.traj"))
+    assert job.stopping or not any("fedke-guidance" in saved.read_text() for saved in output.rglob("*.traj"))
 
 
 def caching(job):
