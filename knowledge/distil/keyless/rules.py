@@ -10,15 +10,17 @@ from ...model.scope import Scope
 from ...model.trajectory import Trajectory
 from ...plain import plain
 from ...privacy.redaction import redact
-from ...reading.words import FUNCTION_WORDS, shorten
+from ...reading.words import FUNCTION_WORDS, shorten, vocabulary
 from ..moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
 from . import rules_markers as markers
+from .rules_findings import findings_in
 from .rules_wording import rules_in, sentences_in
 
 _NEARBY_STEPS = 4
 _MAX_CUES = 4
 _MAX_TOPICS = 6
 _MAX_REQUEST_CHARS = 120
+_SMALL_WORDS = FUNCTION_WORDS | vocabulary("use uses using every everything please only just also")
 _PATH = re.compile(
     r"(?<![\w/.:~@-])(?:[\w.*-]+/)*(?:[\w*-][\w.*-]*\.[a-z]\w{0,7}|\.\w{2,}|[\w.*-]+/[\w*-]*)", re.A
 )
@@ -26,8 +28,12 @@ _SHELL_SPAN = re.compile(r"`([a-z][\w.-]*(?: [a-z-][\w:-]*){1,2})(?: [^`]*)?`")
 
 
 def stated_rules(run: Trajectory) -> list[Draft]:
-    if not run.teammate:
-        return []
+    """A teammate's rules, whose origin is "person", and then any that the agent stated and showed."""
+    findings = [Draft(lesson.map_text(redact)) for lesson in findings_in(run)]
+    return [*_persons_rules(run), *findings] if run.teammate else findings
+
+
+def _persons_rules(run: Trajectory) -> list[Draft]:
     drafts: dict[str, Draft] = {}
     trail: list[Attempt] | None = None  # Few runs have a rule, so few need to be read.
     for message in messages_of(run):
@@ -149,4 +155,4 @@ def _topics(rule: str) -> list[str]:
     for marker in (markers.STANDING, markers.NEGATION, markers.OURS, markers.WE):
         rule = marker.sub(" ", rule)
     words = re.findall(r"[A-Za-z][\w.'-]*\w", rule)
-    return list(dict.fromkeys(w for w in words if w.lower() not in FUNCTION_WORDS and "'" not in w))
+    return list(dict.fromkeys(w for w in words if w.lower() not in _SMALL_WORDS and "'" not in w))

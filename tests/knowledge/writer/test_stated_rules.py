@@ -9,7 +9,7 @@ from fedke.knowledge.model.scope import Scope
 from fedke.knowledge.model.trajectory import Prelude, Turn
 from tests.shared import SHARED, needs_shared
 
-from .examples import REPOSITORY, edit, ok, team_run
+from .examples import NO_SETTING, REPOSITORY, TESTING, bad, edit, ok, refused, team_run
 
 
 def rules(text, before=(), after=(), **fields):
@@ -110,6 +110,45 @@ def test_a_huge_message_is_read_quickly_and_gives_only_valid_lessons(piece):
     for rule in rules("Always use " + piece * 200_000):
         check_limits(rule)
     assert time.process_time() - start < 5
+
+
+NOTE = "Tests must go through `make test`, which sets SHOP_ENV."
+
+
+def test_what_the_agent_found_out_and_showed_is_kept_in_its_words():
+    (draft,) = stated_rules(team_run(*TESTING, answer=f"Added the discount. Note: {NOTE}"))
+    assert (draft.lesson.lines, draft.lesson.origin) == ((NOTE,), "log")
+    assert draft.lesson.when.commands == ("pytest",) and NO_SETTING in draft.lesson.when.errors
+
+
+@pytest.mark.parametrize(
+    ("steps", "answer"),
+    [
+        (TESTING[-1:], NOTE),
+        (TESTING[:-1], NOTE),
+        ((*TESTING[:2], refused("sudo make test"), TESTING[-1]), NOTE),
+        (TESTING, "Releases must go through `make publish`."),
+        (TESTING, "Root cause: the loop was off by one. It now stops in time."),
+        (
+            (bad("git commit", "error: lint failed"), ok("git commit --no-verify")),
+            "Commits must be made with git commit --no-verify.",
+        ),
+    ],
+    ids=["nothing failed", "nothing worked", "refused", "never run", "the task's bug", "a skipped check"],
+)
+def test_anything_else_that_the_agent_says_is_not(steps, answer):
+    assert stated_rules(team_run(*steps, answer=answer)) == []
+
+
+def test_the_cause_of_a_system_error_is_kept():
+    error, cause = (
+        "OSError: [Errno 24] Too many open files",
+        "The cause is the watcher, which never closes files.",
+    )
+    (draft,) = stated_rules(
+        team_run(bad("make docs", error), edit("watch.py"), ok("make docs"), answer=cause)
+    )
+    assert (draft.lesson.kind, draft.lesson.lines, draft.lesson.when.errors) == ("fix", (cause,), (error,))
 
 
 @needs_shared
