@@ -58,7 +58,7 @@ def _tasks(header: Record, messages: Iterable[Record]) -> Iterator[Trajectory]:
             if workspace := _WORKSPACE.search(message.prose().partition("</session_context>")[0][:2_000]):
                 session.folder = session.folder or (workspace[1] or workspace[2]).strip()
             yield from session.prompt(_prompt(message))
-        elif message.get("type") == "gemini":
+        elif message.get("type") == "gemini" or message.has("toolCalls"):
             for thought in message.children("thoughts"):
                 session.run.think(thought.text("description"))
             for part in message.blocks():

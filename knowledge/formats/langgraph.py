@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .messages import add_call, output_text
-from .record import Record, as_text
+from .record import Fault, Record, as_text
 from .verdicts import stated_verdict
 
 _TYPES = ("human", "ai", "tool", "system")
@@ -71,4 +71,6 @@ def _conversation(messages: Iterable[Record]) -> RunBuilder:
         elif kind == "tool":
             failed = True if message.get("status") == "error" else None  # "success": the function returned.
             run.result(output_text(message, "content"), failed, call_id=message.label("tool_call_id"))
+        elif kind not in ("system", "remove"):
+            raise Fault(f'{message.path}type must be "human", "ai", "tool" or "system", not {kind[:40]!a}')
     return run

@@ -50,7 +50,7 @@ def _add_part(run: RunBuilder, part: Record) -> None:
         run.say(_typed(part))
     elif kind == "tool":
         state = part.child("state")
-        code = state.child("metadata").get("exit")
-        failed = {"error": True, "completed": bool(code)}.get(state.text("status"))
+        exited_badly = state.child("metadata").get("exit") not in (None, 0, "0")
+        failed = {"error": True, "completed": exited_badly}.get(state.text("status"))
         text = state.text("error") or state.text("output").removeprefix("(no output)")
         run.step(part.text("tool"), state.get("input"), text, failed)

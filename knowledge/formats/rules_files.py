@@ -64,6 +64,8 @@ def lessons_in(text: str, source: str) -> list[Lesson]:
     Raises `UnreadableRun` for an export that was edited into an invalid lesson.
     """
     text = plain(text.replace("\r\n", "\n").replace("\r", "\n"))
+    if not is_export(text):
+        text = text.replace("\xa0", " ")  # Text pasted from a wiki has no-break spaces.
     try:
         lessons = list(exported_lessons(text) if is_export(text) else _written_lessons(text, source))
     except Fault as fault:

@@ -62,7 +62,9 @@ def test_a_page_gives_its_rules_and_procedures_and_nothing_else():
 
 @pytest.mark.parametrize("newline", ["\r\n", "\r", " \n"])
 def test_a_page_as_people_save_it(newline):
-    assert lessons_in("\ufeff" + PAGE.replace("\n", newline), "AGENTS.md") == lessons_in(PAGE, "AGENTS.md")
+    saved = "\ufeff" + PAGE.replace(" ", "\xa0").replace("\n", newline)
+
+    assert lessons_in(saved, "AGENTS.md") == lessons_in(PAGE, "AGENTS.md")
 
 
 @pytest.mark.parametrize(
