@@ -30,7 +30,8 @@ _SUMMARY = re.compile(
     r"|usage: |Could not build wheels"
 )
 _TESTS_FAILED = re.compile(
-    r"\n(?:=.{0,200}\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError|\d+ (?:failed\b|errors? in ))"
+    r"\n(?:=.{0,200}\b[1-9]\d* (?:failed|errors?)\b|FAILED\b|FAIL\b|AssertionError"
+    r"|\d+ (?:failed\b|errors? in ))"
 )
 _PASSED = re.compile(
     r"OK(?: \(.*\))?$|[= ]*\d+ passed\b|Tests: +\d+ passed|test result: ok|Successfully (?:installed|built) "

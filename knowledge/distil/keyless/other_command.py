@@ -6,7 +6,7 @@ from ...reading.edits import file_name
 from ...reading.programs import family
 from ...reading.shell import Command
 from ...reading.words import code
-from .attempts import runs_same_tests
+from .attempts import resembles, runs_same_tests
 from .project import Project
 from .remedy import Recovery, Remedy
 
@@ -30,7 +30,9 @@ def other_command(recovery: Recovery, project: Project) -> Remedy | None:
 def is_run_another_way(recovery: Recovery) -> bool:
     """If so, an install or an edit in between proves nothing: that way may never have had the error."""
     old, new = recovery.before.command, recovery.after.command
-    return bool(old and new and (_launcher(old), _variables(old)) != (_launcher(new), _variables(new)))
+    if not (old and new):
+        return False
+    return _launcher(old) != _launcher(new) or not set(_variables(new)) <= set(_variables(old))
 
 
 def leading_words(command: Command) -> str:
@@ -111,6 +113,11 @@ def _form_of_tests(command: Command) -> list[str]:
 def _other_program(recovery: Recovery, old: Command, new: Command, project: Project) -> Remedy | None:
     """Which of two programs works is a fact about one machine, so the step gives its condition."""
     was, now = _launcher(old), _launcher(new)
+    if old.interprets and new.is_module and was[0] == now[0]:
+        step = f"Run it as a module, with {code(f'{now[0]} -m <package.module>')}, and not by its path"
+        return Remedy((step,), "as a module", ())
+    if was[0] == now[0]:
+        return None
     if new.program != old.program:  # `docker-compose up` became `docker compose up`.
         now += new.core[1 : len(new.core) - len(old.core) + 1]
     while len(was) > 1 and len(now) > 1 and was[-1] == now[-1]:  # Both are `… -m pytest`.
@@ -150,7 +157,8 @@ def _other_options(recovery: Recovery, old: Command, new: Command, project: Proj
     typed = [option for option in now if option not in was]
     dropped = [option for option in was if option not in now]
     # A flag that is only taken away, such as -Werror, was a check; or the error says that it is unknown.
-    if not typed or len(dropped) > len(typed) or len(typed) > 2:
+    is_swap = all(any(resembles(gone, option) for option in typed) for gone in dropped)
+    if not 0 < len(typed) <= 2 or not is_swap:
         return None
     if new.is_test and not runs_same_tests(old, new):
         return None

@@ -58,7 +58,9 @@ def rename(recovery: Recovery, project: Project) -> Remedy | None:
         ):
             steps.insert(0, f"Add {code(change.new)}")
             break
-    return Remedy(tuple(steps), f"{new} for {old}", (new,), is_certain=True, is_an_edit=True)
+    # One module may stand in for only the part of another that this project used, as importlib does for imp.
+    is_certain = bool(owner) or old != name
+    return Remedy(tuple(steps), f"{new} for {old}", (new,), is_certain, is_an_edit=True)
 
 
 def _was_suggested(recovery: Recovery, brought: list[str]) -> bool:

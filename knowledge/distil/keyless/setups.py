@@ -18,7 +18,7 @@ _PACKAGE = re.compile(
     r"(@?[A-Za-z][\w.+-]*(?:(?<=\w)/[\w.-]+)?)(?:\[[\w,-]+\])?((?:[<>=~!]=?|@)[\w.*^~<>=!,-]+)?"
 )
 # Distributions wrap a name in these: python3-yaml, libssl-dev, @types/node.
-_WRAPPING = re.compile(r"^(?:python\d?-|node-|ruby-|lib|@types/)|-(?:dev|devel|bin)$")
+_WRAPPING = re.compile(r"^(?:python3-|node-|ruby-|lib|@types/)|-(?:dev|devel|bin)$")
 _UPGRADES = ("-U", "--upgrade")
 
 

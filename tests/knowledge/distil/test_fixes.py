@@ -139,6 +139,10 @@ TO_BE_AGREED = {
         [bad("docker-compose up db", "sh: 1: docker-compose: not found"), ok("docker compose up db")],
         ["If `docker` is installed, run `docker compose` instead of `docker-compose`"],
     ),
+    "a file that must run as a module": (
+        [crash("ImportError: attempted relative import", "python app/a.py"), ok("python -m app.a")],
+        ["Run it as a module, with `python -m <package.module>`, and not by its path"],
+    ),
     "a launcher": (
         [bad("pytest", f"E   {NO_TOML}"), ok("uv run pytest", "2 passed")],
         ["Run `uv run pytest` instead of `pytest`"],
@@ -283,6 +287,10 @@ HARMFUL = {
     "a protection overridden": [FAILS, ok("pip install pyyaml --break-system-packages"), PASSES],
     "a warning silenced": [bad("cc a.c", "a.c:1:1: error: unused x"), ok("cc -Wno-unused a.c")],
     "a flag taken away": [bad("cc -Werror a.c", "a.c:1:1: error: unused x"), ok("cc a.c")],
+    "a flag taken away as another came": [
+        bad("cc -Werror a.c", "a.c:1:1: error: unused x"),
+        ok("cc -O2 a.c"),
+    ],
     "a test left out": [bad("pytest", UNSET), ok("pytest --ignore tests/test_a.py", "1 passed")],
     "tests picked out": [bad("pytest", UNSET), ok("pytest -k 'not slow'", "1 passed")],
     "a line silenced": [CHECK, edit("f(x)", "f(x)  # type: ignore"), ok("make check")],
