@@ -14,8 +14,10 @@ from fedke.crypto.records import Kind, sign
 from fedke.crypto.seats import Invite, guest_join_body, join_body
 from fedke.knowledge.index.tables import Filter
 from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.scope import Scope
 from fedke.knowledge.model.unit import Unit
 from fedke.knowledge.model.vectors import quantised, to_floats
+from fedke.knowledge.pool.judgements import Judgement
 from fedke.knowledge.pool.settings import Settings
 from fedke.knowledge.pool.utility import ONE, Report
 from fedke.node.storage.replica import Replica
@@ -95,8 +97,12 @@ def live_units(replica):
     return sorted(replica.catalogue.browse(Filter(folded=True), -1, 0), key=lambda entry: entry.id)
 
 
+# The first two are equal, since a label is no part of a scope.
+_SCOPES = (Scope("web", ("#" + "a" * 32,)), Scope("<term>", ("#" + "a" * 32,)), Scope(os="linux"))
+
+
 def near_copies(embedder):
-    """Units of which some fold, some do not, and some fold with two others that do not fold together."""
+    """Units of which some are copies, some cluster, and some are near two others that are far apart."""
     tasks = [
         "Fix a failing build",
         "Repair a broken build",
@@ -105,13 +111,15 @@ def near_copies(embedder):
     ]
     steps = [
         "Clear the cache",
+        "clear the  cache.",
         "Flush the cache",
         "Clear the compiler cache",
-        "Clear the package cache",
         "make clean",
     ]
     lessons = [Lesson(task, (step,)) for task, step in itertools.product(tasks, steps)]
     lessons += [Lesson(f"Pin the compiler to {version}", (f"Use gcc {version}",)) for version in (11, 12)]
+    for scope in _SCOPES:
+        lessons += [replace(lesson, scope=scope) for lesson in lessons[:2] + lessons[5:7]]
     return list(map(Unit, lessons, embedder.embed_lessons(lessons)))
 
 
@@ -128,7 +136,13 @@ def made_up_history(seed, card, units, length=120):
             admin = chance.choice([first, author])
             match chance.choices(list(_ACTS), list(_ACTS.values()))[0]:
                 case "unit":
-                    written.append(author.write(Kind.UNIT, _varied(chance.choice(units), chance).body()))
+                    unit = _varied(chance.choice(units), chance)
+                    written.append(author.write(unit.kind, unit.body()))
+                case "judge":
+                    old, new = (chance.choice(written[-6:]).id for _ in range(2))
+                    claim = chance.choice(["refines", "supersedes", "supersedes", "confirms"])
+                    for judge in chance.sample(authors, chance.choice([1, 1, 2])):
+                        judge.write(Kind.JUDGEMENT, Judgement(claim, old, new * (claim != "confirms")).body())
                 case "report":
                     target, average = chance.choice(written), chance.choice([-1, -0.2, 0, 0.5, 0.5, 1])
                     author.report(
@@ -161,6 +175,7 @@ def made_up_history(seed, card, units, length=120):
 _ACTS = {
     "unit": 30,
     "report": 60,
+    "judge": 15,
     "invite": 4,
     "join": 5,
     "grant": 4,
@@ -174,7 +189,7 @@ _ACTS = {
 
 def _varied(unit, chance):
     """With noise in its vector, so that some pairs lie at the edge of δ."""
-    [vector] = to_floats(unit.vectors.lesson, len(unit.vectors.lesson))
+    [vector] = to_floats(unit.vectors.task, len(unit.vectors.task))
     noise = np.random.default_rng(chance.getrandbits(32)).standard_normal(len(vector)) / len(vector) ** 0.5
-    vectors = replace(unit.vectors, lesson=quantised(vector + chance.choice([0, 0, 0.5]) * noise))
+    vectors = replace(unit.vectors, task=quantised(vector + chance.choice([0, 0, 0.5]) * noise))
     return Unit(replace(unit.lesson, verified=chance.random() < 0.3), vectors)

@@ -1,4 +1,4 @@
-"""The live units with their scores and folding, kept on disk so that a restart derives nothing again."""
+"""The live units with their scores and places, kept on disk so that a restart derives nothing again."""
 
 import logging
 import shutil
@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from ..database import Database, ids_starting, is_disk_trouble
 from ..model.scope import Place
 from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
-from . import cued, judged, search, tables
+from . import cued, judged, placing, search, tables
 from .graph import Graph, checksum
 from .tables import Entry, Voice
 from .update import Updater
@@ -43,8 +42,6 @@ class Catalogue:
         self._graph_file = folder / "graph.hnsw"
         self._dimensions = dimensions
         self._updater: Updater | None = None
-        self._summary = (-1, Summary(0, 0, b""))
-        self._updates = 0
         try:
             self._open()
         except sqlite3.DatabaseError as error:
@@ -94,7 +91,6 @@ class Catalogue:
             updater.settle()
             _write_notes(db, {**notes, "settings": repr(settings)})
         self._updater = updater
-        self._updates += 1
         self._extended(self._graph)
         self._purge()
         # Saving takes time in proportion to the graph, so it waits until a share of it is new.
@@ -213,6 +209,16 @@ class Catalogue:
     def variants(self, unit: bytes, limit: int) -> list[Entry]:
         return self._entries("WHERE parent = ? ORDER BY score DESC, id LIMIT ?", (unit, limit))
 
+    def cluster(self, unit: bytes, limit: int) -> list[Entry]:
+        """Its leader comes first, and what is hidden last."""
+        with self._db.read() as db:
+            return self.get(placing.cluster_of(db, unit, limit))
+
+    def same_advice(self, unit: bytes) -> list[Entry]:
+        """This unit and every live copy of its advice, hidden or not, best first."""
+        clause = "WHERE advice = (SELECT advice FROM units WHERE id = ?) ORDER BY score DESC, id"
+        return self._entries(clause, (unit,))
+
     def starting_with(self, hex_prefix: str, limit: int) -> list[Entry]:
         return self._entries("WHERE id BETWEEN ? AND ? LIMIT ?", (*ids_starting(hex_prefix), limit))
 
@@ -228,19 +234,9 @@ class Catalogue:
             return dict(row for text in fingerprints for row in db.execute(query, (text, author)))
 
     def summary(self) -> Summary:
-        updates, (summarised, summary) = self._updates, self._summary
-        if summarised != updates:
-            digest, pool = sha256(), 0
-            with self._db.read() as db:
-                (units,) = db.execute("SELECT count(*) FROM units").fetchone()
-                query = """SELECT id, score FROM units WHERE parent IS NULL AND +successor IS NULL
-                           ORDER BY score DESC, id"""
-                for unit, score in db.execute(query):
-                    digest.update(unit + score.to_bytes(8, signed=True))
-                    pool += 1
-            summary = Summary(units, pool, digest.digest())
-            self._summary = (updates, summary)
-        return summary
+        with self._db.read() as db:
+            tally = placing.read_tally(db)
+        return Summary(tally.units, tally.visible, tally.digest())
 
     def _entries(self, clause: str, values: Sequence[Any]) -> list[Entry]:
         with self._db.read() as db:

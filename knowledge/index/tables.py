@@ -10,31 +10,47 @@ from typing import Any, Literal, NamedTuple
 from ..model.lesson import Lesson
 from ..model.lesson_json import unpack_lesson
 from ..model.scope import Scope
-from ..model.unit import Unit, Vectors
 from ..model.vectors import Floats, normalised, to_floats
 from ..pool.utility import Report
 from .keywords import all_of, keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 4
+VERSION = 5
+
+_CHANGE = """INSERT INTO changes VALUES (
+    {0}, {1}.id, {1}.score, ifnull({1}.parent, {1}.successor), {1}.advice, {1}.situation);"""
+_WAS, _IS = _CHANGE.format(-1, "old"), _CHANGE.format(1, "new")
 
 SCHEMA = (
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
     # Narrow, because scoring and folding rewrite it. `label` is the unit's number in the other indexes.
     """CREATE TABLE units (
         label INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, author BLOB NOT NULL, seat BLOB,
-        time INTEGER NOT NULL, fingerprint BLOB NOT NULL, family BLOB NOT NULL, verified INTEGER NOT NULL,
+        time INTEGER NOT NULL, fingerprint BLOB NOT NULL, advice BLOB NOT NULL, verified INTEGER NOT NULL,
         framework TEXT NOT NULL, score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB,
-        kind TEXT NOT NULL, scope TEXT NOT NULL, successor BLOB)""",
+        kind TEXT NOT NULL, scope TEXT NOT NULL, successor BLOB, situation BLOB NOT NULL)""",
     "CREATE INDEX replaced_units ON units (successor) WHERE successor IS NOT NULL",
-    "CREATE INDEX units_by_family ON units (family)",
+    "CREATE INDEX units_by_advice ON units (advice)",
+    """CREATE INDEX units_by_situation ON units (situation, score DESC, id)
+       WHERE parent IS NULL AND successor IS NULL""",
     "CREATE INDEX units_by_author ON units (author)",
     "CREATE INDEX units_by_text ON units (fingerprint)",
     "CREATE INDEX units_by_framework ON units (framework, parent, score DESC, id) WHERE framework != ''",
     "CREATE INDEX units_by_rank ON units (parent, score DESC, id)",
+    # For `placing`. It is empty between transactions.
+    "CREATE TABLE changes (sign, id, score, behind, advice, situation)",
+    f"CREATE TRIGGER unit_came AFTER INSERT ON units BEGIN {_IS} END",
+    f"CREATE TRIGGER unit_went AFTER DELETE ON units BEGIN {_WAS} END",
+    f"CREATE TRIGGER unit_moved AFTER UPDATE OF score, parent, successor ON units BEGIN {_WAS} {_IS} END",
+    # `unit` is the best visible one in the situation. `leader` is another situation's key, unless it leads.
+    """CREATE TABLE situations (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, scope TEXT NOT NULL,
+        unit BLOB NOT NULL, score INTEGER NOT NULL, sketch BLOB NOT NULL, leader BLOB)""",
+    "CREATE INDEX situations_by_scope ON situations (scope)",
+    "CREATE INDEX situations_by_leader ON situations (leader) WHERE leader IS NOT NULL",
     """CREATE TABLE contents (
         label INTEGER PRIMARY KEY, vectors BLOB NOT NULL, task_words TEXT NOT NULL, words TEXT NOT NULL,
-        outline BLOB NOT NULL, signs BLOB NOT NULL, lesson TEXT NOT NULL)""",
+        signs BLOB NOT NULL, lesson TEXT NOT NULL)""",
     """CREATE VIRTUAL TABLE keywords USING fts5(
         words, content = contents, content_rowid = label, detail = none, columnsize = 0,
         tokenize = "ascii tokenchars '_'")""",
@@ -90,7 +106,7 @@ class Entry:
     time: int
     score: int
     harmful: bool
-    parent: bytes | None
+    parent: bytes | None  # The unit with the same advice that it is folded under.
     variants: int  # How many units are folded under it.
     lesson: Lesson
     successor: bytes | None = None  # The unit that hides it, by a judgement.
@@ -100,7 +116,7 @@ class Entry:
 
 
 class Filter(NamedTuple):
-    """By default, the pool: every representative, best first."""
+    """By default, the pool: every visible unit, best first."""
 
     words: str = ""
     author: bytes | None = None
@@ -193,16 +209,6 @@ def all_reports(db: sqlite3.Connection, unit: bytes) -> list[Voice]:
         {"unit": unit},
     )
     return [Voice(seat, author, time, Report(unit, *report)) for seat, author, time, *report in rows]
-
-
-def load_unit(db: sqlite3.Connection, unit: bytes) -> Unit:
-    vectors, signs, packed = db.execute(
-        "SELECT vectors, signs, lesson FROM units JOIN contents USING (label) WHERE id = ?", (unit,)
-    ).fetchone()
-    lesson, half = unpack_lesson(packed), len(vectors) // 2
-    width = len(signs) // len(lesson.lines)
-    lines = tuple(signs[at : at + width] for at in range(0, len(signs), width))
-    return Unit(lesson, Vectors(vectors[:half], vectors[half:], lines))
 
 
 def search_vectors(stored: Sequence[bytes], dimensions: int) -> tuple[Floats, Floats]:

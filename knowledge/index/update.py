@@ -1,24 +1,20 @@
-"""Applies a batch of changes to the catalogue's tables, and brings the scores and the folding up to date."""
+"""Applies a batch of changes to the catalogue's tables, and brings the scores and the pool up to date."""
 
 import sqlite3
 from collections.abc import Collection
 from hashlib import sha256
 
-import numpy as np
-
 from ..model.lesson_json import pack_lesson
 from ..model.unit import Unit
-from ..pool.family import Family, Placed
+from ..pool.advice import advice_key
 from ..pool.judgements import Judgement
-from ..pool.redundancy import Profile, outline, profile, redundant
+from ..pool.nearness import situation_key
 from ..pool.settings import Settings
 from ..pool.utility import Rating, Report, rate
 from . import cued, judged, tables
 from .keywords import keywords
+from .placing import Placer
 from .tables import Signed
-
-_KEEP_FAMILIES_OF = 16  # Smaller ones are as quick to read again.
-_KEPT_FAMILIES, _KEPT_PROFILES = 256, 512
 
 
 class Updater:
@@ -27,25 +23,18 @@ class Updater:
     def __init__(self, db: sqlite3.Connection, dimensions: int, settings: Settings) -> None:
         self.settings = settings
         self._db = db
-        self._outline_width = 1 + (dimensions + 63) // 64
-        self._families: dict[bytes, Family] = {}  # Least recently used first, as are the profiles.
-        self._profiles: dict[bytes, Profile] = {}
-        self._unsettled: dict[bytes, Family] = {}
+        self._placer = Placer(db, dimensions, settings.similarity)
         self._reported: set[bytes] = set()
         self._judged: set[bytes] = set()  # Units that came or went, or whose judgements did.
 
     def add_unit(self, signed: Signed, unit: Unit) -> None:
         lesson, vectors = unit.lesson, unit.vectors
-        seen = self._remember(signed.id, profile(unit))
-        shape = outline(seen)
         rating = self._rate(signed.id, signed.seat, lesson.verified)
-        scope = tables.scope_key(lesson.scope)
-        family = sha256(seen.family + scope.encode()).digest()[:16]
-        self._family(family).add(signed.id, rating.score, shape)
         label = self._db.execute(
-            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, NULL)",
-            (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, family,
-             lesson.verified, lesson.framework, rating.score, rating.harmful, lesson.kind, scope),
+            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, NULL, ?)",
+            (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, advice_key(lesson),
+             lesson.verified, lesson.framework, rating.score, rating.harmful, lesson.kind,
+             tables.scope_key(lesson.scope), situation_key(unit)),
         ).lastrowid  # fmt: skip
         assert label is not None
         cued.file(self._db, label, lesson)
@@ -57,8 +46,8 @@ class Updater:
             dict.fromkeys(task_words + keywords("\n".join((*lesson.lines, lesson.why, *lesson.when.texts))))
         )
         self._db.execute(
-            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (label, vectors.task + vectors.lesson, " ".join(task_words), words, shape.tobytes(),
+            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?)",
+            (label, vectors.task + vectors.lesson, " ".join(task_words), words,
              b"".join(vectors.lines), pack_lesson(lesson)),
         )  # fmt: skip
         self._db.execute("INSERT INTO keywords (rowid, words) VALUES (?, ?)", (label, words))
@@ -88,9 +77,7 @@ class Updater:
         for (unit,) in db.execute("SELECT unit FROM reports WHERE id = ?", (record,)).fetchall():
             db.execute("DELETE FROM reports WHERE id = ?", (record,))
             self._reported.add(unit)
-        for label, family in db.execute("SELECT label, family FROM units WHERE id = ?", (record,)).fetchall():
-            self._family(family).remove(record)
-            self._profiles.pop(record, None)
+        for (label,) in db.execute("SELECT label FROM units WHERE id = ?", (record,)).fetchall():
             self._judged.add(record)
             cued.unfile(db, label)
             db.execute("DELETE FROM keywords WHERE rowid = ?", (label,))
@@ -114,10 +101,9 @@ class Updater:
         return dict(self._db.execute(query, {"author": author}))
 
     def start_over(self) -> None:
-        """Scores and folds every unit again, for new settings."""
-        for unit, key, score in self._db.execute("SELECT id, family, score FROM units").fetchall():
-            self._family(key).rescore(unit, score)
-            self._reported.add(unit)
+        """Scores and clusters every unit again, for new settings."""
+        self._placer.start_over()
+        self._reported.update(unit for (unit,) in self._db.execute("SELECT id FROM units"))
 
     def settle(self) -> None:
         for unit in self._reported:
@@ -125,57 +111,15 @@ class Updater:
         self._reported.clear()
         judged.settle(self._db, self._judged)
         self._judged.clear()
-        while self._unsettled:
-            key, family = self._unsettled.popitem()
-            self._db.executemany(
-                "UPDATE units SET parent = :parent WHERE id = :id AND parent IS NOT :parent",
-                ({"id": unit, "parent": parent} for unit, parent in family.settle().items()),
-            )
-            if len(family) >= _KEEP_FAMILIES_OF:
-                self._families[key] = family
-                if len(self._families) > _KEPT_FAMILIES:
-                    del self._families[next(iter(self._families))]
+        self._placer.settle()
 
     def _rescore(self, unit: bytes) -> None:
-        query = "SELECT seat, verified, family, score FROM units WHERE id = ?"
-        for seat, verified, family, score in self._db.execute(query, (unit,)).fetchall():
+        query = "SELECT seat, verified FROM units WHERE id = ?"
+        for seat, verified in self._db.execute(query, (unit,)).fetchall():
             rating = self._rate(unit, seat, verified)
-            if rating.score != score:
-                self._family(family).rescore(unit, rating.score)
             self._db.execute(
                 "UPDATE units SET score = ?, harmful = ? WHERE id = ?", (rating.score, rating.harmful, unit)
             )
 
     def _rate(self, unit: bytes, seat: bytes | None, verified: bool) -> Rating:
         return rate([voice.report for voice in tables.voices(self._db, unit, seat)], verified, self.settings)
-
-    def _family(self, key: bytes) -> Family:
-        """Call it before changing any of the family's rows, so that it is read as it was last settled."""
-        if key not in self._unsettled:
-            self._unsettled[key] = (
-                self._families.pop(key) if key in self._families else self._read_family(key)
-            )
-        return self._unsettled[key]
-
-    def _read_family(self, key: bytes) -> Family:
-        rows = self._db.execute(
-            "SELECT id, score, outline, parent FROM units JOIN contents USING (label) WHERE family = ?",
-            (key,),
-        )
-        return Family(
-            lambda a, b: redundant(self._profile(a), self._profile(b), self.settings),
-            (
-                Placed(unit, score, np.frombuffer(shape, np.uint64).reshape(-1, self._outline_width), parent)
-                for unit, score, shape, parent in rows
-            ),
-        )
-
-    def _profile(self, unit: bytes) -> Profile:
-        kept = self._profiles.pop(unit, None)
-        return self._remember(unit, kept or profile(tables.load_unit(self._db, unit)))
-
-    def _remember(self, unit: bytes, seen: Profile) -> Profile:
-        self._profiles[unit] = seen
-        if len(self._profiles) > _KEPT_PROFILES:
-            del self._profiles[next(iter(self._profiles))]
-        return seen

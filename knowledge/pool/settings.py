@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-RULE_VERSION = 1
+RULE_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
     """The sweep in docs/evaluation.md could not tell these from their neighbours."""
 
-    similarity: int = 750  # δ: the least cosine, of tasks and of lessons, between redundant units.
+    similarity: int = 750  # δ: the least cosine, between the tasks of a cluster's leader and its members.
     rate: int = 300  # η: the weight of the newest report in a running average.
     utility_weight: int = 800  # λ1
     transfer_weight: int = 200  # λ2
@@ -28,5 +28,7 @@ def read_settings(body: Mapping[str, Any]) -> Settings:
     )
 
 
-def asks_for_later_rule(body: Mapping[str, Any]) -> bool:
-    return bool(body.get("rule", RULE_VERSION) != RULE_VERSION)
+def asks_for_later_rule(body: Mapping[str, Any] | None) -> bool:
+    """Of a settings record or a marker. One that names an earlier rule is read under this one."""
+    rule = (body or {}).get("rule")
+    return type(rule) is int and rule > RULE_VERSION

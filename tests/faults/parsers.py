@@ -15,8 +15,9 @@ from fedke.crypto.retractions import read_retraction
 from fedke.knowledge.embedding.model import ModelCard, ModelError, read_card
 from fedke.knowledge.foresight.sharing import read_rule
 from fedke.knowledge.index.keywords import keywords
-from fedke.knowledge.model.unit import Unit, Vectors, read_unit
-from fedke.knowledge.pool.redundancy import outline, profile, redundant
+from fedke.knowledge.model.unit import Vectors, read_unit
+from fedke.knowledge.pool.advice import advice_key
+from fedke.knowledge.pool.nearness import Nearness, situation_key
 from fedke.knowledge.pool.settings import read_settings
 from fedke.knowledge.pool.utility import rate, read_report
 from fedke.node.errors import FedkeError
@@ -24,7 +25,7 @@ from fedke.node.home.backup import restore_backup
 from fedke.node.home.paths import Home
 from fedke.node.remote.access import Access, parse_access
 from fedke.node.remote.export_file import import_records
-from tests.faults.samples import LESSON, bodies
+from tests.faults.samples import bodies
 from tests.history import founder
 
 NAMES = ("packing", "record", "payload", "ticket", "ticket_contents", "access_key", "export", "backup")
@@ -83,10 +84,10 @@ class Parsers:
             if report := read_report(body):
                 assert abs(rate([report, report], True, settings).score) < 2**63
             if unit := read_unit(body, _DIMENSIONS):
-                seen, other = profile(unit), profile(Unit(LESSON, _VECTORS))
-                outline(seen)
+                assert len(advice_key(unit.lesson) + situation_key(unit)) == 32
                 keywords(unit.lesson.task)
-                assert redundant(seen, other, settings) == redundant(other, seen, settings)
+                test = Nearness(settings.similarity, _DIMENSIONS).test
+                assert test(unit.vectors, [_VECTORS]) == test(_VECTORS, [unit.vectors])
 
     def ticket(self, data):
         with suppress(tickets.InvalidTicket):

@@ -48,19 +48,26 @@ def test_any_order_repetition_and_batching_gives_the_naive_pool(tmp_path, embedd
     expected = naive_pool(records)
     for order in range(2):
         replica = deliver(tmp_path / str(order), records, order)
-        assert {entry.id: (entry.score, entry.parent) for entry in live_units(replica)} == expected
+        got = {entry.id: (entry.score, entry.parent, entry.successor) for entry in live_units(replica)}
+        assert got == {id_: placed[:3] for id_, placed in expected.items()}
+        for id_, placed in expected.items():
+            cluster = [entry.id for entry in replica.catalogue.cluster(id_, 1000)]
+            assert id_ in cluster and placed.leader in (cluster[0], None)
         assert replica.catalogue.summary().digest == naive_digest(records)
         replica.rebuild_index()
         assert replica.catalogue.summary().digest == naive_digest(records)
         close_replica(replica)
 
 
-def test_the_histories_exercise_folding_scores_and_removal(embedder, units):
+def test_the_histories_exercise_hiding_clusters_scores_and_removal(embedder, units):
     histories = [made_up_history(seed, embedder.card, units) for seed in range(10)]
-    placed = [place for history in histories for place in naive_pool(history).values()]
-    written = sum(record.kind == "unit" for history in histories for record in history)
-    assert sum(parent is not None for _, parent in placed) > 20
-    assert len({score for score, _ in placed}) > 20
+    pool = {id_: place for history in histories for id_, place in naive_pool(history).items()}
+    placed = list(pool.values())
+    written = sum(record.kind.endswith("unit") for history in histories for record in history)
+    assert sum(place.parent is not None for place in placed) > 20
+    assert sum(place.successor is not None for place in placed) > 10
+    assert sum(pool[place.leader].situation != place.situation for place in placed if place.leader) > 20
+    assert len({place.score for place in placed}) > 20
     assert written / 4 < len(placed) < written * 0.9
 
 

@@ -23,7 +23,7 @@ from ..guide.library import risks_of
 from ..views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
 
 Count = Annotated[int, Field(ge=0, le=2**31)]
-_SHOWN_VARIANTS, _SHOWN_RELATED, _MOMENTS = 20, 5, 200
+_SHOWN_MEMBERS, _SHOWN_RELATED, _MOMENTS = 20, 5, 200
 
 
 class VoiceView(TypedDict):
@@ -58,7 +58,7 @@ class Evidence(UnitView):
     judgements: list[JudgementView]
     concerns: list[str]  # Why it looks risky, if it does.
     own: OwnExperience | None
-    cluster: list[UnitView]  # Its representative, and what is folded under that.
+    cluster: list[UnitView]  # The others for its situation: the visible ones best first, then the hidden.
     related: list[UnitView]
 
 
@@ -91,7 +91,7 @@ class Browsing:
         local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
         own = local.experience_of(entry.id)
         head = entry.parent or entry.id
-        cluster = [*catalogue.get([head]), *catalogue.variants(head, _SHOWN_VARIANTS)]
+        cluster = catalogue.cluster(entry.id, _SHOWN_MEMBERS + 1)
         return {
             **unit_view(entry),
             "utility": rating.utility / ONE,
