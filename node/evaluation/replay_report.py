@@ -44,8 +44,8 @@ def _figures(repeats: Sequence[Repeat]) -> dict[str, int]:
 
 def report(found: dict[str, Any], has_writer: bool) -> list[str]:
     repeats, known, warnings = found["repeats"], found["overcome_before"], found["warnings"]
-    played = f"Replayed {_some(found['runs'], 'run')} of {_some(found['steps'], 'step')} in all"
-    lines = [f"{played}, and learned {_some(found['lessons'], 'lesson')}."]
+    played = f"Replayed {_some(found['runs'], 'run')} ({_some(found['steps'], 'step')})"
+    lines = [f"{played} and learned {_some(found['lessons'], 'lesson')}."]
     if found["unwritten"]:
         lines.append(f"The model failed on {_some(found['unwritten'], 'run')}, which taught nothing.")
     if not repeats["count"]:

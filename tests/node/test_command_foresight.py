@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fedke.knowledge.foresight.commands import forecaster
+from fedke.knowledge.foresight.commands import facts
 from fedke.knowledge.model.trajectory import Step, Trajectory
 from fedke.node.home.paths import Home
 from fedke.node.service.guide.foresight import CommandForesight
@@ -95,12 +95,12 @@ def test_it_outlasts_a_restart_keeps_no_private_term_and_survives_damage(tmp_pat
 
 
 def test_its_memory_is_bounded(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
-    monkeypatch.setattr(forecaster, "MAX_FACTS", 100)
+    monkeypatch.setattr(facts, "MAX_FACTS", 100)
     with closing(CommandForesight(Home(tmp_path))) as first:
         for number in range(60):
             first.learn("", wrong_launcher(number), str)
     with closing(CommandForesight(Home(tmp_path))) as second:
-        assert len(second._forecaster.facts) == 100
+        assert len(second._forecaster.facts.known) == 100
         assert "pytest" in second.warning("", "a", "python -m pytest x.py")
 
 

@@ -19,6 +19,7 @@ class Conversation:
     def __init__(self) -> None:
         self._fates: dict[Shape, _Fate] = {}
         self._changes = self._setups = 0
+        self._met: dict[str, int] = {}  # Each error, with the count of setups when it last came.
         self.last = "start"  # How the last command that did more than look went.
         self.last_error = ""  # Of any such command.
 
@@ -35,10 +36,17 @@ class Conversation:
         """What it failed with last time, if it did."""
         return fate.error if (fate := self._fates.get(shape)) else ""
 
+    def past_of(self, error: str) -> str:
+        if error not in self._met:
+            return "new"
+        return "met before a setup" if self._met[error] < self._setups else "met"
+
     def note(self, line: Line, error: str) -> None:
         """`error` is empty if it worked."""
         self._changes += line.changes
         self._setups += bool(line.setups)
+        if error and (len(self._met) < _MAX_SHAPES or error in self._met):
+            self._met[error] = self._setups
         if line.acts:
             self.last = "-" if error else "+"
             self.last_error = error or self.last_error

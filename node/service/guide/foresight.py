@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ....knowledge.database import Database, is_disk_trouble, with_journals
 from ....knowledge.foresight.commands.conversation import Conversation
+from ....knowledge.foresight.commands.facts import Facts
 from ....knowledge.foresight.commands.forecaster import Forecaster
 from ....knowledge.foresight.commands.remedies import PATIENCE, Result
 from ....knowledge.foresight.commands.runs import commands_of
@@ -105,7 +106,7 @@ class CommandForesight:
         return live
 
     def _save(self, run: str, commands: int) -> None:
-        facts, changed = self._forecaster.facts, self._forecaster.changed
+        facts, changed = self._forecaster.facts.known, self._forecaster.facts.changed
         with self._database.write() as db:
             db.executemany("DELETE FROM facts WHERE key = ?", ((key,) for key in changed))
             rows = ((key, json.dumps(facts[key])) for key in changed if key in facts)
@@ -128,7 +129,7 @@ def _load(path: Path) -> tuple[Database, Forecaster]:
             for table in _TABLES:
                 db.execute(table)
             rows = db.execute("SELECT key, value FROM facts ORDER BY age")
-            facts = [(key, json.loads(value)) for key, value in rows]
+            facts = Facts((key, json.loads(value)) for key, value in rows)
             (record,) = db.execute("SELECT record FROM gate").fetchone() or ("[]",)
         return database, Forecaster(facts, Gate((chance, right) for chance, right in json.loads(record)))
     except BaseException:
