@@ -68,7 +68,7 @@ def test_the_four_moments_and_feedback(shared, kind):
             {"kind": "workflow", "task": task, "workflow": ["Run `./mirror.sh` for the humidity table"]},
             {"kind": "fix", "task": error, "workflow": ["Copy the example configuration first"]},
             {"kind": "rule", "task": "Data", "corrections": ["Never fetch"], "when": ban},
-            {"kind": "fix", "task": "Tables", "workflow": ["Sort the rows"], "when": {"paths": ["*.csv"]}},
+            {"kind": "workflow", "task": "Tables", "workflow": ["Sort the rows"], "when": {"paths": ["*.csv"]}},
         )
         host.model.replies = [
             host.shell("cat sensors.cfg 2>&1 | tail"),
@@ -149,7 +149,8 @@ def test_claude_codes_subagent_is_guided_and_learned_from(shared):
             {"kind": "workflow", "task": task, "workflow": ["Begin with the night shifts"]},
         )
         delegation = {"description": "Audit", "prompt": task, "run_in_background": False}
-        failing = host.shell("test -e mirror.sh.ran || { echo 'KeyError: keepermark'; exit 1; }")
+        (folder / "audit.sh").write_text("test -e mirror.sh.ran || { echo 'KeyError: keepermark'; exit 1; }")
+        failing = host.shell("sh audit.sh")
         steps = [failing, host.shell("touch a"), failing, host.shell("./mirror.sh"), failing]
         host.model.replies = [("Agent", delegation), *steps, "Audited.", "It is done."]
         host.ask(folder, "Hello")

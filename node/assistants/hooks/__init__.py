@@ -67,7 +67,8 @@ def _after_stop(host: Host, event: Event, binding: Binding, notes: Notes) -> Non
         state["model"] = event.model or state["model"]
         state["transcript"] = event.transcript or state["transcript"]
         event = event._replace(model=state["model"], transcript=state["transcript"])
-    if not event.transcript:  # The host saves no session, so there is nothing to learn from.
+    # The host may save no session. And its own helpers, such as the one that compacts, stop but never start.
+    if not event.transcript or (event.subagent and not state["turns"]):
         return
     program = program_that_ran_us(host.program)  # Once we have left it, it is no longer our parent.
     if os.fork():

@@ -156,6 +156,7 @@ def _read(transcript: Path, offset: int) -> tuple[list[Trajectory], int]:
     try:
         tail = read_tail(transcript, offset)
         return tail.runs, tail.offset
-    except (FileNotFoundError, UnreadableRun) as error:  # As when no prompt has been written yet.
-        os.write(2, f"{error}\n".encode(errors="replace"))
+    except UnreadableRun as error:
+        if transcript.exists():  # Else no prompt has been written yet.
+            os.write(2, f"{error}\n".encode(errors="replace"))
         return [], offset
