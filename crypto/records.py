@@ -35,10 +35,11 @@ class Kind(StrEnum):
     SCOPED_UNIT = "scoped unit"
     FEEDBACK = "feedback"
     JUDGEMENT = "judgement"
+    MARKER = "marker"
 
 
 # Format 1's first release knows none of these, and would compute another pool without them.
-CRITICAL_KINDS = frozenset({Kind.SCOPED_UNIT, Kind.JUDGEMENT})
+CRITICAL_KINDS = frozenset({Kind.SCOPED_UNIT, Kind.JUDGEMENT, Kind.MARKER})
 
 # These decide which other records count, so peers exchange them first, and none can be retracted.
 MEMBERSHIP_KINDS = frozenset(

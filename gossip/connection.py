@@ -25,7 +25,7 @@ from .workarounds import MAX_READ_BYTES, WholeReads, fix_window, forget_stream, 
 # What may be read before the door has passed the peer. A peer that we dialled sends the network record.
 MAX_UNPROVEN_BYTES = 64 * 1024
 MAX_UNPROVEN_BYTES_DIALLED = 512 * 1024
-MAX_STREAMS = 40  # Seven, the circuits of both sides, and a few that are closing.
+MAX_STREAMS = 40  # Nine, the circuits of both sides, and a few that are closing.
 NEGOTIATION_SECONDS = 10
 
 _LENGTH_BYTES = 4

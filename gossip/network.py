@@ -9,6 +9,7 @@ import trio
 from ..crypto.membership import Refusal
 from . import dialling, liveness
 from .address_book import AddressBook
+from .agreement import POOL, Agreement, Pool
 from .broadcast import Broadcast
 from .connection import Connection
 from .dialler import Dialler
@@ -33,6 +34,8 @@ class PeerStatistics:
     address: str
     relay: bytes | None  # The member through which it is connected, if not directly.
     in_sync: bool
+    rule: int | None  # These two are as `Agreement` gives them.
+    differs: bool
     # The rest count from the start of this connection.
     bytes_received: int
     round_trips: int
@@ -56,12 +59,17 @@ class Statistics:
 class _Peer:
     connection: Connection
     sync: Sync
+    agreement: Agreement | None
     since: float
     gone: trio.Event
 
 
 class Network:
-    def __init__(self, host: Host, replica: Replica, sync_interval: float = 5.0) -> None:
+    def __init__(
+        self, host: Host, replica: Replica, sync_interval: float = 5.0, pool: Callable[[], Pool] | None = None
+    ) -> None:
+        """`pool` gives what this node makes of its records, for peers to compare. It must not block."""
+        self._pool = pool
         self._host = host
         self._key = host.identity.key
         self._replica = replica
@@ -71,7 +79,8 @@ class Network:
         self._inventory = Inventory(replica)
         self._book = AddressBook(replica, self._key, self._direct, lambda key: self._dialler.afresh(key))
         self._broadcast = Broadcast(host.identity, replica, self._nudge_all)
-        self._door = Door(host, replica, (SYNC, MESHSUB, liveness.PING), self.publish)
+        protocols = (SYNC, MESHSUB, liveness.PING, *([POOL] if pool else []))
+        self._door = Door(host, replica, protocols, self.publish)
         self._relay = Relay(host, self._answer)
         self._dialler: Dialler = Dialler(
             host, self._door, self._book, self._relay, self._connections, self._converse
@@ -101,6 +110,8 @@ class Network:
                     peer.connection.address,
                     peer.connection.wire.relay,
                     peer.sync.in_sync,
+                    peer.agreement.rule if peer.agreement else None,
+                    bool(peer.agreement and peer.agreement.differs),
                     peer.connection.wire.bytes_received,
                     peer.sync.round_trips,
                     peer.sync.downloads.received,
@@ -157,7 +168,10 @@ class Network:
         sync = Sync(
             connection, self._inventory, self._book, self._sync_interval, lambda: self._nudge_all(key)
         )
-        peer = self._peers[key] = _Peer(connection, sync, trio.current_time(), trio.Event())
+        agreement = self._pool and Agreement(
+            connection, self._pool, lambda: sync.in_sync, self._sync_interval
+        )
+        peer = self._peers[key] = _Peer(connection, sync, agreement, trio.current_time(), trio.Event())
         if not connection.wire.relay:
             self._direct.add(key)
         self._dialler.refusals.pop(key, None)
@@ -167,6 +181,9 @@ class Network:
                 nursery.start_soon(self._broadcast.serve, connection, sync.pull_soon)
                 nursery.start_soon(liveness.watch, connection)
                 nursery.start_soon(sync.run)
+                if agreement:
+                    nursery.start_soon(agreement.tell)
+                    nursery.start_soon(agreement.listen)
                 with contained("Remembering a member's addresses"):
                     await self._book.met(connection, told)
         finally:

@@ -69,6 +69,7 @@ class Catalogue:
                 raise sqlite3.DatabaseError("another version wrote it")
             if not sealed and not self._db.is_intact():
                 raise sqlite3.DatabaseError("it is damaged")
+            self._summarise()
             self._load_graph()
             self._purge()
         except sqlite3.DatabaseError:
@@ -91,6 +92,7 @@ class Catalogue:
             updater.settle()
             _write_notes(db, {**notes, "settings": repr(settings)})
         self._updater = updater
+        self._summarise()
         self._extended(self._graph)
         self._purge()
         # Saving takes time in proportion to the graph, so it waits until a share of it is new.
@@ -234,9 +236,13 @@ class Catalogue:
             return dict(row for text in fingerprints for row in db.execute(query, (text, author)))
 
     def summary(self) -> Summary:
+        """As of the last update. It never blocks."""
+        return self._summary
+
+    def _summarise(self) -> None:
         with self._db.read() as db:
             tally = placing.read_tally(db)
-        return Summary(tally.units, tally.visible, tally.digest())
+        self._summary = Summary(tally.units, tally.visible, tally.digest())
 
     def _entries(self, clause: str, values: Sequence[Any]) -> list[Entry]:
         with self._db.read() as db:

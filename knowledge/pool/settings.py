@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-RULE_VERSION = 2
+FIRST_RULE, RULE_VERSION = 1, 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ def read_settings(body: Mapping[str, Any]) -> Settings:
     )
 
 
-def asks_for_later_rule(body: Mapping[str, Any] | None) -> bool:
-    """Of a settings record or a marker. One that names an earlier rule is read under this one."""
+def named_rule(body: Mapping[str, Any] | None) -> int:
+    """Of a settings record or a marker. Settings that name an earlier rule hold under this one too."""
     rule = (body or {}).get("rule")
-    return type(rule) is int and rule > RULE_VERSION
+    return rule if type(rule) is int and rule > FIRST_RULE else FIRST_RULE

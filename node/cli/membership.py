@@ -56,8 +56,12 @@ def invite(arguments: Arguments) -> Result:
 def _link(member: Json) -> str:
     if member["you"]:
         return "this node"
+    if member["must_upgrade"]:
+        return "must upgrade" if member["connected"] else "not connected; must upgrade"
     if not member["connected"]:
         return "not connected"
+    if member["differs"]:
+        return "another pool"
     return "in sync" if member["in_sync"] else "syncing"
 
 

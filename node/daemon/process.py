@@ -24,11 +24,13 @@ from ...crypto.membership import Membership
 from ...crypto.records import InvalidRecord
 from ...crypto.tickets import InvalidTicket
 from ...gossip.addresses import parse
+from ...gossip.agreement import Pool
 from ...gossip.errors import CannotListen, NetworkError
 from ...gossip.host import Host, open_host
 from ...gossip.network import Network
 from ...knowledge.embedding.embedder import Embedder, load_embedder
 from ...knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError, read_card
+from ...knowledge.pool.settings import RULE_VERSION
 from ..api.app import local_application, shared_application
 from ..api.certificate import ensure_certificate
 from ..api.server import listening_socket, serve
@@ -129,7 +131,12 @@ class _Daemon:
         embedder: Embedder,
         ready: Callable[[str], None],
     ) -> None:
-        network = Network(host, replica, self._config.sync_interval)
+        network = Network(
+            host,
+            replica,
+            self._config.sync_interval,
+            lambda: Pool(RULE_VERSION, replica.catalogue.summary().digest),
+        )
         loop = trio.lowlevel.current_trio_token()
         replica.announce = partial(loop.run_sync_soon, network.publish)
         replica.is_shut_out = lambda: network.statistics().is_shut_out
@@ -175,6 +182,10 @@ class _Daemon:
         if not replica.indexer.revision and self._how == "resumed":
             self._say("Rebuilding the index from the records")
         replica.catch_up()
+        try:
+            replica.mark_rule()
+        except sqlite3.OperationalError as error:  # A node on a full disk still answers questions.
+            log.warning("Could not sign the pool rule's marker: %s", error)
         return replica, embedder
 
     def _model_source(self, card: ModelCard | None) -> str:

@@ -19,11 +19,12 @@ from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
 from ...knowledge.model.unit import unit_in
-from ...knowledge.pool.settings import Settings, asks_for_later_rule, read_settings
+from ...knowledge.pool.settings import RULE_VERSION, Settings, named_rule, read_settings
 from ...knowledge.pool.utility import read_report
 from ..errors import FedkeError, NotAllowed
 from . import retracts
 from .indexer import Indexer
+from .markers import Markers
 from .store import Store
 
 _WAITING_BYTES = 16 << 20  # Of records that overtook their author's join. Sync brings any beyond this again.
@@ -44,6 +45,7 @@ class Replica:
     def __init__(self, store: Store, network: Record, identity: Identity, index: Path) -> None:
         self.store = store
         self.identity = identity
+        self.markers = Markers(store)
         self.card: ModelCard = read_card(network)
         self.announce: Callable[[Sequence[bytes]], None] = lambda _: None  # Told of own records, once stored.
         self.is_shut_out: Callable[[], bool] = lambda: False  # A revoked node may have no record of it.
@@ -71,7 +73,13 @@ class Replica:
         """Whether a later version would compute another pool from these records."""
         membership = self.membership
         authors = self.store.authors_of_unknown_critical()
-        return asks_for_later_rule(membership.settings) or any(map(membership.is_member, authors))
+        authors.update(key for key, rule in self.markers.rules().items() if rule > RULE_VERSION)
+        return named_rule(membership.settings) > RULE_VERSION or any(map(membership.is_member, authors))
+
+    def mark_rule(self) -> None:
+        """Puts on record, once, that this node computes today's pool rule."""
+        if self.markers.rules().get(self.identity.key, 0) < RULE_VERSION and self.may_publish():
+            self.publish([(Kind.MARKER, {"rule": RULE_VERSION})])
 
     def retraction_starting(self, hex_prefix: str) -> Retraction | None:
         with self.store.database.read() as db:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -135,11 +136,16 @@ class Store:
         """Each of the author's records, and the one before it."""
         return dict(self._rows("SELECT id, previous FROM records WHERE author = ?", author))
 
+    def last_revision_of(self, kind: str) -> int:
+        return int(self._rows("SELECT ifnull(max(+revision), 0) FROM records WHERE kind = ?", kind)[0][0])
+
     def authors_of_unknown_critical(self) -> set[bytes]:
-        query = (
-            f"SELECT author FROM records WHERE critical AND (format != ? OR kind NOT IN ({marks(len(Kind))}))"
-        )
-        return {author for (author,) in self._rows(query, FORMAT, *Kind)}
+        """It looks only between the known kinds, since every scoped unit is critical too."""
+        query = "SELECT author FROM records INDEXED BY critical_records WHERE critical AND "
+        rows = self._rows(f"{query} format < ?", FORMAT) + self._rows(f"{query} format > ?", FORMAT)
+        for low, high in pairwise(["", *sorted(Kind), b""]):  # SQLite sorts a blob after every text.
+            rows += self._rows(f"{query} format = ? AND kind > ? AND kind < ?", FORMAT, low, high)
+        return {author for (author,) in rows}
 
     def peer_addresses(self) -> dict[bytes, list[str]]:
         rows = self._rows("SELECT key, addresses FROM peers ORDER BY rowid")

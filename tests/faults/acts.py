@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from fedke.crypto.authority import Retract
 from fedke.crypto.records import Kind
+from fedke.knowledge.pool.judgements import Judgement
 from fedke.knowledge.pool.utility import ONE, Report
 from tests.history import live_units
 
@@ -10,7 +12,7 @@ from tests.history import live_units
 def publish(node, chance, units):
     unit = chance.choice(units)
     unit = replace(unit, lesson=replace(unit.lesson, verified=chance.random() < 0.3))
-    node.replica.publish([(Kind.UNIT, unit.body())])
+    node.replica.publish([(unit.kind, unit.body())])
 
 
 def report(node, chance, _):
@@ -20,6 +22,23 @@ def report(node, chance, _):
             chance.choice(live).id, average, chance.randrange(5), chance.choice("ab"), chance.randrange(3)
         )
         node.replica.publish([(Kind.FEEDBACK, voice.body())])
+
+
+def judge(node, chance, _):
+    if len(live := live_units(node.replica)) > 1:
+        old, new = chance.sample(live, 2)
+        said = Judgement(chance.choice(["refines", "supersedes"]), old.id, new.id)
+        node.replica.publish([(Kind.JUDGEMENT, said.body())])
+
+
+def take_back(node, chance, _):
+    if own := node.replica.store.ids_by(node.identity.key, [Kind.JUDGEMENT]):
+        [record] = node.replica.store.get([chance.choice(own)])
+        node.replica.publish([(Kind.RETRACT, Retract(record).body())])
+
+
+def mark(node, *_):
+    node.replica.mark_rule()
 
 
 def retract(node, chance, _):
@@ -42,4 +61,14 @@ def settle_constants(node, chance, _):
 
 
 # Anyone tries any of these, and the node's own verbs refuse what its view does not allow.
-ACTS = {publish: 28, report: 20, retract: 18, grant: 28, revoke: 3, settle_constants: 3}
+ACTS = {
+    publish: 40,
+    report: 20,
+    judge: 16,
+    take_back: 3,
+    mark: 3,
+    retract: 14,
+    grant: 28,
+    revoke: 3,
+    settle_constants: 3,
+}

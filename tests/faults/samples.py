@@ -37,6 +37,7 @@ def bodies(first, vectors):
         Kind.REVOKE: Revoke(bystander.seat, False, (join.id,)).body(),
         Kind.RETRACT: Retract(doomed, rated.id).body(),
         Kind.RULE: _RULE,
+        Kind.MARKER: {"rule": 2},
         Kind.UNIT: unit | {"parents": [rated.id]},
         Kind.FEEDBACK: Report(rated.id, 500_000, 1, "camel", 3, "a note").body(),
     }

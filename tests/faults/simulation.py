@@ -27,7 +27,7 @@ from fedke.node.storage.replica import now
 from tests.faults.acts import ACTS
 from tests.faults.subjects import crash
 from tests.faults.wires import SKEW, EmptyBook, End, Link, Weather, seeded
-from tests.naive import naive_digest
+from tests.naive import digest_of, naive_pool
 from tests.offline import Offline
 
 MAX_PEERS = 6
@@ -219,7 +219,12 @@ class _World:
         held = founder.records()
         for peer in members:
             assert peer.records() == held, "two members hold different records or payloads"
-        expected = naive_digest(held)
+        pool = naive_pool(held)
+        expected = digest_of(pool)
+        for id_, placed in pool.items():
+            self.seen["units hidden behind a copy"] += placed.parent is not None
+            self.seen["units hidden by a judgement"] += placed.successor is not None
+            self.seen["units that follow a leader"] += placed.leader not in (None, id_)
         for peer in members:
             assert peer.node.replica.catalogue.summary().digest == expected, "a pool is not the naive rule's"
 

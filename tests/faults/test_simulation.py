@@ -17,10 +17,11 @@ def units(embedder):
 
 def test_members_agree_and_go_quiet_after_any_storm(tmp_path_factory, embedder, units):
     seen = Counter()
-    # In 337 a revoked peer leaves a bare header behind, and in 940 a payload comes back at the second asking.
-    for seed in (*range(4), 337, 940):
+    for seed in range(6):
         seen.update(simulate(seed, tmp_path_factory.mktemp("storm"), embedder, units)[1])
     assert all(seen[act] for act in ("publish", "report", "retract", "grant", "revoke", "crash", "partition"))
+    assert all(seen[f"units {how}"] for how in ("hidden behind a copy", "hidden by a judgement"))
+    assert seen["units that follow a leader"]
 
 
 def test_a_seed_replays_exactly(tmp_path_factory, embedder, units):

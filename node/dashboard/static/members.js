@@ -26,6 +26,8 @@ function revoke(member) {
 function link(member) {
   if (member.you) return "this node";
   if (member.state !== "active") return h("span", { class: "bad" }, member.state);
+  if (member.must_upgrade) return h("span", { class: member.connected ? "bad" : "soft" }, "must upgrade");
+  if (member.differs) return h("span", { class: "bad" }, "another pool");
   if (!member.connected) return h("span", { class: "soft" }, "not connected");
   if (member.in_sync) return h("span", { class: "good" }, "in sync");
   return h("span", { class: "other" }, `syncing, ${count(member.records_pulled, "record")} fetched`);

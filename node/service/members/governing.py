@@ -12,12 +12,14 @@ from ....crypto.membership import Member, State
 from ....crypto.records import Kind
 from ....crypto.seats import MAX_NAME_CHARS, Invite
 from ....crypto.tickets import Ticket
+from ....knowledge.pool.settings import FIRST_RULE, RULE_VERSION
 from ...errors import FedkeError, NotAllowed
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
 from ...storage.replica import Draft, Replica, now
 from ..link import Link
 from ..views import find_member, node_id, seat_name, timestamp
+from .agreeing import agrees, differs, rule_of
 
 Fraction = Annotated[float | None, Field(ge=0, le=1)]
 _OTHER_DOORS = 3  # Connected members whose addresses a ticket also holds, in case this node is away.
@@ -39,7 +41,10 @@ class MemberView(TypedDict):
     units: int
     you: bool
     connected: bool
-    in_sync: bool  # It holds the same records, and so has the same digest.
+    in_sync: bool  # It holds the same records, and makes the same pool of them.
+    rule: int  # The pool rule that it computes, or last did.
+    must_upgrade: bool
+    differs: bool  # It is connected, and makes another pool of the same records.
     records_pulled: int  # From it, since it connected.
 
 
@@ -78,6 +83,9 @@ class Governing:
         """Every key that ever joined, oldest first."""
         membership, counts = self._replica.membership, self._replica.catalogue.units_by_author()
         peers = {peer.key: peer for peer in self._link.peers()}
+        marked = self._replica.markers.rules()
+        rules = {key: rule_of(peers.get(key), marked.get(key, FIRST_RULE)) for key in membership.members}
+        rules[self._key] = RULE_VERSION
         views: list[MemberView] = [
             {
                 "id": node_id(key),
@@ -89,7 +97,10 @@ class Governing:
                 "units": counts.get(key, 0),
                 "you": key == self._key,
                 "connected": key in peers,
-                "in_sync": key in peers and peers[key].in_sync,
+                "in_sync": key in peers and agrees(peers[key]),
+                "rule": rules[key],
+                "must_upgrade": member.state is State.ACTIVE and rules[key] < RULE_VERSION,
+                "differs": key in peers and differs(peers[key]),
                 "records_pulled": peers[key].records_pulled if key in peers else 0,
             }
             for key, member in membership.members.items()

@@ -10,6 +10,7 @@ from pydantic import Base64Bytes, Field
 from typing_extensions import TypedDict
 
 from ....gossip.network import SYNC_NOW_SECONDS
+from ....knowledge.pool.settings import RULE_VERSION
 from ...errors import FedkeError, NotAllowed
 from ...remote.inbox import Inbox
 from ...storage.replica import Replica
@@ -17,6 +18,7 @@ from ..feedback.audit import Audit
 from ..learn.agents_model import AgentsModel, WriterStatus
 from ..learn.nodes_model import NodesModel, QueueStatus
 from ..link import Link
+from ..members.agreeing import agrees, disagreements
 from ..publish.publisher import Publisher
 from ..views import node_id
 
@@ -30,6 +32,7 @@ class Status(TypedDict):
     units: int
     pool: int
     digest: str
+    rule: int
     network: str
     open: bool
     founder: bool
@@ -70,7 +73,7 @@ class Operating:
         self._audit, self._link, self._queue, self._inbox = audit, link, queue, inbox
 
     def status(self) -> Status:
-        """`units` counts live units, and `pool` representatives. Equal digests mean equal pools."""
+        """`units` counts live units, and `pool` the visible ones. Equal digests mean equal pools."""
         replica, peers = self._replica, self._link.peers()
         membership, summary = replica.membership, replica.catalogue.summary()
         return {
@@ -80,11 +83,12 @@ class Operating:
             "units": summary.units,
             "pool": summary.pool,
             "digest": summary.digest.hex(),
+            "rule": RULE_VERSION,
             "network": membership.id.hex(),
             "open": membership.is_open,
             "founder": membership.founder == replica.identity.key,
             "members": sum(map(membership.is_member, membership.members)),
-            "peers_in_sync": sum(peer.in_sync for peer in peers),
+            "peers_in_sync": sum(map(agrees, peers)),
             "model": replica.card.name,
             "review": self._publisher.reviewing,
             "pending": self._publisher.drafts.count_pending(),
@@ -137,6 +141,7 @@ class Operating:
         replica = self._replica
         if replica.needs_upgrade():
             yield "This network uses features of a later fedke. Upgrade, or this node's pool may differ."
+        yield from disagreements(self._link.peers())
         if not replica.may_publish():
             yield "This node's seat was revoked. To return, start with a new ticket."
         queue = self._queue.status()
