@@ -137,9 +137,12 @@ def home_of(home: StrPath | None = None, folder: StrPath | None = None) -> Home:
 
 
 def bound_elsewhere(folder: StrPath, home: Home | None) -> Binding | None:
-    """The folder's binding, if it is to another network than this home's."""
+    """The folder's binding, if it is to another network than this home's.
+
+    No home stands for the team's node that FEDKE_ACCESS names, which takes the default network's place.
+    """
     binding = binding_of(folder) if os.path.isabs(folder) else None  # noqa: PTH117
-    is_ours = binding and home and binding.home.folder.resolve() == home.folder.resolve()
+    is_ours = binding and binding.home.folder.resolve() == (home or Home()).folder.resolve()
     return None if is_ours else binding
 
 

@@ -138,10 +138,14 @@ class Conversation:
         (self.folder / "built").touch()
 
     def fix_import(self, module):
-        """Steps that teach a lesson even without a verdict."""
         self.bash("python app.py", f"ModuleNotFoundError: No module named '{module}'", failed=True)
         self.bash(f"pip install {module}", f"Successfully installed {module}-1.0")
         self.bash("python app.py", "ok")
+
+    def state_rule(self, program):
+        """A task that teaches a lesson with no model and no verdict."""
+        self.prompt(f"From now on, always use `{program}` to build this repository.")
+        self.bash(program)
 
     def say(self, text):
         self._write("assistant", [{"type": "text", "text": text}])

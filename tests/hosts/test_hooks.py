@@ -66,8 +66,7 @@ def test_guidance_is_short_whatever_the_pool_holds(shared):
 def test_what_hooks_learn_waits_for_review_unless_the_binding_says_otherwise(shared):
     for module, options in (("heldback", []), ("outright", ["--no-review"])):
         talk = Conversation(shared, shared.bind(module, "beta", *options))
-        talk.prompt("Run the app")
-        talk.fix_import(module)
+        talk.state_rule(module)
         talk.stop()
     eventually(lambda: "heldback" in json.dumps(shared.beta.client.pending()))
     eventually(lambda: "outright" in json.dumps(shared.beta.client.list()))
@@ -128,36 +127,18 @@ def test_a_task_that_carries_on_is_handed_over_whole_under_the_same_id(laptop):
     assert len({call["runs"][0]["run_id"] for call in calls}) == 1
 
 
-def test_a_task_that_goes_twice_teaches_each_fix_once_and_counts_once(laptop, team):
+def test_a_task_that_goes_twice_teaches_once_and_counts_once(laptop, team):
     talk = Conversation(laptop, laptop.bind("app", "app", "--no-review", "--check", "test -e passing"))
-    for prompt, module in (("Run the app", "yaml"), ("It still fails", "lxml")):
+    for prompt in ("Build the app. Always use `bazel` in this repository.", "It still fails"):
         talk.prompt(prompt)
-        talk.fix_import(module)
-        talk.build()
+        talk.build("bazel build")
         talk.stop()
         talk.settle()
         (talk.folder / "passing").touch()
     for call in laptop.handed("app"):
         team.founder.learn(**call)
-    tasks = [unit["task"] for unit in team.founder.list()]
-    assert [sum(word in task for task in tasks) for word in ("yaml", "lxml", "Run the app")] == [1, 1, 1]
-    assert team.founder.status()["units"] == 3
+    assert [unit["kind"] for unit in team.founder.list()].count("rule") == 1
     assert [(day["runs"], day["mean"]) for day in team.founder.outcomes()] == [(1, 1)]
-
-
-@pytest.mark.parametrize("options", [["--no-review"], []])
-def test_a_task_that_passes_twice_is_taught_by_its_last_workflow(laptop, team, options):
-    talk = Conversation(laptop, laptop.bind("app", "app", "--check", "true", *options))
-    for prompt, command in (("Build the app", "make all"), ("It still fails", "npm run bundle")):
-        talk.prompt(prompt)
-        talk.build(command)
-        talk.stop()
-        talk.settle()
-    for call in laptop.handed("app"):
-        team.founder.learn(**call)
-    node = team.founder
-    lessons = list(map(node.show, node.guide("Build the app")["units"])) if options else node.pending()
-    assert [lesson["workflow"] for lesson in lessons] == [["Run `make all`", "Run `npm run bundle`"]]
 
 
 def test_it_waits_for_a_transcript_that_lags(laptop):

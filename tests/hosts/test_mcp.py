@@ -157,7 +157,8 @@ def test_nothing_of_one_project_reaches_the_other(shared):
         talk = Conversation(shared, folders[name])
         talk.env = {"CLAUDE_PROJECT_DIR": str(folders[name])}
         assert f"{name}mark_mcp" in context(talk.prompt("Deploy the shop"))
-        talk.fix_import(f"{name}mark_hook")
+        talk.stop()
+        talk.state_rule(f"{name}mark_hook")
         talk.stop()
         talk.settle()
         learned = shared.run(folders[other], "learn", talk.transcript, "--outcome", "success")
@@ -166,7 +167,7 @@ def test_nothing_of_one_project_reaches_the_other(shared):
         # The assistant wanders into the other project in the middle of a task, and back.
         talk.prompt("Compare the two shops")
         talk.folder = folders[other]
-        talk.fix_import(f"{other}mark_visited")
+        talk.state_rule(f"{other}mark_visited")
         assert talk.event("UserPromptSubmit", prompt="Deploy the shop") == {}
         talk.stop()
         talk.folder = folders[name]
@@ -175,8 +176,7 @@ def test_nothing_of_one_project_reaches_the_other(shared):
         talk.transcript.unlink()  # What `learn` makes of such a task is tested below.
 
         logged = Conversation(shared, folders[name])
-        logged.prompt("Run the app")
-        logged.fix_import(f"{name}mark_learn")
+        logged.state_rule(f"{name}mark_learn")
     for name in folders:
         assert shared.run(folders[name], "learn", shared.root / "transcripts", "--yes").returncode == 0
 
@@ -191,9 +191,10 @@ def test_nothing_of_one_project_reaches_the_other(shared):
 
 def test_learn_skips_a_task_that_wandered_into_another_project(laptop):
     talk = Conversation(laptop, laptop.bind("alpha", "alpha"))
-    talk.prompt("Compare the two shops")
+    talk.state_rule("betamark")
+    assert "betamark" in laptop.run(talk.folder, "learn", talk.transcript, "--dry-run").stdout
     talk.folder = laptop.bind("beta", "beta")
-    talk.fix_import("betamark")
+    talk.bash("make")
     assert "betamark" not in laptop.run(laptop.root / "alpha", "learn", talk.transcript, "--dry-run").stdout
 
 

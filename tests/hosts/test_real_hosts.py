@@ -68,7 +68,12 @@ def test_the_four_moments_and_feedback(shared, kind):
             {"kind": "workflow", "task": task, "workflow": ["Run `./mirror.sh` for the humidity table"]},
             {"kind": "fix", "task": error, "workflow": ["Copy the example configuration first"]},
             {"kind": "rule", "task": "Data", "corrections": ["Never fetch"], "when": ban},
-            {"kind": "workflow", "task": "Tables", "workflow": ["Sort the rows"], "when": {"paths": ["*.csv"]}},
+            {
+                "kind": "workflow",
+                "task": "Tables",
+                "workflow": ["Sort the rows"],
+                "when": {"paths": ["*.csv"]},
+            },
         )
         host.model.replies = [
             host.shell("cat sensors.cfg 2>&1 | tail"),
