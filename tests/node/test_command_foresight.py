@@ -60,6 +60,14 @@ def test_it_is_silent_once_the_conversation_has_got_past_the_error(foresight: Co
     assert foresight.warning("", "b", "python report.py") == ""
 
 
+def test_a_failed_cd_is_not_mended_by_changing_what_follows_it(foresight: CommandForesight) -> None:
+    lost = "bash: cd: web: No such file or directory"
+    for number in range(40):
+        steps = ("cd web && python a.py", lost), ("python3 a.py", ""), ("python b.py", "")
+        foresight.learn("", run_of(number, *steps), str)
+    assert foresight.warning("", "a", "cd web && python c.py").endswith("then: leaving out `cd web`.")
+
+
 def test_it_stops_warning_when_the_machine_is_mended(foresight: CommandForesight) -> None:
     for number in range(40):
         foresight.learn("", wrong_launcher(number), str)

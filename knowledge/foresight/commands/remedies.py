@@ -19,6 +19,8 @@ class Result(NamedTuple):
 def remedies(failed: Result, later: Sequence[Result]) -> Iterator[tuple[str, float]]:
     """At most one remedy, in words, with how much one sighting of it counts. A whole one is 1."""
     before, named = failed.line, words_in(failed.error) - FUNCTION_WORDS
+    blamed = (shape for shape, error in before.blame(failed.error).items() if error)
+    lost = next((shape for shape in blamed if shape.level == "folder"), None)
     setups: list[str] = []
     for after, error in later[:PATIENCE]:
         if error == failed.error:
@@ -27,11 +29,13 @@ def remedies(failed: Result, later: Sequence[Result]) -> Iterator[tuple[str, flo
             setups += [setup for setup in after.setups if named & words_in(setup.partition(" ")[2])]
         if error:
             continue
+        if lost:  # The rest of the line never ran, so no change to that was the remedy.
+            if after.lead == before.lead and lost not in after.shapes:
+                yield f"leaving out {code(f'cd {lost.text}')}", 1
+                return
+            continue
         if after.lead == before.lead:
-            lost = [shape for shape in before.shapes if shape.level == "folder" and shape not in after.shapes]
-            if lost and lost[0].text and words_in(lost[0].text) <= named:
-                yield f"leaving out {code(f'cd {lost[0].text}')}", 1
-            elif setups and before.acts and not before.setups and len(setups[-1]) <= _MAX_SETUP_CHARS:
+            if setups and before.acts and not before.setups and len(setups[-1]) <= _MAX_SETUP_CHARS:
                 yield f"running {code(setups[-1])} first", 1
             return
         if before.acts and after.acts and not after.setups and before.targets & after.targets:
