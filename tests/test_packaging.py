@@ -41,4 +41,5 @@ def test_a_wheel_works_as_the_client_alone_and_with_its_dependencies_runs_the_de
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     shown = json.loads(run("demo").stdout)
     assert len(shown["digests"]) == 4 and len(set(shown["digests"].values())) == 1
+    assert shown["guidance"]["stop"] and "pnpm" in shown["guidance"]["text"]
     assert "on_bad_lines" in shown["results"][0]["workflow"][0]

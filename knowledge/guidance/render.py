@@ -122,8 +122,9 @@ def _convention(item: Advice) -> str:
     """On one line, since a brief holds many."""
     lesson = item.lesson
     advice = " ".join(map(_sentence, lesson.lines))
-    parts = [advice if lesson.task.rstrip(".…") in advice else f"{lesson.task.rstrip('.:')}: {advice}"]
+    parts = [advice]
     parts += [f"Why: {_sentence(lesson.why)}"] if lesson.why else []
+    parts += [f"For: {_sentence(lesson.task)}"] if lesson.task.rstrip(".…") not in advice else []
     parts += map(_sentence, _caveats(item))
     source = [item.id.hex()[:_ID_CHARS], lesson.source or item.author, _confirmed(item)]
     return _indented([f"- {' '.join(parts)} [{', '.join(filter(None, source))}]"])

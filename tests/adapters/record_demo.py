@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from datetime import date
@@ -34,39 +33,6 @@ def record_smolagents(folder):
         run = agent.run(task, return_full_result=True).dict()
     # The same steps, without the system prompt that each would repeat.
     return {**run, "steps": agent.memory.get_succinct_steps()}
-
-
-def record_mini_swe_agent(folder):
-    from minisweagent.agents.default import DefaultAgent
-    from minisweagent.environments.local import LocalEnvironment
-    from minisweagent.models.test_models import DeterministicModel, make_output
-
-    prepare = (
-        "git init --bare -b main origin.git && git init -b main shop && cd shop"
-        " && git config user.name demo && git config user.email demo@example.com"
-        " && git remote add origin ../origin.git && git commit --allow-empty -m 'Start the shop'"
-        " && git push -u origin main && git switch -c fix-rounding"
-        " && git commit --allow-empty -m 'Round prices to the cent'"
-    )
-    subprocess.run(prepare, shell=True, cwd=folder, check=True, capture_output=True)
-    os.chdir(folder / "shop")
-    replies = [
-        make_output(thought, [{"command": command}], cost=0)
-        for thought, command in (
-            ("First I will see where we are.", "git status"),
-            ("The work is committed, so I can push.", "git push"),
-            ("A new branch has no upstream yet.", "git push --set-upstream origin fix-rounding"),
-            ("The branch is on the remote.", "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"),
-        )
-    ]
-    agent = DefaultAgent(
-        DeterministicModel(outputs=replies),
-        LocalEnvironment(),
-        system_template="You work in a shell, one command at a time.",
-        instance_template="{{task}}",
-    )
-    agent.run("Push the new git branch to the remote, so that it can be reviewed.")
-    return agent.serialize()
 
 
 def record_tool_loop(_):
@@ -101,7 +67,6 @@ def record_tool_loop(_):
 
 RECORDERS = {
     "smolagents-pandas.json": record_smolagents,
-    "mini-swe-agent-git.traj.json": record_mini_swe_agent,
     "openai-tool-loop.json": record_tool_loop,
 }
 

@@ -77,8 +77,18 @@ def test_an_oversized_request_is_refused_before_it_is_sent(node):
 def test_openapi_describes_every_verb_of_the_client(node):
     _, description = request(node, "/openapi.json", method="GET")
     verbs = {path.removeprefix("/v1/") for path in description["paths"]}
-    client_side = {"call", "close", "hand_over", "export", "import_"}
-    assert {name for name in vars(Client) if name[0] != "_"} - client_side == verbs - {"records", "ingest"}
+    client_side = {
+        "call",
+        "close",
+        "hand_over",
+        "export",
+        "import_",
+        "add_later",
+        "learn_rules",
+        "write_lessons",
+    }
+    behind_those = {"records", "ingest", "rules_file", "next_prompt", "take_reply"}
+    assert {name for name in vars(Client) if name[0] != "_"} - client_side == verbs - behind_those
     assert "text" in description["components"]["schemas"]["QueryRequest"]["required"]
     assert request(node, "/v1/nothing")[0] == 404
 

@@ -17,12 +17,12 @@ def inbox(team):
 
 
 def fail_on_the_first(monkeypatch, error):
-    def distil(run, real=learning.distil):
+    def drafts_of(run, real=learning.drafts_of):
         if run.run_id == "first":
             raise error
         return real(run)
 
-    monkeypatch.setattr(learning, "distil", distil)
+    monkeypatch.setattr(learning, "drafts_of", drafts_of)
 
 
 def test_a_run_that_meets_a_fault_is_set_aside_and_can_be_tried_again(team, inbox, monkeypatch):

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from fedke.node.errors import FedkeError
-from fedke.node.service.learn import distilling
+from fedke.node.service.learn import asking
 from tests.llm_server import llm_server
 from tests.node.test_publishing import TOKEN
 from tests.nodes import eventually
@@ -126,11 +126,11 @@ def test_a_model_that_hangs_blocks_nothing_and_the_run_survives_a_crash(cluster)
 
 
 def test_a_fault_in_distilling_one_run_holds_up_no_other(modelled, monkeypatch):
-    def distil_with(model, run):
-        return {"sound": real(model, run)}[run.run_id]
+    def drafts_in(reply, run, *rest):
+        return {"sound": real(reply, run, *rest)}[run.run_id]
 
-    real, node = distilling.distil_with, modelled.founder
-    monkeypatch.setattr(distilling, "distil_with", distil_with)
+    real, node = asking.drafts_in, modelled.founder
+    monkeypatch.setattr(asking, "drafts_in", drafts_in)
     node.learn([RUN | {"run_id": "odd"}, RUN | {"run_id": "sound"}])
     node.do_chores()
     assert (node.status()["llm"]["failed"], node.status()["units"]) == (1, 1)

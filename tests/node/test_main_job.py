@@ -51,9 +51,10 @@ def test_three_nodes_learn_real_runs_and_each_finds_the_others_lessons(trio):
     taught = []
     for node, folder in zip(trio, ("swe-agent", "smolagents", "openai-messages"), strict=True):
         runs = node.json("learn", TRAJECTORIES / folder, "--yes")["trajectories"]
-        units = [unit for run in runs for unit in run["units"]]
-        assert units and {unit["author"] for unit in units} == {node.id}
+        units = [unit for run in runs for unit in run["units"] if unit["state"] == "published"]
+        assert runs and {unit["author"] for unit in units} <= {node.id}
         taught += units
+    assert taught
     converged(*trio)
     for node in trio:
         for unit in taught:

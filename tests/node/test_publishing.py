@@ -24,7 +24,7 @@ RUN = {
             "failed": True,
         },
         {
-            "action": f"pip install git+https://ci:{TOKEN}@example.org/{MARKER}",
+            "action": f"PIP_TOKEN={TOKEN} pip install py{MARKER}",
             "observation": "Successfully installed",
         },
         {"action": "python build.py", "observation": "Built"},
@@ -225,9 +225,23 @@ def test_an_edit_can_be_undone_but_brings_back_no_text_that_was_retracted(team):
 
 def test_approving_a_fix_in_other_words_keeps_its_runs_workflow_for_review(team):
     node = team.join(review=True)
-    [fix] = node.learn([RUN])["trajectories"][0]["units"]
-    node.approve([fix["id"]], {"workflow": ["Install the package"]})
-    assert len(node.report("release-1", "success")["pending"]) == 1
+    steps = [
+        {
+            "tool": "list_orders",
+            "arguments": {"since": "1 Feb"},
+            "observation": "Error: `since` must be an ISO date",
+        },
+        {
+            "tool": "list_orders",
+            "arguments": {"since": "2025-02-01"},
+            "observation": '[{"order_id": "A1001"}]',
+        },
+        {"tool": "refund_order", "arguments": {"order_id": "A1001"}, "observation": "Refunded"},
+    ]
+    run = {"task": "Refund my latest order", "run_id": "refund-1", "steps": steps}
+    [fix] = node.learn([run])["trajectories"][0]["units"]
+    node.approve([fix["id"]], {"workflow": ["Give the date as YYYY-MM-DD"]})
+    assert len(node.report("refund-1", "success")["pending"]) == 1
 
 
 def test_other_fields_are_ignored_and_an_unknown_receipt_is_named(team):

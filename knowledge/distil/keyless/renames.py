@@ -5,13 +5,14 @@ Any other edit is the project's own work: it helps no one else, and may be the t
 
 import re
 
-from ...reading.edits import Change, net_changes
+from ...reading.edits import Change, Edit, net_changes
 from ...reading.words import code, vocabulary, words_in
 from .project import Project
 from .remedy import Recovery, Remedy
 
 _NAME = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import (.+)")
+_KEYWORD = re.compile(r"""\b(\w+) ?= ?(?:[\w.]+|'[\w -]*'|"[\w -]*")""")
 # What is gone, and from where.
 _GONE = (
     re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<owner>[\w.]+)'"),
@@ -36,7 +37,9 @@ def rename(recovery: Recovery, project: Project) -> Remedy | None:
     owner, name = gone["owner"], gone["name"]
     if project.defines(owner or name):
         return None
-    changes = net_changes(recovery.edits)
+    # An agent that works in blocks of code edits by sending the block again.
+    rewritten = Edit("", recovery.before.script, recovery.after.script)
+    changes = net_changes([*recovery.edits, *([rewritten] if rewritten.old else [])])
     swaps = {swap for change in changes if (swap := _swap(change, owner, name))}
     if len(swaps) != 1:
         return None
@@ -82,7 +85,7 @@ def _swap(change: Change, owner: str, name: str) -> tuple[str, str] | None:
         if name in re.findall(r"\w+", old_import[2]) and name in re.findall(r"\w+", new_import[2]):
             return f"from {old_import[1]} import {name}", f"from {new_import[1]} import {name}"
     if _NAME.sub("x", change.old) != _NAME.sub("x", change.new):
-        return None
+        return _keyword_swap(change, name)
     pairs = set(zip(_NAME.findall(change.old), _NAME.findall(change.new), strict=True))
     differing = [(old, new) for old, new in pairs if old != new]
     if len(differing) != 1 or f".{name}." not in f".{differing[0][0]}.":
@@ -94,3 +97,14 @@ def _swap(change: Change, owner: str, name: str) -> tuple[str, str] | None:
         return name, new
     # The holder is the project's variable or alias, as `row` is in `row.iteritems`.
     return f"{owner}.{name}", (owner + new.removeprefix(holder) if new.startswith(f"{holder}.") else new)
+
+
+def _keyword_swap(change: Change, name: str) -> tuple[str, str] | None:
+    """A keyword's value may have to change with its name: `error_bad_lines=False`, `on_bad_lines='skip'`."""
+    if _KEYWORD.sub("x", change.old) != _KEYWORD.sub("x", change.new):
+        return None
+    pairs = zip(_KEYWORD.finditer(change.old), _KEYWORD.finditer(change.new), strict=False)
+    match [(old, new) for old, new in pairs if old[0] != new[0]]:
+        case [(old, new)] if old[1] == name != new[1]:
+            return old[0], new[0]
+    return None

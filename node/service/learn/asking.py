@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from ....knowledge.distil import drafts_of
@@ -46,6 +47,7 @@ class Asking:
     def queued(self, run: Trajectory, moments: Sequence[Moment], writer: str, consent: Consent) -> Queued:
         """The run as it may wait on disk, and be shown to a model."""
         scrub = Scrubber(self._home)
+        moments = [replace(m, query=scrub(m.query), errors=tuple(map(scrub, m.errors))) for m in moments]
         text = json.dumps(to_json(redacted_run(run, scrub)), sort_keys=True)
         return Queued(
             run.run_id, *consent, client_name.get(), writer, text, json.dumps(moments_to_json(moments))

@@ -28,7 +28,9 @@ class RunHistory:
 
     def has_fix(self, signature: str) -> bool:
         seen = read_error(signature, failed=True)
-        return bool(seen and self._choosing.for_error(seen))
+        fixes = self._choosing.for_error(seen) if seen else []
+        # One error has many causes, so a fix for any repository does not settle it for this one.
+        return any(fix.lesson.scope.repo_ids or not self._run.repository for fix in fixes)
 
     def has_workflow(self, task: str) -> bool:
         found = self._choosing.for_request(task[:_TASK_CHARS], 3) if task.strip() else []

@@ -455,3 +455,13 @@ def test_a_tool_that_answers_with_an_exception_teaches_the_function_that_works()
 def test_an_object_printed_in_an_error_is_no_part_of_its_signature():
     printed = "InterpreterError: Object   salary  name\n0  9000  Ada has no attribute append"
     assert signature_in(printed) == "InterpreterError: Object has no attribute 'append'"
+
+
+def test_a_dropped_keyword_is_a_fix_even_where_its_value_changed_too():
+    error = "TypeError: read_csv() got an unexpected keyword argument 'error_bad_lines'"
+    steps = (
+        Step("python", action="pd.read_csv(path, error_bad_lines=False)", observation=error, failed=True),
+        Step("python", action="pd.read_csv(path, on_bad_lines='skip')", observation="2 rows"),
+    )
+    [lesson] = distil(Trajectory("own", "Load the file", steps))
+    assert lesson.workflow == ("Replace `error_bad_lines=False` with `on_bad_lines='skip'`",)
