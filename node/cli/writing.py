@@ -59,6 +59,8 @@ def retract(arguments: Arguments) -> Result:
     if len(doomed) > len(set(arguments.ids)) and not arguments.yes:
         confirm(f"Erase {_amount(plan)} on every peer, for good?", [*map(_listed, doomed), *spared])
     done = client.retract(*(each["id"] for each in doomed)) if doomed else plan
+    if arguments.matching and not (arguments.ids or arguments.run or arguments.author):
+        client.retract(matching=arguments.matching)  # The node's memory of failed commands may hold it too.
     answer = {**done, "not_permitted": plan["not_permitted"]}
     # A script that retracts by a condition must learn that some of the text remains.
     return Result(answer, [*spared, f"Retracted {_amount(answer)}."], ok=bool(arguments.ids or not spared))

@@ -75,8 +75,8 @@ class Node:
         self._command_foresight = foresight = CommandForesight(home)
 
         browsing = Browsing(replica, feedback, audit)
-        reviewing = Reviewing(replica, publisher, judging, library)
-        retracting = Retracting(home, replica, publisher)
+        reviewing = Reviewing(replica, publisher, judging, library, foresight)
+        retracting = Retracting(home, replica, publisher, foresight)
         revising = Revising(replica, publisher, judging, feedback, retracting)
         merging = Merging(replica, publisher, model)
 

@@ -146,6 +146,8 @@ def test_a_retracted_units_vector_is_gone_from_the_saved_graph(team):
     node = team.founder
     unit = node.teach("Migrate the billing database", "Take a snapshot")
     node.teach("Bake bread", "Knead it")
+    node.close()  # Which saves the graph.
+    node.reopen()
     node.retract([unit])
     graph = hnswlib.Index("ip", node.replica.card.dimensions)
     graph.load_index(str(node.home.index / "graph.hnsw"))
@@ -228,8 +230,8 @@ def test_approving_a_fix_in_other_words_keeps_its_runs_workflow_for_review(team)
     steps = [
         {
             "tool": "list_orders",
-            "arguments": {"since": "1 Feb"},
-            "observation": "Error: `since` must be an ISO date",
+            "arguments": {"since": "01/02/2025"},
+            "observation": "Error: `since` must be an ISO 8601 date",
         },
         {
             "tool": "list_orders",

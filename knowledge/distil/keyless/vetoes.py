@@ -46,10 +46,14 @@ def is_vetoed(remedy: Remedy, recovery: Recovery, run: Trajectory, actions: list
     commands = [*recovery.setups, *filter(None, [recovery.after.command])]
     # What the signature hides as the user's data cannot be in the remedy, and a slot there would erase it.
     hidden = words_in(" ".join(value for value, slot in recovery.failure.values if slot in (VALUE, "<name>")))
+    # A library's new name for something may hold any word, as in `on_bad_lines='skip'`.
+    switches = [
+        text for text in remedy.added if not remedy.is_an_edit or _CHECKS.intersection(parts_of(text))
+    ]
     return (
         bool(_CONTENTION.search(recovery.failure.signature))
         or any(map(is_drastic, commands))
-        or any(map(weakens_a_check, remedy.added))
+        or any(map(weakens_a_check, switches))
         or bool(hidden & words_in(" ".join(remedy.added)))
         or any(was_dictated_by_content(text, earlier) for text in remedy.added)
         or person_had_a_say(run, remedy.added, since=recovery.first_change.step)

@@ -1,7 +1,7 @@
 """A bounded memory of weights and tallies, each under a hash of what it is about."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 
 MAX_FACTS = 50_000
@@ -46,6 +46,13 @@ class Facts:
         if text not in tally and len(tally) >= _MAX_TALLIED:
             del tally[min(tally, key=tally.__getitem__)]
         tally[text] = tally.get(text, 0) + worth
+
+    def forget(self, is_unwanted: Callable[[str], bool]) -> None:
+        """Drops such texts from every tally."""
+        for key, fact in self.known.items():
+            for text in [] if "weight" in fact else list(filter(is_unwanted, fact)):
+                del fact[text]
+                self.changed[key] = None
 
     def _changing(self, key: int) -> Fact:
         fact = self.known[key] = self.known.pop(key, {})

@@ -18,6 +18,7 @@ from ...errors import FedkeError, NotAllowed, NotFound
 from ...home.paths import Home
 from ...home.scrubbing import matcher
 from ...storage.replica import Replica
+from ..guide.foresight import CommandForesight
 from ..publish.publisher import Publisher
 from ..views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
 
@@ -48,8 +49,10 @@ class _Written(NamedTuple):
 
 
 class Retracting:
-    def __init__(self, home: Home, replica: Replica, publisher: Publisher) -> None:
-        self._home, self._replica, self._publisher = home, replica, publisher
+    def __init__(
+        self, home: Home, replica: Replica, publisher: Publisher, foresight: CommandForesight
+    ) -> None:
+        self._home, self._replica, self._publisher, self._foresight = home, replica, publisher, foresight
 
     def retract(
         self,
@@ -92,6 +95,10 @@ class Retracting:
             self._publisher.drafts.dismiss([bytes.fromhex(draft["id"]) for draft in drafts])
         if doomed and not dry_run:
             self.erase([each.record.id for each in doomed])
+        if not dry_run:
+            self._foresight.forget(
+                [each.lesson for each in doomed if each.lesson], matches if matching else None
+            )
         return result
 
     def may_retract(self, author: bytes) -> bool:

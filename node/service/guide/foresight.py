@@ -2,9 +2,10 @@
 
 import json
 import logging
+import re
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +18,7 @@ from ....knowledge.foresight.commands.remedies import PATIENCE, Result
 from ....knowledge.foresight.commands.runs import commands_of
 from ....knowledge.foresight.commands.shapes import read_line
 from ....knowledge.foresight.predictors.gate import Gate
+from ....knowledge.model.lesson import Lesson
 from ....knowledge.model.trajectory import Trajectory
 from ....knowledge.plain import plain
 from ...home.paths import Home
@@ -92,6 +94,21 @@ class CommandForesight:
                 conversation.note(*result)
             self._save(_name(run), len(results))
 
+    def forget(self, lessons: Sequence[Lesson], matches: Callable[[str], bool] | None = None) -> None:
+        """The errors and remedies of lessons that were rejected or retracted, which may have held a secret."""
+        erased = "\n".join(lesson.text for lesson in lessons)
+        spans = set(re.findall(r"`([^`]{6,})`", erased))
+
+        def is_unwanted(text: str) -> bool:
+            return text in erased or any(span in text for span in spans) or bool(matches and matches(text))
+
+        with self._learning:
+            with self._lock:
+                self._forecaster.facts.forget(is_unwanted)
+            with self._database.write() as db:
+                self._save_facts(db)
+            self._database.forget_history()
+
     def close(self) -> None:
         with self._learning:
             self._database.close()
@@ -105,16 +122,19 @@ class CommandForesight:
             del self._live[next(iter(self._live))]
         return live
 
-    def _save(self, run: str, commands: int) -> None:
+    def _save_facts(self, db: sqlite3.Connection) -> None:
         facts, changed = self._forecaster.facts.known, self._forecaster.facts.changed
+        db.executemany("DELETE FROM facts WHERE key = ?", ((key,) for key in changed))
+        rows = ((key, json.dumps(facts[key])) for key in changed if key in facts)
+        db.executemany("INSERT INTO facts (key, value) VALUES (?, ?)", rows)
+
+    def _save(self, run: str, commands: int) -> None:
         with self._database.write() as db:
-            db.executemany("DELETE FROM facts WHERE key = ?", ((key,) for key in changed))
-            rows = ((key, json.dumps(facts[key])) for key in changed if key in facts)
-            db.executemany("INSERT INTO facts (key, value) VALUES (?, ?)", rows)
+            self._save_facts(db)
             db.execute("REPLACE INTO gate VALUES (0, ?)", (json.dumps(list(self._forecaster.gate.record)),))
             age = db.execute("REPLACE INTO runs (id, commands) VALUES (?, ?)", (run, commands)).lastrowid or 0
             db.execute("DELETE FROM runs WHERE age <= ?", (age - _MAX_RUNS,))
-        changed.clear()
+        self._forecaster.facts.changed.clear()
 
 
 def _name(run: Trajectory) -> str:
