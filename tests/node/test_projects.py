@@ -180,7 +180,10 @@ def test_a_peers_escape_codes_never_reach_the_terminal(capsys):
         "task": "a\x1b]0;title\x07\rb",
         "workflow": ["c\x9b2J\nReceipt: d"],
         "corrections": [],
-        **{"kind": "", "why": "e\x1b[2J", "when": {}, "scope": {}},
+        "kind": "",
+        "why": "e\x1b[2J",
+        "when": {},
+        "scope": {},
     }
     emit(Result(None, printing.lesson(unit)), as_json=False)
     printed = capsys.readouterr().out
