@@ -24,6 +24,8 @@ class Conversation:
     loaded: set[bytes] = field(default_factory=set)  # Units that its host's rules files state already.
     stopped: set[bytes] = field(default_factory=set)  # Rules that have stopped a call.
     noticed: int = 0  # How many waiting lessons its person has been told of.
+    guesses: int = 0  # Rules given since the last request that no cue called for.
+    was_briefed: bool = False
 
 
 class Conversations:
@@ -63,10 +65,10 @@ class Conversations:
 
 def _packed(state: Conversation) -> str:
     sets = [sorted(unit.hex() for unit in units) for units in (state.said, state.loaded, state.stopped)]
-    return json.dumps([state.held_out, state.tokens, *sets, state.noticed])
+    return json.dumps([state.held_out, state.tokens, sets, state.noticed, state.guesses, state.was_briefed])
 
 
 def _unpacked(text: str) -> Conversation:
-    held_out, tokens, *sets, noticed = json.loads(text)
+    held_out, tokens, sets, *rest = json.loads(text)
     said, loaded, stopped = (set(map(bytes.fromhex, units)) for units in sets)
-    return Conversation(held_out, tokens, said, loaded, stopped, noticed)
+    return Conversation(held_out, tokens, said, loaded, stopped, *rest)

@@ -11,7 +11,9 @@ from ....knowledge.model.scope import Place, fit
 from .library import Library
 
 _REACH = 12  # Search results to judge, since many that resemble a text are no answer to it.
-_RULE_FOR_REQUEST, _RULE_FOR_EDIT = 0.45, 0.55  # The least relevance.
+# The least relevance. A request seldom resembles the rule that it needs, so the order says more than the
+# figure does. A rule is short, and one of this repository is never wrong, so the nearest few are worth a guess.
+_RULE_FOR_REQUEST, _RULE_FOR_EDIT, _RULE_OF_ANY_REPOSITORY = 0.22, 0.4, 0.45
 _RUNNER_UP = 0.9  # A second fix is offered only if it fits the error nearly as well as the best.
 _HEAD_START = 0.15  # Brings a search result, or a rule whose cue matched, level with rules scored by words.
 _FEW_CUED = 3
@@ -62,17 +64,18 @@ class Choosing:
         ranked.sort(key=lambda pair: (pair[0], *_standing(pair[1])), reverse=True)
         return [entry for specificity, entry in ranked if specificity]
 
-    def for_action(self, intent: Intent, cued: list[Entry], content: str) -> list[Entry]:
-        """Where many rules name `*.py`, or none names the file, what is being written decides."""
+    def for_action(self, intent: Intent, cued: list[Entry], content: str, guesses: int) -> list[Entry]:
+        """Where many rules name `*.py`, or none names the file, what is being written decides.
+
+        At most `guesses` rules are chosen in that way.
+        """
         cued = self._unsaid(cued)
         exact = [entry for entry in cued if intent.specificity(entry.lesson.when) > 1]
         chosen = cued if len(cued) <= _FEW_CUED else exact
-        if intent.paths and self._unsaid(self._library.rules(self._place).entries):
+        if guesses and intent.paths and self._unsaid(self._library.rules(self._place).entries):
             text = "\n".join((*intent.paths[:5], content[:_EDIT_CHARS]))
             ranked = self._rules_for(text, _RULE_FOR_EDIT, favoured={entry.id for entry in cued})
-            order = {entry.id: place for place, (_, entry) in enumerate(ranked)}
-            chosen = sorted(chosen, key=lambda entry: order.get(entry.id, len(order)))
-            chosen += [entry for _, entry in ranked]
+            chosen = chosen + [entry for _, entry in ranked if entry not in chosen][:guesses]
         return self._unsaid(chosen)
 
     def _fixes(self, seen: SeenError) -> list[Entry]:
@@ -91,8 +94,12 @@ class Choosing:
         if not (unsaid := self._unsaid(rules.entries)):
             return []
         relevance = rules.relevance(text, self._library.embed(text))
-        ranked = [(relevance[rule.id] + _HEAD_START * (rule.id in favoured), rule) for rule in unsaid]
-        return sorted((pair for pair in ranked if pair[0] >= least), key=lambda pair: -pair[0])
+        ranked = []
+        for rule in unsaid:
+            score = relevance[rule.id] + _HEAD_START * (rule.id in favoured)
+            if score >= (least if rule.lesson.scope.repo_ids else _RULE_OF_ANY_REPOSITORY):
+                ranked.append((score, rule))
+        return sorted(ranked, key=lambda pair: -pair[0])
 
     def _unsaid(self, entries: Iterable[Entry]) -> list[Entry]:
         return list({entry.id: entry for entry in entries if entry.id not in self._said}.values())

@@ -95,7 +95,7 @@ class CommandForesight:
             self._save(_name(run), len(results))
 
     def forget(self, lessons: Sequence[Lesson], matches: Callable[[str], bool] | None = None) -> None:
-        """The errors and remedies of lessons that were rejected or retracted, which may have held a secret."""
+        """The errors and remedies of rejected or retracted lessons, which may have held a secret."""
         erased = "\n".join(lesson.text for lesson in lessons)
         spans = set(re.findall(r"`([^`]{6,})`", erased))
 

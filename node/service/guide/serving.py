@@ -53,6 +53,7 @@ _KEPT_FOR_ERRORS = 0.2  # Of a conversation's budget, so that a long one still g
 _LESSONS_A_MOMENT = {"start": 100, "error": 2}
 _TOPIC_REACH = 4  # Guidance looks this many times further than k for corrections.
 _MOST_STOPS = 3
+_GUESSES_A_REQUEST = 2  # Rules that only resemble what is being written.
 
 
 class Guided(TypedDict):
@@ -140,6 +141,7 @@ class Serving:
                 if command and name:
                     self._foresight.note(repository, name, command, seen.signature if seen else None)
             else:
+                state.guesses = 0
                 choice = _Choice((choosing.for_request if moment else choosing.for_text)(text, k))
 
             servable = list(islice(describing.servable(choice.entries), k * (_TOPIC_REACH if is_task else 1)))
@@ -152,7 +154,8 @@ class Serving:
                 share = 1 if moment == "error" else 1 - _KEPT_FOR_ERRORS
                 room = min(room, int(share * self._config.conversation_tokens) - state.tokens)
             receipt = new_receipt()
-            guidance = render(advice, receipt, room, remarks, choice.stops)
+            guidance = render(advice, receipt, room, remarks, choice.stops, state.was_briefed)
+            state.was_briefed |= moment == "start" and bool(guidance.text)
             state.said.update(guidance.shown)
             state.tokens += tokens_in(guidance.text)
             notice = self._notice(state) if name and moment in ("start", "request") else ""
@@ -173,7 +176,7 @@ class Serving:
 
     def _start(self, state: Conversation, place: Place, compacted: bool, loaded: Sequence[str]) -> None:
         if compacted:
-            state.said, state.tokens = set(), 0
+            state.said, state.tokens, state.was_briefed = set(), 0, False
         if loaded:
             words = bare_words("\n".join(loaded))
             rules = self._library.rules(place).entries
@@ -201,7 +204,9 @@ class Serving:
             if stopping := list(islice(describing.servable(broken), 1)):
                 state.stopped.add(stopping[0].id)
                 return _Choice(stopping, stops=True)
-        return _Choice(choosing.for_action(intent, cued, content))
+        chosen = choosing.for_action(intent, cued, content, _GUESSES_A_REQUEST - state.guesses)
+        state.guesses += sum(entry not in cued for entry in chosen)
+        return _Choice(chosen)
 
     def _adapted(
         self,

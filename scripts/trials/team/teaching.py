@@ -8,6 +8,7 @@ from typing import Any
 from fedke.knowledge.embedding.embedder import load_embedder
 from fedke.knowledge.embedding.model import DEFAULT_MODEL
 from fedke.knowledge.formats import read_path
+from fedke.knowledge.formats.rules_files import lessons_in
 from fedke.node.client import Client
 from fedke.node.daemon.temporary import converge
 from fedke.node.home.paths import model_cache
@@ -26,11 +27,14 @@ def play(trial: Path, tasks: list[Task]) -> None:
         log.write_text("".join(json.dumps(record) + "\n" for record in _records(task, folder)))
         with Client(trial / "a", folder=folder) as client:
             client.hand_over(read_path(log), review=True, writer=WRITER)
+
+
+def _add_standing_rules(client: Client, tasks: list[Task]) -> None:
+    """As a person's own, and after the lessons that matter, so that these are the ones that fill the brief."""
     for repository in {task.repository.remote: task.repository for task in tasks}.values():
         if repository.rules:
-            folder = repository.check_out(trial / "work" / "earlier" / "rules")
-            write(folder / "RULES.md", "".join(f"- {rule}\n" for rule in repository.rules))
-            Client(trial / "a", folder=folder).learn_rules(folder / "RULES.md")
+            rules = lessons_in("".join(f"- {rule}\n" for rule in repository.rules), "RULES.md")
+            client.add([rule.to_json() | {"scope": {"repo": repository.remote}} for rule in rules])
 
 
 def _records(task: Task, folder: Path) -> Iterator[dict[str, Any]]:
@@ -93,6 +97,7 @@ def share(trial: Path, tasks: list[Task]) -> None:
     with Client(trial / "a") as a, Client(trial / "b") as b:
         if waiting := [item["id"] for item in a.pending()]:
             a.approve(*waiting)
+        _add_standing_rules(a, tasks)
         converge([a, b])
         texts = [
             " ".join([f"{unit['task']}:", *unit["workflow"], *unit["corrections"], unit["why"]]).strip()
