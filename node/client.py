@@ -255,6 +255,12 @@ class Client:
     def outcomes(self, days: int = 90) -> Any:
         return self.call("outcomes", days=days)
 
+    def effect(self, days: int = 90, zone: str = "") -> Any:
+        return self.call("effect", days=days, zone=zone)
+
+    def told(self, limit: int = 25, offset: int = 0) -> Any:
+        return self.call("told", limit=limit, offset=offset)
+
     def ui(self) -> Any:
         return self.call("ui")
 

@@ -24,7 +24,7 @@ GROUPS = {
     "projects": ("Projects and remote clients", ("init", "access")),
     "hosts": ("Assistants", ("mcp", "hook", "connect")),
     "evaluation": ("Experiments", ("evaluate",)),
-    "viewing": ("Browser and shell", ("ui", "completion")),
+    "viewing": ("See what it does", ("effect", "ui", "completion")),
     "upkeep": ("Upkeep", ("sync", "doctor", "export", "import", "backup", "restore")),
 }
 _NAMES = [name for _, names in GROUPS.values() for name in names]

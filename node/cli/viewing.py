@@ -1,8 +1,38 @@
-"""Commands that open the dashboard, and complete commands in a shell."""
+"""Commands that report the effect of guidance, open the dashboard, and complete commands in a shell."""
+
+import textwrap
+from collections.abc import Iterator
 
 from ..client import Client
 from ..home.paths import replacing
 from .command import Arguments, Result, command, option
+from .printing import Json, one_line, short, table
+
+_WIDTH, _CELL_CHARS = 110, 60
+
+
+@command(
+    option("--days", type=int, default=90, metavar="N", help="calendar days, ending today (default: 90)"),
+    option("--zone", default="", help="a time zone such as Europe/Oslo (default: this machine's)"),
+)
+def effect(arguments: Arguments) -> Result:
+    """Show what tasks repeated, and what lessons saved and spent."""
+    report = Client(arguments.home).effect(arguments.days, arguments.zone)
+    return Result(report, _effect_lines(report["words"]))
+
+
+def _effect_lines(words: Json) -> Iterator[str]:
+    yield from (words["period"], "")
+    yield from table([each["name"], each["value"], each["detail"]] for each in words["headlines"])
+    for section in words["sections"]:
+        yield from ("", section["title"])
+        rows = []
+        for lesson, (first, *rest) in zip(section["lessons"], section["rows"], strict=True):
+            rows.append([one_line(first, _CELL_CHARS), *rest, short(lesson or "")])
+        if rows:
+            headings = [*section["headings"], "Id" if any(section["lessons"]) else ""]
+            yield from (f"  {line}" for line in table([headings, *rows]))
+        yield textwrap.fill(section["note"], _WIDTH, initial_indent="  ", subsequent_indent="  ")
 
 
 @command()

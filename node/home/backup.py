@@ -93,6 +93,7 @@ def leave_network(home: Home, wipe: bool) -> None:
         for file in (
             *with_journals(home.store),
             *with_journals(home.receipts),
+            *with_journals(home.ledger),
             *log_files(home),
             home.network,
             home.crash_log,

@@ -83,6 +83,7 @@ def forget_network(home: Home) -> None:
         (home.former / f"{_short(network)}-left").touch()
         _set_inbox_aside(home, _short(network))
     home.receipts.unlink(missing_ok=True)
+    home.ledger.unlink(missing_ok=True)
     shutil.rmtree(home.index, ignore_errors=True)
     home.network.unlink(missing_ok=True)
 

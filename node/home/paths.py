@@ -21,6 +21,7 @@ class Home:
         self.store = self.folder / "records.sqlite"
         self.network = self.folder / "network-id"  # Outlives the store, so that its loss is noticed.
         self.receipts = self.folder / "receipts.sqlite"
+        self.ledger = self.folder / "ledger.sqlite"
         self.index = self.folder / "index"
         self.waiting_index = self.folder / "waiting-index"
         self.inbox = self.folder / "inbox"

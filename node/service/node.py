@@ -9,6 +9,7 @@ from ..home.paths import Home
 from ..home.scrubbing import Scrubber
 from ..home.settings import Config
 from ..remote.inbox import Inbox
+from ..storage.ledger import Ledger
 from ..storage.replica import Replica
 from ..storage.run_queue import RunQueue
 from .curate.browsing import Browsing
@@ -40,6 +41,8 @@ from .publish.judging import Judging
 from .publish.publisher import Publisher
 from .status.allocator import release_free_memory
 from .status.doctor import Doctor
+from .status.effect import Effect
+from .status.effect_recording import Recording
 from .status.operating import Operating
 
 Verb = Callable[..., Any]
@@ -73,6 +76,9 @@ class Node:
         self._waiting = Waiting(home.waiting_index, publisher.drafts, embedder, replica.card.dimensions)
         library = Library(replica, embedder, self._waiting, feedback, audit)
         self._command_foresight = foresight = CommandForesight(home)
+        self._ledger = Ledger(home.ledger)
+        recording = Recording(home, replica, library, self._ledger)
+        effect = Effect(home, replica, library, self._ledger, queue)
 
         browsing = Browsing(replica, feedback, audit)
         reviewing = Reviewing(replica, publisher, judging, library, foresight)
@@ -80,17 +86,28 @@ class Node:
         revising = Revising(replica, publisher, judging, feedback, retracting)
         merging = Merging(replica, publisher, model)
 
-        teaching = Teaching(replica, publisher, judging, library, config.review)
+        teaching = Teaching(replica, publisher, judging, library, config.review, recording)
         asking = Asking(home, replica, library, teaching)
         nodes_model = NodesModel(queue, asking, model, config.llm)
         agents_model = AgentsModel(home, config, queue, asking)
         adding = Adding(replica, publisher, feedback, retracting)
         learning = Learning(
-            home, replica, library, teaching, adding, verdicts, nodes_model, agents_model, foresight
+            home,
+            replica,
+            library,
+            teaching,
+            adding,
+            verdicts,
+            nodes_model,
+            agents_model,
+            foresight,
+            recording,
         )
 
         querying = Querying(replica, library, receipts, audit)
-        serving = Serving(replica, library, receipts, audit, foresight, config, model, reviewing.notice)
+        serving = Serving(
+            replica, library, receipts, audit, foresight, config, model, reviewing.notice, recording
+        )
 
         governing = Governing(home, replica, link)
         revoking = Revoking(replica, link)
@@ -109,7 +126,8 @@ class Node:
             (foreseeing.predict, foreseeing.observe, foreseeing.environments, foreseeing.rules,
              foreseeing.configure, foreseeing.forget),
             (browsing.list, browsing.history, browsing.topics, browsing.junk, reviewing.pending,
-             reviewing.risky, feedback.outcomes, governing.members, operating.records),
+             reviewing.risky, feedback.outcomes, effect.effect, effect.told, governing.members,
+             operating.records),
             (feedback.feedback, feedback.flag, governing.invite, governing.admin, revoking.revoke,
              governing.settings, retracting.retract, sharing.access),
             (adding.add, learning.learn, learning.report, learning.retry, reviewing.approve,
@@ -139,10 +157,16 @@ class Node:
             Chore(replica.forget_old_addresses, 60),
             Chore(receipts.expire, 3600),
             Chore(verdicts.expire, 3600),
+            Chore(recording.expire, 3600),
         )
 
     def _release_memory(self) -> None:
-        for holder in (self.replica.store.database, self.replica.catalogue, self._receipts):
+        for holder in (
+            self.replica.store.database,
+            self.replica.catalogue,
+            self._receipts,
+            self._ledger.database,
+        ):
             holder.release_memory()
         release_free_memory()
 
@@ -151,3 +175,4 @@ class Node:
         self._command_foresight.close()
         self._waiting.close()
         self._receipts.close()
+        self._ledger.database.close()

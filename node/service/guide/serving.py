@@ -16,7 +16,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ....knowledge.guidance.adapting import adapt_with
-from ....knowledge.guidance.render import Advice, render, tokens_in
+from ....knowledge.guidance.render import Advice, Guidance, render, tokens_in
 from ....knowledge.guidance.rules import bare_words, is_within
 from ....knowledge.guidance.tools import STANDARD_TOOLS
 from ....knowledge.index.cued import OF_REPOSITORY
@@ -31,10 +31,12 @@ from ....knowledge.model.vectors import task_signs
 from ....knowledge.reading.actions import actions_of, without_guidance
 from ...home.settings import Config
 from ...storage.conversations import Conversation
+from ...storage.ledger import Offer
 from ...storage.replica import Replica, now
 from ..caller import Folder, GivenPlace, client_name, locate
 from ..feedback.audit import Audit
 from ..feedback.receipts import Receipt, Receipts, new_receipt
+from ..status.effect_recording import Recording
 from .choosing import Choosing
 from .describing import Describing
 from .foresight import CommandForesight
@@ -85,7 +87,9 @@ class Serving:
         config: Config,
         model: LanguageModel | None,
         notice: Callable[[Conversation], str],
+        recording: Recording,
     ) -> None:
+        self._recording = recording
         self._replica, self._library, self._receipts, self._audit = replica, library, receipts, audit
         self._foresight, self._config, self._model, self._notice = foresight, config, model, notice
 
@@ -126,14 +130,12 @@ class Serving:
             if moment == "start":
                 self._start(state, here, compacted, loaded)
             choosing = Choosing(self._library, here, state.said | state.loaded)
-            if state.held_out:
-                choice = _Choice()
-            elif moment == "start":
+            if moment == "start":
                 choice = _Choice(choosing.brief())
             elif moment == "action":
                 intent = intent_of(command, list(map(around.from_root, paths)), around.from_root())
                 choice = self._before(intent, text or command, here, choosing, describing, state, can_stop)
-                if command and not choice.stops:
+                if command and not (choice.stops or state.held_out):
                     choice.foresight = self._foresight.warning(repository, name, command)
             elif moment == "error":
                 seen = _error_in(text, command, failed)
@@ -146,7 +148,7 @@ class Serving:
 
             servable = list(islice(describing.servable(choice.entries), k * (_TOPIC_REACH if is_task else 1)))
             advice, refined = describing.advice(servable[:k], servable[k:]), ""
-            if is_task and wait and (framework or tools or plan):
+            if is_task and wait and not state.held_out and (framework or tools or plan):
                 advice, refined = self._adapted(advice, text, framework, available, plan, wait)
             remarks = [refined and f"Your plan, refined with these lessons:\n{refined}", choice.foresight]
             room = budget or (_BRIEF_BUDGET if moment == "start" else BUDGET)
@@ -159,6 +161,15 @@ class Serving:
             state.said.update(guidance.shown)
             state.tokens += tokens_in(guidance.text)
             notice = self._notice(state) if name and moment in ("start", "request") else ""
+        # A held-out conversation is matched like any other, so that `effect` compares like with like.
+        matched = guidance.shown
+        guidance = Guidance("", ()) if state.held_out else guidance
+        offer = Offer(
+            receipt, now(), b"", moment or "", matched, state.held_out, tokens_in(guidance.text),
+            stopped=choice.stops, foresaw=bool(choice.foresight and guidance.text), framework=framework,
+            repository=repository,
+        )  # fmt: skip
+        self._recording.offer(offer, name, text)
         if is_task or guidance.text:
             task = task_signs(self._library.embed(text)) if is_task else None
             self._receipts.keep(receipt, Receipt(task, framework, guidance.shown))
@@ -195,7 +206,7 @@ class Serving:
     ) -> _Choice:
         """Context that a hook adds reaches the model only after the call, which is too late for a ban."""
         cued = choosing.cued_by(intent)
-        if can_stop and self._config.stops and len(state.stopped) < _MOST_STOPS:
+        if can_stop and self._config.stops and not state.held_out and len(state.stopped) < _MOST_STOPS:
             broken = [
                 e
                 for e in cued

@@ -35,6 +35,7 @@ from ..feedback.verdicts import Verdict, Verdicts, outcome_of
 from ..guide.foresight import CommandForesight
 from ..guide.library import Library
 from ..publish.publisher import Published
+from ..status.effect_recording import Recording
 from ..views import node_id
 from .adding import Added, Adding, added
 from .agents_model import AgentsModel, Asked, Writer
@@ -61,7 +62,9 @@ class Learning:
         nodes_model: NodesModel,
         agents_model: AgentsModel,
         foresight: CommandForesight,
+        recording: Recording,
     ) -> None:
+        self._recording = recording
         self._home, self._replica, self._library, self._teaching = home, replica, library, teaching
         self._adding, self._verdicts, self._foresight = adding, verdicts, foresight
         self._nodes_model, self._agents_model = nodes_model, agents_model
@@ -97,6 +100,7 @@ class Learning:
             if dry_run:
                 views.append(self._costed(run, scrub) if writer else preview(run))
                 continue
+            self._recording.task(run, receipts, verdict, scrub)
             views.append(self._write(run, writer, consent, scrub))
             self._foresight.learn(next(iter(run.repository), ""), run, scrub)
             if verdict == "unknown":
@@ -164,6 +168,7 @@ class Learning:
 
     def _report(self, run_id: str, outcome: Verdict, baseline: Share | None) -> Added:
         lessons, review = self._verdicts.arrive(run_id, outcome, baseline)
+        self._recording.verdict(run_id, outcome)
         return added([self._teaching.take_vetted(Draft(each), run_id, Consent(review)) for each in lessons])
 
     def _view(self, result: Published) -> LessonView:

@@ -16,6 +16,7 @@ from ..guide.library import Library
 from ..guide.waiting import is_waiting, shown_id, waiting_id
 from ..publish.judging import Judging
 from ..publish.publisher import Published, Publisher
+from ..status.effect_recording import Recording
 
 _NEIGHBOURS = 10
 
@@ -27,14 +28,22 @@ class Consent(NamedTuple):
 
 class Teaching:
     def __init__(
-        self, replica: Replica, publisher: Publisher, judging: Judging, library: Library, review: bool | None
+        self,
+        replica: Replica,
+        publisher: Publisher,
+        judging: Judging,
+        library: Library,
+        review: bool | None,
+        recording: Recording,
     ) -> None:
+        self._recording = recording
         self._replica, self._publisher, self._judging, self._library = replica, publisher, judging, library
         self._never_reviews = review is False
         self.sightings = Sightings(replica.store.database)
 
     def take(self, drafts: Sequence[Draft], run: Trajectory, consent: Consent) -> list[Published]:
         """A result for each draft, but for those that no other run has agreed with yet."""
+        self._recording.corrections(run, drafts)
         vetting, results = Vetting(run), []
         for draft in drafts:
             if agreed := self._agreed(draft, run):
