@@ -14,7 +14,7 @@ _FOLLOWERS = (
     "p:aeiloprtuy q:u r:acdegimnorstuy s:acehilopstuy t:acehilorstuy u:abceilmnprst v:aei w:aehior x:cipt "
     "y:pst z:e "
 )
-_COMMON_PAIRS = frozenset(entry[0] + second for entry in _FOLLOWERS.split() for second in entry[2:])
+COMMON_PAIRS = frozenset(entry[0] + second for entry in _FOLLOWERS.split() for second in entry[2:])
 
 _PRIVATE_KEY = re.compile(
     r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
@@ -112,7 +112,7 @@ def _is_random(text: str) -> bool:
         return False
     pairs = [pair for segment in segments for pair in pairwise(segment)]
     natural = sum(
-        (a.isdigit() and b.isdigit()) or ((a + b).lower() in _COMMON_PAIRS and (a.isupper() or b.islower()))
+        (a.isdigit() and b.isdigit()) or ((a + b).lower() in COMMON_PAIRS and (a.isupper() or b.islower()))
         for a, b in pairs
     )
     return natural < 0.52 * len(pairs)

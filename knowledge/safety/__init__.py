@@ -1,0 +1,1 @@
+"""What may be published from a run, and what advice waits for a person before an agent gets it."""

@@ -1,0 +1,102 @@
+"""Keeps a run's values out of its lessons: what is found private goes, and only what is known harmless stays."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property
+
+from ..model.draft import Draft
+from ..model.lesson import Lesson
+from ..model.trajectory import Trajectory
+from ..plain import plain
+from ..privacy.redaction import redact
+from ..privacy.redaction.keys import SECRET
+from ..privacy.runs import redacted, with_texts
+from .harmless import Harmless
+from .people import shaped_in
+from .private import PrivateValues
+from .record import Record
+from .secrets import named_in, phrases_in, told_in
+from .words import is_ordinary, is_wordlike
+
+_SLOT = r"<(?:secret|value|name|number|user|address|personal)>"
+# Advice that says nothing without its value: "Replace <secret> with <secret>", or to run `<value>`.
+_EMPTIED = re.compile(rf"{_SLOT}\W{{0,3}} (?:with|to|by|not|instead of) \W{{0,3}}{_SLOT}|\b[Rr]un `{_SLOT}")
+
+
+class Vetting:
+    """One for each run. It reads the run only once there is a draft to vet."""
+
+    def __init__(self, run: Trajectory) -> None:
+        self._run = run
+
+    @cached_property
+    def _record(self) -> Record:
+        return Record(self._run)
+
+    @cached_property
+    def _private(self) -> PrivateValues:
+        return PrivateValues.of(self._record)
+
+    def vetted(self, draft: Draft) -> Draft:
+        cleared = draft.lesson.map_text(lambda text: self._private.removed(redact(plain(text))))
+        harmless = Harmless(self._record)
+        unknown: list[str] = []
+        slotted = cleared.map_text(lambda text: harmless.slotted(text, unknown))
+        # These come from the node and the repository, and not from what the run's steps held.
+        slotted = replace(
+            slotted,
+            framework=cleared.framework,
+            tools=cleared.tools,
+            scope=cleared.scope,
+            source=cleared.source,
+        )
+        lost = [value for value in unknown if any(value in line for line in cleared.lines)]
+        is_emptied = _emptied(slotted) > _emptied(draft.lesson)
+        if lost and (is_emptied or cleared.origin == "person"):
+            # A person decides on the whole lesson, since approving half of one would help nobody.
+            doubt = f"it needs `{lost[0]}`, which comes from the run and may be private"
+            return replace(draft, lesson=_with_usable_cues(cleared, draft.lesson), doubt=draft.doubt or doubt)
+        doubt = "it says little without the private values that were taken out" if is_emptied else ""
+        return replace(draft, lesson=_with_usable_cues(slotted, draft.lesson), doubt=draft.doubt or doubt)
+
+
+def _emptied(lesson: Lesson) -> int:
+    return sum(len(_EMPTIED.findall(line)) for line in lesson.lines)
+
+
+def _with_usable_cues(lesson: Lesson, original: Lesson) -> Lesson:
+    """A command's cue is its leading words and a path's is a glob, so neither can hold a slot."""
+    when = lesson.when
+    if when == original.when:
+        return lesson
+    heads = (re.split(rf"\S*{_SLOT}", command)[0].strip() for command in when.commands)
+    # What is left of a forbidden command would forbid more than was meant.
+    commands = tuple(head for head in heads if head and (head in when.commands or not when.forbids))
+    paths = tuple(re.sub(_SLOT, "*", path) for path in when.paths if not (when.forbids and "<" in path))
+    forbids = when.forbids and bool(commands or paths)
+    return replace(lesson, when=replace(when, commands=commands, paths=paths, forbids=forbids))
+
+
+def redacted_run(run: Trajectory, scrub: Callable[[str], str]) -> Trajectory:
+    """`run` for a model's prompt: scrubbed, and without any value that some part of it shows to be private."""
+    removed = cache(PrivateValues.of(Record(run)).removed)
+    # Patterns go first: a private word inside a key would otherwise cut it into pieces that look harmless.
+    scrubbed = redacted(run, scrub)
+    return replace(with_texts(scrubbed, removed), framework=scrubbed.framework, folder=scrubbed.folder)
+
+
+def doubt_about(lesson: Lesson) -> str:
+    """Why a person should look again at text that came with no run, or nothing. It is already redacted."""
+    text = redact(plain(lesson.text))
+    told = [value for value in told_in(text) if not _is_prose(value)]
+    secrets = [(value, SECRET) for value in (*named_in(text), *told, *phrases_in(text))]
+    if PrivateValues(secrets, lambda value: "_" in value or "." in value).removed(text) != text:
+        return "it seems to hold a secret"
+    return "it seems to hold a person's address or number" if any(shaped_in(text)) else ""
+
+
+def _is_prose(value: str) -> bool:
+    """As in "the token is only valid for an hour". A passphrase has more words, or rarer ones."""
+    words = value.split()
+    return len(words) < 3 and all(is_ordinary(word) and is_wordlike(word) for word in words)
