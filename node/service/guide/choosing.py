@@ -11,8 +11,8 @@ from ....knowledge.model.scope import Place, fit
 from .library import Library
 
 _REACH = 12  # Search results to judge, since many that resemble a text are no answer to it.
-# The least relevance. A request seldom resembles the rule that it needs, so the order says more than the
-# figure does. A rule is short, and one of this repository is never wrong, so the nearest few are worth a guess.
+# The least relevance. A request seldom resembles the rule that it needs, so rank says more than this does.
+# A rule is short, and one of this repository is never wrong, so the nearest few are worth a guess.
 _RULE_FOR_REQUEST, _RULE_FOR_EDIT, _RULE_OF_ANY_REPOSITORY = 0.22, 0.4, 0.45
 _RUNNER_UP = 0.9  # A second fix is offered only if it fits the error nearly as well as the best.
 _HEAD_START = 0.15  # Brings a search result, or a rule whose cue matched, level with rules scored by words.
