@@ -24,7 +24,8 @@ from ..guide.library import Library
 KEPT_DAYS = 366
 MOST_STEPS = 20  # That one failure is blamed for. Past that, the agent has moved on to other work.
 _NEAREST_RULES = 3
-_SAME_ADVICE = 0.75  # The least cosine between two wordings of one rule.
+# The least cosine between two wordings of one rule. Two rules about migrations reach 0.65.
+_SAME_ADVICE = 0.7
 
 
 class Recording:
