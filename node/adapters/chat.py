@@ -28,6 +28,7 @@ class Part(NamedTuple):
 
 
 Message = Sequence[Part]
+_Key = tuple[str, str, int]  # A part's kind and id, and how many such came up to it.
 
 
 class Chat:
@@ -94,12 +95,12 @@ class Chat:
         return ""
 
 
-def _keyed(messages: list[Message]) -> list[list[tuple[tuple[str, str, int], Part]]]:
+def _keyed(messages: list[Message]) -> list[list[tuple[_Key, Part]]]:
     """Names each part, in a way that outlasts trimming. Some servers give every call the id `call_0`."""
     seen: Counter[tuple[str, str]] = Counter()
     keyed = []
     for message in messages:
-        parts = []
+        parts: list[tuple[_Key, Part]] = []
         for part in message:
             seen[part.kind, part.id] += 1
             parts.append(((part.kind, part.id, seen[part.kind, part.id]), part))

@@ -9,7 +9,9 @@ from uuid import UUID
 from langchain import agents  # type: ignore[import-not-found]
 from langchain.agents.middleware import AgentMiddleware  # type: ignore[import-not-found]
 from langchain_core.callbacks import BaseCallbackHandler  # type: ignore[import-not-found]
+from langchain_core.language_models import BaseChatModel  # type: ignore[import-not-found]
 from langchain_core.messages import ToolMessage, convert_to_messages  # type: ignore[import-not-found]
+from langchain_core.runnables import RunnableBinding  # type: ignore[import-not-found]
 from langgraph.config import get_config  # type: ignore[import-not-found]
 from langgraph.errors import GraphBubbleUp  # type: ignore[import-not-found]
 
@@ -77,7 +79,10 @@ class GuidedGraph(AgentMiddleware):  # type: ignore[misc]
             run, prompt = self._runs.current(), convert_to_messages(messages)
             run.messages = [_parts(message) for message in prompt]
             run.chat = run.chat or Chat(self.guide, "langgraph", list(map(_name, tools)), run.messages)
-            run.chat.session.seen_by(_writer(model))
+            while isinstance(model, RunnableBinding):  # As `bind_tools` returns.
+                model = model.bound
+            if isinstance(model, BaseChatModel):  # A chain that holds one would not take the node's prompt.
+                run.chat.session.seen_by(_writer(model))
             for index, note in enumerate(run.chat.read(run.messages)):
                 if note:
                     content = followed_by(prompt[index].content, note)
@@ -181,8 +186,6 @@ def _bound_tools(model: Any) -> Sequence[Any]:
 
 
 def _writer(model: Any) -> Writer:
-    while hasattr(model, "bound"):  # What `bind_tools` put around it.
-        model = model.bound
     name = getattr(model, "model_name", "") or getattr(model, "model", "") or getattr(model, "model_id", "")
     provider = (type(model).__name__, [getattr(model, field, None) for field in _ENDPOINTS])
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..client import Client
-from ..errors import FedkeError, NodeNotRunning, Unavailable
+from ..errors import FedkeError, Unavailable
 from .containing import contained
 
 _GLANCE_SECONDS = 0.25  # Enough for a healthy node to answer, where a new process finds an old mark.
@@ -47,11 +47,9 @@ class Link:
             began = time.monotonic()
             try:
                 answer: Mapping[str, Any] = self._usual.guide(text, **options)
-            except Unavailable as error:
+            except Unavailable:
                 if time.monotonic() - began >= self._too_long:
                     self._note_frozen()
-                elif isinstance(error, NodeNotRunning):
-                    self._wake()
                 raise
             return answer
         return None
@@ -94,6 +92,3 @@ class Link:
         probe = _probes[self._mark] = threading.Thread(target=ask, name="fedke-probe", daemon=True)
         probe.start()
         return probe
-
-    def _wake(self) -> None:
-        pass

@@ -157,12 +157,14 @@ def _parts(item: Any) -> Message:
             Part("call", "", id_, "shell", {"command": "\n".join(record.child("action").texts("commands"))})
         ]
     if kind == "shell_call_output" and isinstance(record.get("output"), list):
-        outputs = record.children("output")
+        outputs = list(record.children("output"))
         text = "\n".join(output.text("stdout") + output.text("stderr") for output in outputs)
         failed = any(output.child("outcome").get("exit_code") != 0 for output in outputs)
         return [Part("result", text, id_, failed=failed)]
     if id_ and kind.endswith("_call"):
-        arguments = next(filter(None, map(record.get, ("arguments", "input", "action", "operation"))), {})
+        arguments: Any = next(
+            filter(None, map(record.get, ("arguments", "input", "action", "operation"))), {}
+        )
         return [Part("call", "", id_, record.text("name") or kind.removesuffix("_call"), arguments)]
     if id_ and kind.endswith("_call_output"):
         text = output_text(record, "output")

@@ -65,7 +65,8 @@ class Guided(AbstractCapability):  # type: ignore[misc]
         if not self._run.chat:
             tools = [tool.name for tool in request.model_request_parameters.function_tools]
             self._run.chat = Chat(self.guide, "pydantic-ai", tools, parts)
-        self._run.chat.session.seen_by(_writer(request.model))
+        for model in getattr(request.model, "models", [request.model]):  # A `FallbackModel` has several.
+            self._run.chat.session.seen_by(_writer(model))
         for index, note in enumerate(self._run.chat.read(parts)):
             if note:
                 message = prompt[index]

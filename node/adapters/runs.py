@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...knowledge.formats import UnreadableRun, read_stream
-from ...knowledge.model.trajectory import Prelude, Step, Trajectory
+from ...knowledge.model.trajectory import Prelude, Trajectory
 from ..errors import FedkeError
 
 # Opens the result of a call that a rule stopped. Each framework wraps a result in its own way, and these
@@ -30,16 +30,28 @@ def read_log(log: Any) -> list[Trajectory]:
 
 def with_stops_marked(run: Trajectory, stopped: list[tuple[str, Any]]) -> Trajectory:
     """Our own stop is no error to learn a fix for. `stopped` holds the tool and arguments of each."""
-
-    def marked(step: Step) -> Step:
+    steps, in_batch = [], False
+    for step in reversed(run.steps):
         # smolagents gives parallel calls one result, which the last of them carries.
-        lost_its_result = not step.observation and (step.tool, step.arguments) in stopped
-        if STOPPED in step.observation or (lost_its_result and step.failed is None):
-            return replace(step, observation=STOPPED, failed=True, refused=True)
-        return step
+        has_result = bool(step.observation) or step.failed is not None
+        in_batch = STOPPED in step.observation if has_result else in_batch
+        is_stop = in_batch and (has_result or (step.tool, step.arguments) in stopped)
+        steps.append(replace(step, observation=STOPPED, failed=True, refused=True) if is_stop else step)
+    return replace(run, steps=tuple(reversed(steps)))
 
-    unlisted = tuple((place, marked(step)) for place, step in run.unlisted)
-    return replace(run, steps=tuple(map(marked, run.steps)), unlisted=unlisted)
+
+def without_echoes(run: Trajectory, said: list[str]) -> Trajectory:
+    """An agent that repeats its guidance has not found it out."""
+
+    def cut(text: str) -> str:
+        for guidance in said:
+            text = text.replace(guidance, "")
+        return text
+
+    steps = (
+        replace(step, thought=cut(step.thought), observation=cut(step.observation)) for step in run.steps
+    )
+    return replace(run, steps=tuple(steps), answer=cut(run.answer))
 
 
 def ending_of(run: Trajectory) -> Prelude:

@@ -23,12 +23,13 @@ from ..remote.writing import Ask
 from .calls import action_of
 from .containing import contained, tell_person
 from .link import Link
-from .runs import STOPPED, as_plain_json, ending_of, read_log, with_stops_marked
+from .runs import STOPPED, as_plain_json, ending_of, read_log, with_stops_marked, without_echoes
 from .writing import Writer, is_writing, lend
 
 Verdict = bool | float | str | None  # A string is "success" or "failure". None is no verdict.
 
 _HEAD_CHARS, _TAIL_CHARS = 16_000, 48_000  # A compiler's first error is at the top, and most others' last.
+_SILENCE: Mapping[str, Any] = {"text": "", "units": (), "stop": False}
 
 
 class Guide:
@@ -135,7 +136,9 @@ class Session:
         self._guide, self._log = guide, log
         self._recorded = RunBuilder("fedke", framework)
         self._stopped: list[tuple[str, Any]] = []
+        self._said: list[str] = []
         self._unsaid: list[str] = []  # Guidance on calls that went ahead, which comes with their results.
+        self._forecasts: dict[str, str] = {}  # That a command will fail, by command.
         self._writers: dict[str, Writer] = {}  # By provider.
         self._lock = threading.Lock()  # Frameworks run parallel calls in threads.
         self._finished = is_writing.get()
@@ -161,13 +164,15 @@ class Session:
             command, paths, text = action_of(tool, arguments)
             if not (command or paths):
                 return ""
-            action = {"command": _clipped(command), "paths": list(paths), "can_stop": can_stop}
-            said, stop = self._ask("action", text, **action)
+            answer = self._ask("action", text, command=_clipped(command), paths=paths, can_stop=can_stop)
             with self._lock:
-                if stop and can_stop:
+                if answer["stop"] and can_stop:
                     self._stopped.append((tool, arguments))
-                    return f"{STOPPED}\n{said}"
-                self._unsaid.append(said)
+                    return f"{STOPPED}\n{answer['text']}"
+                if answer["units"]:
+                    self._unsaid.append(answer["text"])
+                elif answer["text"]:
+                    self._forecasts[command] = answer["text"]
         return ""
 
     def step(
@@ -197,10 +202,12 @@ class Session:
         said = ""
         with contained():
             if (output or command) and STOPPED not in output:
-                said, _ = self._ask("error", output, command=_clipped(command), failed=failed)
+                said = self._ask("error", output, command=_clipped(command), failed=failed)["text"]
         with self._lock:
             unsaid, self._unsaid = self._unsaid, []
-        return joined(*unsaid, said)
+            forecast = self._forecasts.pop(command, "")
+        # The model hears a forecast only now, so it is news only for what it says worked instead.
+        return joined(*unsaid, said or (forecast if failed else ""))
 
     def hear(self, text: str) -> None:
         """Records what the user said while the agent worked."""
@@ -229,24 +236,25 @@ class Session:
         self._guide.last = self
 
     def _opening(self) -> str:
-        brief, _ = self._ask("start", "")
-        lessons = self._ask("request", self.task, wait=self._guide.wait)[0] if self.task.strip() else ""
+        brief = self._ask("start", "")["text"]
+        lessons = self._ask("request", self.task, wait=self._guide.wait)["text"] if self.task.strip() else ""
         return joined(brief, lessons)
 
-    def _ask(self, moment: str, text: str, wait: float = 0, **options: Any) -> tuple[str, bool]:
-        """What to tell the model, and whether to stop its call."""
+    def _ask(self, moment: str, text: str, wait: float = 0, **options: Any) -> Mapping[str, Any]:
         if not self.listening:
-            return "", False
+            return _SILENCE
         options |= {"framework": self.framework, "tools": None if self.tools is None else list(self.tools)}
         options |= {"moment": moment, "conversation": self.conversation, "folder": self._folder}
         answer = self._guide.ask(_clipped(text), wait=wait, **options)
         if not answer:
-            return "", False
+            return _SILENCE
         if answer["text"] or answer["held_out"]:
             self.receipts.append(answer["receipt"])
+        if answer["text"]:
+            self._said.append(answer["text"])
         if notice := answer.get("notice"):
             tell_person(notice)
-        return answer["text"], bool(answer.get("stop"))
+        return answer
 
     def _runs(self) -> list[Any]:
         if self._log:
@@ -256,7 +264,7 @@ class Session:
             runs = [self._recorded.build()] if self._recorded else []
         # A log's reader may take its user for a teammate. Here only the caller can know that.
         runs = [replace(run, teammate=self.teammate, folder=self._folder or run.folder) for run in runs]
-        runs = [with_stops_marked(run, self._stopped) for run in runs]
+        runs = [without_echoes(with_stops_marked(run, self._stopped), self._said) for run in runs]
         if runs and self.teammate:
             runs[0] = replace(runs[0], prelude=runs[0].prelude or self.prelude)
             self.ending = ending_of(runs[-1])

@@ -10,17 +10,17 @@ from tests.nodes import converged, eventually
 
 TASK = "Share the finished work with the team for code review."
 ATTEMPT = "./release"
-REFUSAL = "error: unsigned packages are refused by this channel"
 BANNED = "touch shipped"
 _names = map("".join, product(ascii_lowercase, repeat=2))
 
 
 class Releasing:
-    """Its texts are its own, because a node never publishes again what has been retracted."""
+    """Its texts are its own. A node never publishes again what was retracted, and tires of a known error."""
 
     def __init__(self, scratch):
         self._name = name = next(_names)
         self.folder = scratch / "shop"
+        self.refusal = f"error: unsigned packages are refused by the channel {name}land"
         self._flag = f"--sign-{name}"
         self.fix = f"{ATTEMPT} {self._flag}"
         self.task_advice = f"Tell team {name} afterwards"
@@ -31,7 +31,7 @@ class Releasing:
             subprocess.run(["git", *words], cwd=self.folder, check=True)
         program = self.folder / ATTEMPT
         program.write_text(
-            f'#!/bin/sh\n[ "$1" = {self._flag} ] || {{ echo {REFUSAL}; exit 1; }}\necho Sent\n'
+            f'#!/bin/sh\n[ "$1" = {self._flag} ] || {{ echo {self.refusal}; exit 1; }}\necho Sent\n'
         )
         program.chmod(0o755)
 
@@ -39,7 +39,7 @@ class Releasing:
         """One lesson that the task finds, and one that only the error does."""
         lessons = [
             {"task": "Share finished work for code review", "workflow": [self.task_advice]},
-            {"task": REFUSAL, "workflow": [self.error_advice]},
+            {"task": self.refusal, "workflow": [self.error_advice]},
         ]
         self.ids = author.client.add(lessons)["ids"]
         converged(author, reader, units=2)
@@ -57,9 +57,9 @@ class Releasing:
 
     def work(self, session, echoing=""):
         """Fails a few times, and then finds the fix. Returns the guidance on the first error."""
-        advice = session.step("bash", {"command": ATTEMPT}, f"{REFUSAL}\n{echoing}", failed=True)
+        advice = session.step("bash", {"command": ATTEMPT}, f"{self.refusal}\n{echoing}", failed=True)
         for flag in ("--again", "--now"):
-            session.step("bash", f"{ATTEMPT} {flag}", REFUSAL, failed=True)
+            session.step("bash", f"{ATTEMPT} {flag}", self.refusal, failed=True)
         session.step("bash", self.fix, f"Sent\n{echoing}", failed=False)
         return advice
 
@@ -71,7 +71,7 @@ class Releasing:
             "task": f"Releasing to channel {self._name} is refused as unsigned",
             "workflow": [f"Run `{self.fix}`"],
             "why": "The channel takes only signed packages",
-            "when": {"errors": [REFUSAL]},
+            "when": {"errors": [self.refusal]},
             "holds": "repository",
         }
         return json.dumps({"lessons": [lesson]})

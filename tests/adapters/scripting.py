@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 _numbers = count(1)
 _USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
-_TO_THE_WRITER = "You write lessons from an AI agent's run"
+_TO_THE_WRITER = '"lessons"'  # The key that its instructions ask for.
 
 
 @contextmanager
@@ -27,7 +27,9 @@ def scripted_model(*replies, write=None):
 
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            is_writing = _TO_THE_WRITER in str(request["messages"][0])
+            if "input" in request:  # The Responses API.
+                request["messages"] = [{"content": request.get("instructions")}, *request["input"]]
+            is_writing = _TO_THE_WRITER in str(request["messages"][0]["content"])
             (model.writing if is_writing else model.requests).append(request)
             model.ports["writer" if is_writing else "agent"].add(self.client_address[1])
             reply = (write or _no_lessons)(model) if is_writing else next(remaining, None)
@@ -60,6 +62,10 @@ def _response(request, reply):
     if isinstance(reply, str):
         reply = {"message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}
     head = {"id": f"reply_{next(_numbers)}", "created": 1, "model": request["model"]}
+    if "input" in request:
+        usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+        whole = head | {"object": "response", "status": "completed", "usage": usage, "output": _items(reply)}
+        return 200, "application/json", json.dumps(whole)
     if not request.get("stream"):
         whole = head | {"object": "chat.completion", "choices": [{"index": 0, **reply}], "usage": _USAGE}
         return 200, "application/json", json.dumps(whole)
@@ -73,6 +79,19 @@ def _response(request, reply):
     ]
     events = [json.dumps(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
     return 200, "text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
+
+
+def _items(reply):
+    """The reply as the Responses API gives it, where a call to `shell` is one to the built-in tool."""
+    text = {"type": "output_text", "text": reply["message"]["content"], "annotations": []}
+    items = [{"type": "message", "role": "assistant", "content": [text]}]
+    for call in reply["message"].get("tool_calls", ()):
+        if call["function"]["name"] == "shell":
+            action = json.loads(call["function"]["arguments"])
+            items.append({"type": "shell_call", "call_id": call["id"], "action": action})
+        else:
+            items.append({"type": "function_call", "call_id": call["id"], **call["function"]})
+    return [item | {"id": f"item_{next(_numbers)}", "status": "completed"} for item in items]
 
 
 def calling(tool, **arguments):

@@ -71,6 +71,7 @@ def test_an_agent_is_guided_teaches_and_reports_then_starts_its_next_task_afresh
         ("openhands", "confirming"),
         ("swe_agent", "caching"),
         ("langgraph", "own_graph"),
+        ("openai_agents", "responses"),
         *product(SDKS, ["asynchronous", "streamed", "confirming"]),
     ],
 )
@@ -162,6 +163,49 @@ def test_guidance_and_steps_outlast_a_summary(framework, pair, release):
     assert (handed["task"], len(handed["steps"])) == (TASK, 4)
 
 
+@pytest.mark.parametrize("name", ["smolagents", "openhands", *SDKS])
+def test_of_parallel_calls_the_forbidden_one_is_stopped(name, framework, pair, tmp_path):
+    agent, release = framework(name), Releasing(tmp_path)
+    release.ban(pair.reader)
+    both = agent.running(BANNED)
+    both["message"]["tool_calls"] += agent.running("touch other")["message"]["tool_calls"]
+    replies = [both, agent.finishing()]
+    run = agent.run("plain", pair.reader.home, release.folder, [OTHER_TASK], replies, stopping=True)
+    assert (run.raised, run.warnings) == ("", [])
+    assert [(release.folder / file).exists() for file in ("shipped", "other")] == [False, True]
+    assert [step["refused"] for step in run.handed[0]["steps"] if step.get("action") == BANNED] == [True]
+
+
+def test_the_agents_sdks_own_shell_tool(framework, pair, release):
+    commands = [ATTEMPT, f"{ATTEMPT} --again", f"{ATTEMPT} --now", release.fix]
+    replies = [*(calling("shell", commands=[command]) for command in commands), ANSWER]
+    run = framework("openai_agents").run(
+        "responses", pair.reader.home, release.folder, [TASK], replies, release.write
+    )
+    assert_guided_and_learned(run, run.prompts, release, pair, "openai_agents")
+
+
+def test_a_server_that_keeps_the_history_is_sent_each_lesson_once(framework, pair, release):
+    agent = framework("openai_agents")
+    run = agent.run("kept_by_the_server", pair.reader.home, release.folder, [TASK], releasing(agent, release))
+    assert (run.raised, run.warnings) == ("", [])
+    assert [str(run.prompts).count(text) for text in (TASK, release.task_advice, release.error_advice)] == [
+        1,
+        1,
+        1,
+    ]
+    assert len(run.handed[0]["steps"]) == 4
+
+
+def test_pydantic_ais_streamed_answer(framework, pair, release):
+    agent = framework("pydantic_ai")
+    attempt = agent.running(ATTEMPT)
+    attempt["message"]["content"] = None  # `run_stream` takes any text for the answer.
+    run = agent.run("streamed_answer", pair.reader.home, release.folder, [TASK], [attempt, ANSWER])
+    assert (run.raised, run.warnings, run.checked) == ("", [], [ANSWER])
+    assert release.error_advice in run.prompts[1]
+
+
 def test_the_mini_command_can_name_a_guided_agent(framework, pair, release):
     agent = framework("mini_swe_agent")
     run = agent.run(
@@ -250,7 +294,7 @@ def test_a_lesson_crosses_frameworks_and_nodes_in_the_readers_own_tools(framewor
     replies = [calling("search_google", query="wind farms", since="03/01/2025"), ANSWER]
     first, second = camel.run("searching", pair.reader.home, tmp_path, [task], replies).prompts
     assert "Call `search_google(<query>, <since>)`" in first
-    assert "Call `search_google` again with `since` in the form" in second
+    assert "Call `search_google` with `since` in the form" in second
     assert "web_search" not in second
 
     openhands = framework("openhands")  # It has no tool for the job.

@@ -66,16 +66,3 @@ def test_a_frozen_node_costs_one_wait_and_guides_again_once_it_answers(remote, n
         assert float(done.stdout) < 10
     assert len(warnings(caplog)) <= 2
     eventually(lambda: ADVICE in task(), 20)
-
-
-def test_a_node_that_died_is_started_but_not_one_that_a_person_stopped(node, monkeypatch):
-    monkeypatch.setenv("FEDKE_HOME", str(node.home))
-    node.stop(signal.SIGKILL)
-    try:
-        assert task() == ""
-        eventually(lambda: ADVICE in Guide().session(TASK).guidance)
-    finally:
-        node.run("stop")
-    (node.home / "waking").unlink()  # It notes the last attempt, which would put off another.
-    assert task() == ""
-    assert not (node.home / "waking").exists()

@@ -13,7 +13,7 @@ from fedke.node.home.paths import Home
 from fedke.node.home.projects import Binding, save_binding
 from fedke.node.remote.inbox import Inbox
 from tests.adapters.conftest import warnings
-from tests.adapters.releasing import BANNED, REFUSAL, TASK
+from tests.adapters.releasing import BANNED, TASK
 from tests.nodes import eventually
 
 
@@ -46,10 +46,12 @@ def test_a_verdict_is_on_the_last_task_unless_it_names_another(tmp_path):
 
 def test_a_lesson_comes_once_a_task_whatever_the_exit_code(release, guide):
     session = guide.session(TASK)
-    assert release.error_advice in session.step("bash", "./release 2>&1 | tail", REFUSAL, failed=False)
-    assert session.advise(REFUSAL) == ""
+    assert release.error_advice in session.step(
+        "bash", "./release 2>&1 | tail", release.refusal, failed=False
+    )
+    assert session.advise(release.refusal) == ""
     assert len(session.receipts) == 2
-    assert release.error_advice in guide.session(TASK).advise(REFUSAL)
+    assert release.error_advice in guide.session(TASK).advise(release.refusal)
 
 
 def test_a_rule_stays_in_its_repository_which_a_workspace_may_name(pair, release, tmp_path):
@@ -161,7 +163,7 @@ def test_a_home_that_cannot_be_written_or_a_bad_key_stops_no_agent(tmp_path, cap
     assert "not handed over" in warnings(caplog)[-1]
     monkeypatch.setenv("FEDKE_ACCESS", "nonsense")
     with Guide().session(TASK) as session:
-        assert session.advise(REFUSAL) == ""
+        assert session.advise("Error: no") == ""
     assert "no node could be chosen" in warnings(caplog)[-1]
 
 

@@ -55,12 +55,12 @@ def test_a_script_does_not_wait_long_for_a_model_that_hangs(pair, release):
 def test_a_task_does_not_wait_for_its_lesson(pair, release, guide):
     task_ended = threading.Event()
     with guide.session(TASK, model=lambda *_: task_ended.wait(60) and (release.write(), 777)) as session:
-        spent = pair.reader.client.status()["own_model"]["tokens_today"]
+        spent = pair.reader.client.status()["writer"]["tokens_today"]
         release.work(session)
     assert not wait_for_writers(0)
     task_ended.set()
     assert release.learned_by(pair.author)["origin"] == "model"
-    assert pair.reader.client.status()["own_model"]["tokens_today"] == spent + 777
+    assert pair.reader.client.status()["writer"]["tokens_today"] == spent + 777
 
 
 def test_a_model_that_is_itself_guided_starts_no_task(release, guide):

@@ -1,11 +1,17 @@
 import asyncio
+import subprocess
 
 from agents import (
     Agent,
     OpenAIChatCompletionsModel,
     OpenAIProvider,
+    OpenAIResponsesModel,
     RunConfig,
     RunState,
+    ShellCallOutcome,
+    ShellCommandOutput,
+    ShellResult,
+    ShellTool,
     SQLiteSession,
     function_tool,
 )
@@ -40,11 +46,29 @@ def asynchronous(job):
     seen = []
     config = RunConfig(
         model="scripted",
-        model_provider=OpenAIProvider(base_url=job.url, use_responses=False),
+        model_provider=OpenAIProvider(openai_client=AsyncOpenAI(base_url=job.url), use_responses=False),
         call_model_input_filter=lambda data: seen.append(data) or data.model_data,
     )
     asyncio.run(GuidedRunner(job.guide).run(_agent(job).clone(model=None), job.tasks[0], run_config=config))
     assert seen
+
+
+def responses(job, **options):
+    model = OpenAIResponsesModel("scripted", AsyncOpenAI(base_url=job.url))
+    agent = _agent(job).clone(model=model)
+    agent.tools.append(ShellTool(_built_in_shell))
+    GuidedRunner(job.guide).run_sync(agent, job.tasks[0], **options)
+
+
+def kept_by_the_server(job):
+    responses(job, auto_previous_response_id=True)
+
+
+def _built_in_shell(request):
+    done = subprocess.run(request.data.action.commands[0], shell=True, text=True, capture_output=True)
+    return ShellResult(
+        [ShellCommandOutput(done.stdout, done.stderr, ShellCallOutcome("exit", done.returncode))]
+    )
 
 
 def streamed(job):

@@ -45,6 +45,14 @@ def streamed(job):
     _agent(job).run_sync(job.tasks[0], event_stream_handler=ignore)
 
 
+def streamed_answer(job):
+    async def read():
+        async with _agent(job).run_stream(job.tasks[0]) as result:
+            await result.get_output()
+
+    asyncio.run(read())
+
+
 def confirming(job, decision=True):
     agent = _agent(job, approval=True, output_type=[str, DeferredToolRequests])
     result = agent.run_sync(job.tasks[0])
