@@ -1,12 +1,12 @@
 """Keeps a replica connected to other members and converging with theirs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import trio
 
-from ..crypto.membership import Refusal
+from ..crypto.membership import Membership, Refusal
 from . import dialling, liveness
 from .address_book import AddressBook
 from .agreement import POOL, Agreement, Pool
@@ -48,11 +48,20 @@ class Statistics:
     # From the members that have refused this node since its last good connection to each.
     refusals: frozenset[Refusal]
     circuits: int  # That this node relays for others.
+    revoked_by: frozenset[bytes]  # Those of them who say that its seat was revoked.
+    is_shut_out: bool
 
-    @property
-    def is_shut_out(self) -> bool:
-        """A refusal proves nothing, so one member's word counts only while no other lets this node in."""
-        return Refusal.REVOKED in self.refusals and not self.peers
+
+def _outweigh(refusing: Collection[bytes], admitting: Collection[bytes], membership: Membership) -> bool:
+    """A refusal proves nothing, but nor does a welcome: two nodes that were revoked together admit each other.
+
+    So the founder's word counts first, then an admin's, and then the greater number.
+    """
+
+    def weight(keys: Collection[bytes]) -> tuple[bool, bool, int]:
+        return membership.founder in keys, not membership.admins.isdisjoint(keys), len(keys)
+
+    return weight(refusing) > weight(admitting)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +109,17 @@ class Network:
         """Call on the trio thread once the records are stored. What does not fit is left to sync."""
         self._broadcast.publish(encoded)
 
+    def recall_revoked_by(self, keys: Iterable[bytes]) -> None:
+        """Before `run`. Each refusal stands until that member lets this node in again."""
+        self._dialler.refusals.update(dict.fromkeys(keys, Refusal.REVOKED))
+
     def statistics(self) -> Statistics:
         """Safe to call from any thread."""
-        is_member = self._replica.membership.is_member
+        membership = self._replica.membership
+        refusals = {
+            key: why for key, why in self._dialler.refusals.copy().items() if membership.is_member(key)
+        }
+        revoked_by = frozenset(key for key, why in refusals.items() if why is Refusal.REVOKED)
         return Statistics(
             tuple(
                 PeerStatistics(
@@ -118,8 +135,10 @@ class Network:
                 )
                 for key, peer in list(self._peers.items())
             ),
-            frozenset(why for key, why in self._dialler.refusals.copy().items() if is_member(key)),
+            frozenset(refusals.values()),
             self._relay.relayed,
+            revoked_by,
+            _outweigh(revoked_by, list(self._peers), membership),
         )
 
     async def sync_now(self, seconds: float = SYNC_NOW_SECONDS) -> int:

@@ -1,16 +1,22 @@
 """Commands that run a node: start, stop, status and demo."""
 
 import argparse
+import json
 import os
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..client import Client
+from ..errors import NodeNotRunning, Unavailable
 from ..home.projects import home_of
 from .command import Arguments, Result, command, counted, emit, option, program, switch, tell
 from .printing import Json, how_to_join, short, table
 
+_ANSWER_SECONDS = 10
+_CLOSING_SECONDS = 120  # A node finishes the requests under way before it closes its files.
 _SETTINGS = (
     option(
         "--listen",
@@ -127,15 +133,41 @@ def _started(arguments: Arguments, how: str) -> Result:
 @command()
 def stop(arguments: Arguments) -> Result:
     """Stop the node, and wait until it has closed its files."""
-    Client(arguments.home).stop()
+    with _unless_frozen(arguments) as client:
+        client.call("stop")
+        client.close()
+        deadline = time.monotonic() + _CLOSING_SECONDS
+        while client.home.is_owned():
+            if time.monotonic() > deadline:
+                raise Unavailable(f"The node has not closed its files after {_CLOSING_SECONDS} s.")
+            time.sleep(0.02)
     return Result({"stopped": True}, ["Stopped."])
 
 
 @command()
 def status(arguments: Arguments) -> Result:
     """Show the node's id, addresses, peers and pool."""
-    state = Client(arguments.home).status()
+    with _unless_frozen(arguments) as client:
+        state = client.status()
     return Result(state, _status_lines(state))
+
+
+@contextmanager
+def _unless_frozen(arguments: Arguments) -> Iterator[Client]:
+    """These commands are how a person finds a frozen node, so they must not wait for it."""
+    with Client(arguments.home, timeout=_ANSWER_SECONDS) as client:
+        try:
+            yield client
+        except NodeNotRunning:
+            raise
+        except Unavailable as error:
+            pid = None
+            with suppress(OSError, ValueError):
+                pid = client.local_home and json.loads(client.home.api.read_bytes()).get("pid")
+            if not pid:
+                raise
+            advice = f"If it stays frozen, `kill -KILL {pid}` ends it, and loses nothing that it confirmed."
+            raise Unavailable(f"{error}\n{advice}") from error
 
 
 def _status_lines(state: Json) -> Iterator[str]:

@@ -98,7 +98,7 @@ def import_(arguments: Arguments) -> Result:
 
 @command(option("file", metavar="FILE", help="to write; whoever reads it can act as this node"), YES)
 def backup(arguments: Arguments) -> Result:
-    """Save this node's key, with what it needs to find its network again."""
+    """Save this node's key, its safeguards, and what it needs to find its network again."""
     from ..home.backup import write_backup
 
     home = home_of(arguments.home)

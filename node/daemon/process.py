@@ -12,7 +12,6 @@ import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, closing, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,7 @@ from ...knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError, r
 from ...knowledge.pool.settings import RULE_VERSION
 from ..api.app import local_application, shared_application
 from ..api.certificate import ensure_certificate
-from ..api.server import listening_socket, serve
+from ..api.server import listening_socket, loopback_socket, serve
 from ..errors import DamagedStore, FedkeError
 from ..home.joining import (
     Say,
@@ -52,6 +51,8 @@ from ..service.node import Chore, Node
 from ..service.status.allocator import share_one_heap
 from ..storage.replica import Replica
 from ..storage.store import Store
+from .refusals import Refusals
+from .twins import Twins
 
 log = logging.getLogger(__name__)
 
@@ -107,9 +108,9 @@ class _Daemon:
         identity = await run_sync(load_identity, self._home)
         async with AsyncExitStack() as stack:
             host = await stack.enter_async_context(self._listen(identity))
-            self._api = stack.enter_context(
-                listening_socket("127.0.0.1", self._config.api_port, "--api-port")
-            )
+            last_port = int(last_bound(self._home).get("api", 0))
+            self._api = stack.enter_context(loopback_socket(self._config.api_port, last_port))
+            self._bound["api"] = str(self._api.getsockname()[1])
             self._shared = stack.enter_context(self._shared_socket())
             self._store = await run_sync(Store, self._home.store)
             stack.callback(lambda: self._store.close())
@@ -138,7 +139,16 @@ class _Daemon:
             lambda: Pool(RULE_VERSION, replica.catalogue.summary().digest),
         )
         loop = trio.lowlevel.current_trio_token()
-        replica.announce = partial(loop.run_sync_soon, network.publish)
+        twins, refusals = (
+            await run_sync(Twins, self._home, replica),
+            await run_sync(Refusals, replica, network),
+        )
+
+        def announce(encoded: Sequence[bytes]) -> None:
+            twins.signed_here(encoded)
+            loop.run_sync_soon(network.publish, encoded)
+
+        replica.announce = announce
         replica.is_shut_out = lambda: network.statistics().is_shut_out
         shared = await run_sync(self._shared_api, host, self._shared) if self._shared else None
         token, url = await run_sync(self._token), f"http://127.0.0.1:{self._api.getsockname()[1]}"
@@ -147,18 +157,21 @@ class _Daemon:
             async with trio.open_nursery() as background:
                 await background.start(self._stop_on_signal)
                 await background.start(network.run)
-                for chore in node.chores:
+                for chore in (*node.chores, Chore(twins.watch, 1), Chore(refusals.save, 0.5)):
                     background.start_soon(_repeat, chore)
                 async with trio.open_nursery() as server:
                     await server.start(serve, local_application(node, token), self._api, self._stopping)
                     if self._shared:
                         app = shared_application(node)
                         await server.start(serve, app, self._shared, self._stopping, self._home.certificate)
-                    await run_sync(write_json, self._home.api, {"url": url, "token": token})
+                    await run_sync(
+                        write_json, self._home.api, {"url": url, "token": token, "pid": os.getpid()}
+                    )
                     await run_sync(remember_start, self._home, self._launch.flags, self._bound)
                     log.info("Serving at %s; peers connect to port %d", url, parse(host.addresses[-1]).port)
                     await run_sync(ready, self._how)
                 background.cancel_scope.cancel()
+            await run_sync(refusals.save)
 
     def _open(self, identity: Identity) -> tuple[Replica, Embedder]:
         network = self._store.network()
@@ -256,6 +269,8 @@ class _Link:
     def sync(self, seconds: float) -> int:
         if self.stopping.is_set():
             raise FedkeError("The node is stopping. Its records go out when it next runs.")
+        if self.network.statistics().is_shut_out:  # A peer that still takes its records was revoked too.
+            return 0
         return trio.from_thread.run(self.network.sync_now, seconds, trio_token=self.loop)
 
     def shared_api(self) -> SharedApi | None:

@@ -1,14 +1,17 @@
-"""Backs up a home's key, restores it, and takes a home out of its network."""
+"""Backs up a home's key and safeguards, restores them, and takes a home out of its network."""
 
 import base64
 import json
 import shutil
+import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from ...crypto.identity import Identity
 from ...crypto.records import Kind, verify
 from ...knowledge.database import with_journals
 from ..errors import FedkeError
+from ..storage.notices import note
 from ..storage.replica import now
 from ..storage.store import opened
 from .joining import (
@@ -21,12 +24,13 @@ from .joining import (
 )
 from .logs import log_files
 from .paths import Home, replacing
+from .safeguards import Safeguards
 
 _FORMAT = "fedke backup 1"
 
 
 def write_backup(home: Home, path: Path) -> None:
-    """It only reads the store, so the node may be running."""
+    """The node may be running."""
     if not home.store.exists():
         refuse_if_store_was_lost(home)
         raise _in_no_network(home)
@@ -41,9 +45,12 @@ def write_backup(home: Home, path: Path) -> None:
             "network": network.id.hex(),
             "records": [base64.b64encode(record.encode()).decode() for record in records],
             "peers": {key.hex(): addresses for key, addresses in store.peer_addresses().items()},
+            "safeguards": Safeguards.of(home, store).model_dump(),
         }
-    with replacing(path) as file:
-        file.write(json.dumps(backup, indent=1).encode())
+        with replacing(path) as file:
+            file.write(json.dumps(backup, indent=1).encode())
+        with suppress(sqlite3.OperationalError):  # A full disk is when a backup is most wanted.
+            note(store, "backup")
 
 
 def restore_backup(home: Home, path: Path) -> bool:
@@ -56,6 +63,7 @@ def restore_backup(home: Home, path: Path) -> bool:
         records = [verify(base64.b64decode(record)) for record in backup["records"]]
         [network] = {record.network_id for record in records}
         peers = {bytes.fromhex(key): list(map(str, addresses)) for key, addresses in backup["peers"].items()}
+        safeguards = Safeguards.model_validate(backup.get("safeguards", {}))
     except OSError as error:
         raise FedkeError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -66,6 +74,8 @@ def restore_backup(home: Home, path: Path) -> bool:
             present = founding.id if (founding := store.network()) else noted_network(home)
             if present and (other_key or present != network):
                 raise FedkeError(f"{home.folder} belongs to another node. Set FEDKE_HOME to a new folder.")
+            safeguards.restore(home, store)
+            note(store, "backup")
             write_identity(home, identity)
             with store.database.write() as db:
                 store.write(db, sorted(records, key=lambda record: record.kind != Kind.NETWORK))

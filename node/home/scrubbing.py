@@ -3,18 +3,22 @@
 import html
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 from urllib.parse import quote
 
+from ...knowledge.model.scope import hashed_names
 from ...knowledge.plain import plain
 from ...knowledge.privacy.redaction import redact
 from ..errors import FedkeError
 from .paths import Home
+from .projects import network_name
 
 _PLACEHOLDER = "<private>"
+_ID = re.compile(r"#?[0-9a-f]{12,}")  # A short term such as ABC may occur in one by chance.
 _SHORT_CHARS = 4
 _WORD = re.compile(r"[^\s_.-]+")
 _GAP = r"[\s_.-]{0,3}"
@@ -30,14 +34,48 @@ class Scrubber:
     """Holds the home's private terms as they were when it was made, so make one for each request."""
 
     def __init__(self, home: Home) -> None:
-        self._terms = terms_pattern(read_private_terms(home.private_terms))
+        self._terms = terms_pattern(_terms_for(home))
 
     def __call__(self, text: str) -> str:
         # Secrets go first: a term inside a key would otherwise cut it into pieces that look harmless.
         text = redact(plain(text))
-        if not (terms := self._terms):
-            return text
-        return _PLACEHOLDER.join(terms.sub(_PLACEHOLDER, piece) for piece in text.split(_PLACEHOLDER))
+        return _hidden(self._terms, text) if self._terms else text
+
+
+def without_private_terms(home: Home, value: Any, network: Callable[[], bytes]) -> Any:
+    """A JSON value for a team's node, which must learn none of this home's terms. Standard library only.
+
+    `network` gives the network's id. It is called only if a repository's name holds a term: that name goes as
+    the hash that the node would have made of it, so that the repository's lessons still apply.
+    """
+    if not (terms := terms_pattern(_terms_for(home))):
+        return value
+
+    def cleared(item: Any, key: str = "") -> Any:
+        if isinstance(item, Mapping):
+            return {cleared(name): cleared(each, name) for name, each in item.items()}
+        if isinstance(item, list | tuple):
+            shown = [cleared(each, key) for each in item]
+            if key not in ("repository", "repo_ids") or shown == list(item):
+                return shown
+            telling = [name for name in item if not name.startswith("name:")] or item
+            label = [f"name:{shown[0].removeprefix('name:')}"] if key == "repository" else []
+            return [*label, *hashed_names(telling, network())]
+        if not isinstance(item, str) or key == "records" or _ID.fullmatch(item):
+            return item
+        return _hidden(terms, plain(item)) if terms.search(plain(item)) else item
+
+    return cleared(value)
+
+
+def _hidden(terms: re.Pattern[str], text: str) -> str:
+    return _PLACEHOLDER.join(terms.sub(_PLACEHOLDER, piece) for piece in text.split(_PLACEHOLDER))
+
+
+def _terms_for(home: Home) -> tuple[str, ...]:
+    """The main home's terms also hold in every named network, including one that is bound later."""
+    homes = [home, Home(home.folder.parent.parent)] if network_name(home) else [home]
+    return tuple(term for each in homes for term in read_private_terms(each.private_terms))
 
 
 def read_private_terms(file: Path) -> tuple[str, ...]:
@@ -51,7 +89,7 @@ def read_private_terms(file: Path) -> tuple[str, ...]:
 def matcher(home: Home, wanted: str) -> Callable[[str], bool]:
     """Whether a text holds `wanted` in any case or, if that is a private term, in any spelling."""
     folded = wanted.casefold()
-    terms = read_private_terms(home.private_terms) if wanted else ()
+    terms = _terms_for(home) if wanted else ()
     pattern = terms_pattern(tuple(term for term in terms if term.casefold() == folded))
     return lambda text: folded in text.casefold() or bool(pattern and pattern.search(text))
 

@@ -100,6 +100,7 @@ MIGRATIONS = {
         "CREATE TABLE predates_own_model (told INTEGER NOT NULL)",
         "INSERT INTO predates_own_model SELECT 0 WHERE EXISTS (SELECT 1 FROM records)",
     ),
+    "notices": ("CREATE TABLE notices (name TEXT PRIMARY KEY, time INTEGER NOT NULL, detail TEXT NOT NULL)",),
 }
 
 

@@ -9,6 +9,7 @@ from ....knowledge.embedding.embedder import Embedder
 from ...home.repair import Check, check, check_store
 from ...storage.replica import Replica
 from ..link import Link
+from .custody import REMINDERS
 
 
 class Doctor:
@@ -26,7 +27,7 @@ class Doctor:
             self._check_index(rebuild),
             self._check_model(),
             self._check_peers(),
-            *(check("warning", False, text) for text in self._warnings()),
+            *(check("warning", text in REMINDERS, text) for text in self._warnings()),
         ]
 
     def _check_index(self, rebuild: bool) -> Check:

@@ -21,6 +21,7 @@ from ..link import Link
 from ..members.agreeing import agrees, disagreements
 from ..publish.publisher import Publisher
 from ..views import node_id
+from .custody import custody_warnings
 
 _VERSION = version("fedke")
 
@@ -151,3 +152,4 @@ class Operating:
             yield f"Runs handed over and refused: {len(refused):,}. The reasons are in {refused[0].parent}."
         for author in sorted(self._audit.forgers):
             yield f"Not serving the units of {node_id(author)}: their vectors do not match their text."
+        yield from custody_warnings(replica)

@@ -1,0 +1,89 @@
+"""Notices another node that signs with this node's key, as a copied home does, and shares flags with it.
+
+Peers keep only a key's latest report on a unit. A copy that never heard of a flag would replace it with its
+next feedback, so each twin takes over the other's flags, and signs its own again.
+"""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+from ...crypto.records import Kind, Record
+from ...knowledge.guidance.experience import NO_EXPERIENCE, Experience
+from ...knowledge.pool.settings import RULE_VERSION
+from ...knowledge.pool.utility import ONE, Report, read_report
+from ..home.paths import Home
+from ..storage.notices import note, noted
+from ..storage.replica import Replica, now
+
+
+class Twins:
+    def __init__(self, home: Home, replica: Replica) -> None:
+        self._home, self._replica, self._started = home, replica, now()
+        self._position = self._last_position()
+        self._signed_here: set[bytes] = set()
+        self._arrived: list[bytes] = []
+        self._has_checked_home = self._has_spoken = False
+
+    def signed_here(self, encoded: Sequence[bytes]) -> None:
+        self._signed_here.update(sha256(record).digest() for record in encoded)
+
+    def watch(self) -> None:
+        if not self._has_checked_home:
+            self._check_home()
+        # A record is stored a moment before it is announced, so each is judged one round later.
+        store = self._replica.store
+        for record in store.get(self._arrived):
+            digest = sha256(record.encode()).digest()
+            if digest in self._signed_here:
+                self._signed_here.discard(digest)
+            elif record.payload is not None:
+                self._heard(record)
+        last = self._last_position()
+        with store.database.read() as db:
+            query = "SELECT id FROM records WHERE position > ? AND position <= ? AND +author = ?"
+            rows = db.execute(query, (self._position, last, self._replica.identity.key))
+            self._arrived, self._position = [id_ for (id_,) in rows], last
+
+    def _last_position(self) -> int:
+        with self._replica.store.database.read() as db:
+            return int(db.execute("SELECT coalesce(max(position), 0) FROM records").fetchone()[0])
+
+    def _check_home(self) -> None:
+        """Two idle twins would never hear of each other, so a home that was copied or moved speaks up."""
+        place = f"{self._home.key.stat().st_ino} {self._home.folder}"
+        if (before := noted(self._replica.store, "home")) != place:
+            if before is not None:
+                self._speak()
+                self._has_spoken = False  # It must still answer a twin that starts later.
+            note(self._replica.store, "home", place)
+        self._has_checked_home = True
+
+    def _speak(self) -> None:
+        if not self._has_spoken and self._replica.may_publish():
+            self._replica.publish([(Kind.MARKER, {"rule": RULE_VERSION})])
+            self._has_spoken = True
+
+    def _heard(self, record: Record) -> None:
+        # An older one is this node's own past, coming back after a restore.
+        if record.time > self._started:
+            note(self._replica.store, "twin")
+            self._speak()
+        if report := read_report(record.body_if(Kind.FEEDBACK)):
+            self._reconcile(report)
+
+    def _reconcile(self, report: Report) -> None:
+        with self._replica.store.database.write() as db:
+            query = "SELECT average, uses, harms, round FROM experience WHERE unit = ?"
+            row = db.execute(query, (report.unit,)).fetchone()
+            own = Experience(*row) if row else NO_EXPERIENCE
+            if report.round < (own.round or 0):
+                return
+            if report.average == -ONE:
+                own = own.flagged(report.round)
+            elif own.is_flagged and report.average == 0:  # As `flag --remove` signs.
+                own = own.unflagged(report.round)
+            elif own.is_flagged:
+                db.execute("INSERT OR IGNORE INTO unreported VALUES (?)", (report.unit,))
+            else:
+                return
+            db.execute("REPLACE INTO experience VALUES (?, ?, ?, ?, ?)", (report.unit, *own))

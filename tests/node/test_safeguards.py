@@ -1,0 +1,137 @@
+"""What keeps a node safe outlives a restore, a restart and a copy of its home. Every secret here is made up."""
+
+import json
+import shutil
+import signal
+
+import pytest
+
+from fedke.knowledge.model.scope import Scope
+from fedke.node.errors import NotAllowed
+from fedke.node.home.paths import Home
+from fedke.node.home.scrubbing import Scrubber, without_private_terms
+from tests.nodes import Cluster, converged, eventually
+
+DOCS = {"task": "Build the documentation", "workflow": ["Run `make html` in docs/"]}
+LEAK = {"task": "Open the staging console", "workflow": ["Type marigold at the prompt"]}
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with Cluster(tmp_path) as nodes:
+        yield nodes
+
+
+def warned(node, words):
+    return any(words in warning for warning in node.client.status()["warnings"])
+
+
+def add(node, lesson):
+    node.client.add([lesson])
+    return next(unit["id"] for unit in node.client.list()["units"] if unit["task"] == lesson["task"])
+
+
+def serves(node, lesson):
+    return bool(node.client.guide(lesson["task"])["units"])
+
+
+def test_a_restored_node_keeps_its_safeguards_and_an_old_backup_still_restores(cluster, tmp_path):
+    founder = cluster.found()
+    member = cluster.join(founder)
+    docs = add(founder, DOCS)
+    member.client.retract(add(member, LEAK))
+    converged(founder, member, units=1)
+    assert serves(member, DOCS)
+    member.client.flag(docs)
+    member.json("private", "Globex")
+    member.stop()
+    member.start("--review")
+    member.json("backup", file := tmp_path / "backup.json")
+    member.stop()
+
+    restored = cluster.home()
+    restored.json("restore", file)
+    restored.start()
+    converged(founder, restored, units=1)
+    assert Scrubber(Home(restored.home))("for Globex") == "for <private>"
+    assert not serves(restored, DOCS)
+    assert restored.client.status()["review"]
+    restored.client.add([LEAK])
+    assert (restored.client.status()["pending"], restored.client.status()["units"]) == (0, 1)
+    assert not warned(restored, "Another node")
+
+    old = json.loads(file.read_text())
+    del old["safeguards"]
+    file.write_text(json.dumps(old))
+    assert cluster.home().json("restore", file)
+
+
+def test_two_nodes_revoked_together_learn_it_and_remember_it(cluster):
+    founder = cluster.found()
+    ticket = founder.client.invite("fleet", uses=2)["ticket"]
+    first, second = (cluster.home().start("--bootstrap", ticket) for _ in range(2))
+    eventually(lambda: first.client.status()["peers"] == second.client.status()["peers"] == 2)
+    founder.json("revoke", "fleet", "--yes")
+    eventually(lambda: warned(first, "revoked") and warned(second, "revoked"))
+    assert "revoked" in second.fails("sync", "--wait", 5)
+    ticket = founder.client.invite()["ticket"]
+    founder.stop()
+    first.stop()
+    with pytest.raises(NotAllowed):
+        first.start().client.add([DOCS])
+    first.stop()
+    founder.start()
+    first.start("--bootstrap", ticket).client.add([DOCS])
+    converged(founder, first, units=1)
+
+
+def test_a_copied_home_is_noticed_and_leaves_the_original_s_flag_standing(cluster):
+    founder = cluster.found()
+    member = cluster.join(founder)
+    docs = add(founder, DOCS)
+    converged(founder, member, units=1)
+    member.stop()
+    clone = cluster.home()
+    shutil.copytree(member.home, clone.home)
+    member.start().client.flag(docs)
+    member.client.sync(wait=30)
+    clone.start()
+    eventually(lambda: warned(member, "Another node") and warned(clone, "Another node"), 120)
+    assert "Another node" in clone.run("doctor").stdout
+    eventually(lambda: not serves(clone, DOCS))
+    assert not serves(member, DOCS)
+
+
+def test_the_founder_is_asked_for_a_backup_and_an_admin_and_commands_outlast_a_frozen_node(cluster, tmp_path):
+    founder = cluster.found()
+    assert founder.client.status()["warnings"] == []
+    member = cluster.join(founder)
+    assert warned(founder, "fedke backup") and warned(founder, "fedke admin")
+    assert member.client.status()["warnings"] == []
+    eventually(lambda: founder.run("doctor").returncode == 0)
+    founder.json("backup", tmp_path / "backup.json")
+    assert not warned(founder, "fedke backup") and warned(founder, "fedke admin")
+    founder.client.admin(member.id)
+    assert founder.client.status()["warnings"] == []
+
+    member.child.send_signal(signal.SIGSTOP)
+    for command in ("status", "stop"):
+        assert f"kill -KILL {member.child.pid}" in member.fails(command)
+
+
+def test_private_terms_hold_in_a_network_that_is_bound_later(tmp_path):
+    Home(tmp_path).private_terms.write_text("Globex\n")
+    assert Scrubber(Home(tmp_path / "networks" / "north"))("GlobexClient") == "<private>Client"
+
+
+def test_a_team_s_node_gets_no_private_term_and_still_knows_the_repository(tmp_path):
+    Home(tmp_path).private_terms.write_text("Globex\n")
+    names = ("example.org/globex/web", "name:web")
+    run = {"task": "Bill Glo\u200bbex", "steps": [{"globex_id": 7}], "repository": names}
+    sent = without_private_terms(Home(tmp_path), {"runs": [run]}, lambda: b"network")["runs"][0]
+    assert "globex" not in json.dumps(sent).lower()
+    assert (sent["task"], sent["steps"]) == ("Bill <private>", [{"<private>_id": 7}])
+    ours, theirs = (
+        Scope.of_repository(each).hashed(b"network") for each in (tuple(sent["repository"]), names)
+    )
+    assert ours.repo_ids == theirs.repo_ids
