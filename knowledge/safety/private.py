@@ -33,6 +33,10 @@ class PrivateValues:
         found = [(value, SECRET) for value in secrets_of(record)]
         return cls([*found, *details_in(record.text)], record.names)
 
+    @classmethod
+    def secrets_of(cls, record: Record) -> "PrivateValues":
+        return cls([(value, SECRET) for value in secrets_of(record)], record.names)
+
     def _add_with_pieces(self, value: str, slot: str) -> None:
         words = value.split()
         if all(map(is_of_the_trade, words)) or (

@@ -101,7 +101,7 @@ _CLAUSE = re.compile(
     r"(?:`[^`\n]*+`|[^\n.;:,—]|[.:](?!\s)|,(?! (?:but|instead|use|run|just|always|then|so)\b))++"
 )
 _PROHIBITION = re.compile(
-    r"(?:\b(?:never|avoid|instead of|rather than|no need to)|(?:^\W*|, |\b(?:and|but|so|please|you) )(?:do not|don't|not|no)"
+    r"(?:\b(?:never|nobody|no one|avoid|instead of|rather than|no need to)|(?:^\W*|, |\b(?:and|but|so|please|you) )(?:do not|don't|not|no)"
     r"|\b(?:must|should)(?: not|n't))\b(?! (?:forget|hesitate|fail|worry|mind|ask|wait))",
     re.IGNORECASE,
 )

@@ -38,8 +38,14 @@ class Vetting:
     def _private(self) -> PrivateValues:
         return PrivateValues.of(self._record)
 
+    @cached_property
+    def _secrets(self) -> PrivateValues:
+        return PrivateValues.secrets_of(self._record)
+
     def vetted(self, draft: Draft) -> Draft:
-        cleared = draft.lesson.map_text(lambda text: self._private.removed(redact(plain(text))))
+        # A name in a person's rule is often its point, as in "leave Plum Tart out". They decide on that.
+        private = self._secrets if draft.lesson.is_from_a_person else self._private
+        cleared = draft.lesson.map_text(lambda text: private.removed(redact(plain(text))))
         harmless = Harmless(self._record)
         unknown: list[str] = []
         slotted = cleared.map_text(lambda text: harmless.slotted(text, unknown))
@@ -53,8 +59,12 @@ class Vetting:
         )
         lost = [value for value in unknown if any(value in line for line in cleared.lines)]
         is_emptied = _emptied(slotted) > _emptied(draft.lesson)
-        if lost and (is_emptied or cleared.origin == "person"):
-            # A person decides on the whole lesson, since approving half of one would help nobody.
+        if self._private.removed(cleared.text) != cleared.text:
+            doubt = draft.doubt or "it may name a person, or give their details"
+            return replace(draft, lesson=_with_usable_cues(cleared, draft.lesson), doubt=doubt)
+        # A value in advice is nearly always its point: `?via=<value>` tells nobody what to write. So a person
+        # decides on the whole lesson. Only in a call to a tool is a value mere data.
+        if lost and (is_emptied or cleared.is_from_a_person or not cleared.tools):
             doubt = f"it needs `{lost[0]}`, which comes from the run and may be private"
             return replace(draft, lesson=_with_usable_cues(cleared, draft.lesson), doubt=draft.doubt or doubt)
         doubt = "it says little without the private values that were taken out" if is_emptied else ""
@@ -80,7 +90,9 @@ def _with_usable_cues(lesson: Lesson, original: Lesson) -> Lesson:
 
 def redacted_run(run: Trajectory, scrub: Callable[[str], str]) -> Trajectory:
     """`run` for a model's prompt: scrubbed, and without any value that some part of it shows to be private."""
-    removed = cache(PrivateValues.of(Record(run)).removed)
+    # In a teammate's run, a name may be what a rule is about. `Vetting` then holds that lesson for them.
+    private = PrivateValues.secrets_of if run.teammate else PrivateValues.of
+    removed = cache(private(Record(run)).removed)
     # Patterns go first: a private word inside a key would otherwise cut it into pieces that look harmless.
     scrubbed = redacted(run, scrub)
     return replace(with_texts(scrubbed, removed), framework=scrubbed.framework, folder=scrubbed.folder)
