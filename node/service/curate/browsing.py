@@ -1,5 +1,6 @@
 """Verbs that show the pool: list, show, history and topics."""
 
+import builtins
 import heapq
 from itertools import groupby, islice
 from operator import attrgetter
@@ -78,6 +79,8 @@ class Topic(TypedDict):
 
 
 class Browsing:
+    """Its verb `list` hides the type of that name from its annotations."""
+
     def __init__(self, replica: Replica, feedback: Feedback, audit: Audit) -> None:
         self._replica, self._feedback, self._audit = replica, feedback, audit
 
@@ -126,7 +129,7 @@ class Browsing:
             "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
         }
 
-    def topics(self, limit: Annotated[int, Field(ge=1, le=1000)] = 20) -> list[Topic]:
+    def topics(self, limit: Annotated[int, Field(ge=1, le=1000)] = 20) -> builtins.list[Topic]:
         """Related representatives, grouped loosely and led by the best score. Topics differ between nodes."""
         topics = islice(self._replica.catalogue.topics(), limit)
         return [
@@ -134,13 +137,13 @@ class Browsing:
             for leader, *others in topics
         ]
 
-    def history(self, id: UnitId) -> list[Moment]:
+    def history(self, id: UnitId) -> builtins.list[Moment]:
         """A unit's utility after each report, by the reporters' own clocks."""
         entry, settings = find_unit(self._replica, id), self._replica.settings
         by_seat = groupby(self._replica.catalogue.history(entry.id), attrgetter("seat"))
         voices = list(heapq.merge(*(list(own) for _, own in by_seat), key=attrgetter("time")))
         latest: dict[bytes, Report] = {}
-        moments: list[Moment] = []
+        moments: builtins.list[Moment] = []
         for to_go, voice in zip(reversed(range(len(voices))), voices, strict=True):
             latest[voice.seat] = voice.report
             if to_go % (1 + len(voices) // _MOMENTS) == 0:
@@ -148,9 +151,9 @@ class Browsing:
                 moments.append({"time": timestamp(voice.time), "utility": utility / ONE})
         return moments
 
-    def junk(self) -> list[Junk]:
+    def junk(self) -> builtins.list[Junk]:
         """The units that the first release's distiller wrote and today's would not, each with the reason."""
-        found: list[Junk] = []
+        found: builtins.list[Junk] = []
         with_runs = Drafts(self._replica.store.database).units_from_runs()
         for entry in self._replica.catalogue.browse(Filter(folded=True), -1, 0):
             has_helped = entry.confirmations or any(
@@ -160,7 +163,6 @@ class Browsing:
                 found.append({"unit": unit_view(entry), "reason": reason})
         return found
 
-    # Last, because below this line `list` would no longer name the type.
     def list(
         self,
         limit: Count | None = None,
@@ -175,7 +177,7 @@ class Browsing:
         repo: Annotated[str, Field(max_length=500, description="Only its units. `.` is the caller's.")] = "",
         folder: Folder = "",
         place: GivenPlace = None,
-    ) -> list[UnitView]:
+    ) -> builtins.list[UnitView]:
         """The pool: the representatives, best first."""
         key = find_member(self._replica, author).key if author else None
         names: tuple[str, ...] = ()
