@@ -36,6 +36,7 @@ class Kind(StrEnum):
     FEEDBACK = "feedback"
     JUDGEMENT = "judgement"
     MARKER = "marker"
+    FAREWELL = "farewell"
 
 
 # Format 1's first release knows none of these, and would compute another pool without them.

@@ -7,6 +7,15 @@ from pathlib import Path
 from threading import RLock
 
 
+class Corrupt(sqlite3.DatabaseError):
+    """SQLite's own error does not say which database it is about."""
+
+    def __init__(self, path: Path, error: sqlite3.Error) -> None:
+        super().__init__(*error.args)
+        self.path = path
+        self.sqlite_errorcode, self.sqlite_errorname = error.sqlite_errorcode, error.sqlite_errorname
+
+
 class Database:
     def __init__(self, path: Path, *, durable: bool) -> None:
         """A durable database has each transaction on disk when it ends. A cache may lose its last few."""
@@ -28,9 +37,13 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
         """One transaction, rolled back if the block raises."""
-        with self._lock, self._writer:
-            self._writer.execute("BEGIN IMMEDIATE")
-            yield self._writer
+        try:
+            with self._lock, self._writer:
+                self._writer.execute("BEGIN IMMEDIATE")
+                yield self._writer
+        except sqlite3.DatabaseError as error:
+            self._raise_if_corrupt(error)
+            raise
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -42,6 +55,9 @@ class Database:
         connection.execute("BEGIN")
         try:
             yield connection
+        except sqlite3.DatabaseError as error:
+            self._raise_if_corrupt(error)
+            raise
         finally:
             connection.rollback()
             self._idle.append(connection)
@@ -75,6 +91,12 @@ class Database:
             while self._idle:
                 self._idle.pop().close()
             self._writer.close()
+
+    def _raise_if_corrupt(self, error: sqlite3.DatabaseError) -> None:
+        """One that has a name came from another database, which was used within this one's transaction."""
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_CORRUPT and not isinstance(error, Corrupt):
+            raise Corrupt(self._path, error) from error
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)

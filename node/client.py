@@ -331,8 +331,14 @@ class Client:
     def admin(self, id: str, remove: bool = False) -> Any:
         return self.call("admin", id=id, remove=remove)
 
+    def tickets(self) -> Any:
+        return self.call("tickets")
+
+    def farewell(self) -> Any:
+        return self.call("farewell")
+
     def revoke(self, id: str, compromised: bool = False, **options: bool) -> Any:
-        """Options: accept_late, and alone."""
+        """Options: accept_late, alone and dry_run."""
         return self.call("revoke", id=id, compromised=compromised, **options)
 
     def settings(self, **changes: float) -> Any:

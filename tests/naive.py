@@ -59,7 +59,7 @@ def place(units, scores, successors, similarity, block_size=256):
     first_with, parents = {}, {}
     for id_ in ranked:
         if id_ not in successors:
-            first = first_with.setdefault(repr(advice(units[id_].lesson)), id_)
+            first = first_with.setdefault(advice_key(units[id_].lesson), id_)
             parents[id_] = None if first == id_ else first
     visible = [id_ for id_, parent in parents.items() if parent is None]
     situations = {id_: situation(unit) for id_, unit in units.items()}
@@ -92,11 +92,12 @@ def digest_of(pool):
     return sha256(b"\x02" + len(pool).to_bytes(8) + total.to_bytes(32)).digest()
 
 
-def advice(lesson):
+def advice_key(lesson):
     cues = [sorted(set(each)) for each in (lesson.when.commands, lesson.when.paths, lesson.when.errors)]
-    lines = [[levelled(line) for line in part] for part in (lesson.workflow, lesson.corrections)]
-    task = levelled(lesson.task).encode().lower()
-    return _scope(lesson), lesson.kind == "rule", task, lines, cues, any(cues) and lesson.when.forbids
+    lines = [[levelled(line).encode() for line in part] for part in (lesson.workflow, lesson.corrections)]
+    task = levelled(lesson.task).encode().lower().rstrip(b".!? ")
+    parts = [_scope(lesson), lesson.kind == "rule", task, *lines, cues, any(cues) and lesson.when.forbids]
+    return sha256(msgpack.packb(parts)).digest()[:16]
 
 
 def levelled(text):

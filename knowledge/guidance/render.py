@@ -131,7 +131,9 @@ def _convention(item: Advice) -> str:
     advice = " ".join(map(_sentence, lesson.lines))
     parts = [advice]
     parts += [f"Why: {_sentence(lesson.why)}"] if lesson.why else []
-    parts += [f"For: {_sentence(lesson.task)}"] if lesson.task.rstrip(".…") not in advice else []
+    # A rule from a file has its heading and its own opening words for a task.
+    situation = ": ".join(part for part in lesson.task.split(": ") if part.rstrip(".…") not in advice)
+    parts += [f"For: {_sentence(situation)}"] if situation else []
     parts += map(_sentence, _caveats(item))
     source = [item.id.hex()[:_ID_CHARS], lesson.source or item.author, _confirmed(item)]
     return _indented([f"- {' '.join(parts)} [{', '.join(filter(None, source))}]"])

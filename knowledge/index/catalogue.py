@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..database import Database, ids_starting, is_disk_trouble
+from ..database import Corrupt, Database, ids_starting, is_disk_trouble
 from ..model.scope import Place
 from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
 from . import cued, judged, placing, search, tables
-from .graph import Graph, checksum
+from .graph_file import GraphFile, checksum
+from .sections import Indexed, Repositories, Section
 from .tables import Entry, Voice
 from .update import Updater
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 _PAGE = 1024
 _TOPIC_SIZE = 30
-_SPARE_SLOTS = 256
+_GRAPH_FILES = {False: "graph.hnsw", True: "repositories.hnsw"}  # By whether their units have a repository.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Catalogue:
         self._folder = folder
         self._file = folder / "catalogue.sqlite"
         self._seal = folder / "seal"  # The file's checksum, while it is closed.
-        self._graph_file = folder / "graph.hnsw"
+        self._repositories = Repositories(dimensions)
         self._dimensions = dimensions
         self._updater: Updater | None = None
         try:
@@ -70,8 +71,11 @@ class Catalogue:
             if not sealed and not self._db.is_intact():
                 raise sqlite3.DatabaseError("it is damaged")
             self._summarise()
-            self._load_graph()
-            self._purge()
+            self._graphs = {
+                section: GraphFile(self._db, self._folder / name, self._dimensions, section)
+                for section, name in _GRAPH_FILES.items()
+            }
+            self._update_graphs()
         except sqlite3.DatabaseError:
             self._db.close()
             raise
@@ -93,16 +97,12 @@ class Catalogue:
             _write_notes(db, {**notes, "settings": repr(settings)})
         self._updater = updater
         self._summarise()
-        self._extended(self._graph)
-        self._purge()
-        # Saving takes time in proportion to the graph, so it waits until a share of it is new.
-        if len(self._graph) - self._saved_size > max(4096, self._saved_size // 2):
-            self._save_graph()
+        self._update_graphs()
 
     def close(self) -> None:
         try:
-            if len(self._graph) > self._saved_size:
-                self._save_graph()
+            for graph in self._graphs.values():
+                graph.close()
         finally:
             self._db.close()
         self._seal.write_text(str(checksum(self._file)))
@@ -122,7 +122,11 @@ class Catalogue:
     ) -> list[search.Match]:
         """Among the units whose scope admits `place`, which is hashed."""
         with self._db.read() as db:
-            return search.search(db, self._graph, search.Query(text, vector, place), count, local)
+            sections = self._sections(db)
+            if not place.everywhere:
+                own = self._repositories.named(db, place.repository) if place.repository else None
+                sections = [sections[0], own] if own else sections[:1]
+            return search.search(db, sections, search.Query(text, vector, place), count, local)
 
     def cued(self, handles: Collection[str], place: Place) -> list[Entry]:
         with self._db.read() as db:
@@ -146,7 +150,7 @@ class Catalogue:
 
     def related(self, unit: bytes, count: int) -> list[bytes]:
         with self._db.read() as db:
-            return search.related(db, self._graph, unit, self._dimensions, count)
+            return search.related(db, self._sections(db), unit, self._dimensions, count)
 
     def topics(self) -> Iterator[list[Entry]]:
         """The whole pool in loose groups, each led by its best unit."""
@@ -196,6 +200,9 @@ class Catalogue:
     def units_by_author(self) -> dict[bytes, int]:
         with self._db.read() as db:
             return dict(db.execute("SELECT author, count(*) FROM units GROUP BY author"))
+
+    def is_named_by(self, error: Exception) -> bool:
+        return isinstance(error, Corrupt) and error.path == self._file
 
     def is_intact(self) -> bool:
         return self._db.is_intact()
@@ -248,48 +255,17 @@ class Catalogue:
         with self._db.read() as db:
             return tables.entries(db, clause, values)
 
-    def _load_graph(self) -> None:
-        file = self._graph_file
-        intact = file.exists() and checksum(file) == self.notes().get("graph")
-        try:
-            self._graph = Graph(self._dimensions, file if intact else None)
-        except RuntimeError:  # On a full disk, hnswlib saves a short file without saying so.
-            self._graph = Graph(self._dimensions)
-        self._saved_size = len(self._graph)
-        self._extended(self._graph)
+    def _sections(self, db: sqlite3.Connection) -> list[Section]:
+        return [Indexed(db, kept.graph, section) for section, kept in self._graphs.items()]
 
-    def _extended(self, graph: Graph) -> Graph:
-        query = "SELECT label, vectors FROM contents WHERE label > ? ORDER BY label"
+    def _update_graphs(self) -> None:
         with self._db.read() as db:
-            rows = db.execute(query, (graph.last_label,))
-            while page := rows.fetchmany(_PAGE):
-                labels, stored = zip(*page, strict=True)
-                graph.add(labels, tables.search_vectors(stored, self._dimensions)[1])
-        return graph
-
-    def _purge(self) -> None:
-        """Leaves no trace of removed units, whose text may have been retracted."""
-        with self._db.read() as db:
-            labels = [label for (label,) in db.execute("SELECT label FROM removed")]
-            (live,) = db.execute("SELECT count(*) FROM units").fetchone() if labels else (0,)
-        if labels:
-            for label in labels:
-                self._graph.remove(label)
-            # hnswlib keeps a slot for everything that it ever held.
-            if len(self._graph) > 2 * live + _SPARE_SLOTS:
-                self._graph = self._extended(Graph(self._dimensions))
-            self._save_graph()
+            removed = db.execute("SELECT label, in_repository FROM removed").fetchall()
+        for section, graph in self._graphs.items():
+            graph.catch_up([label for label, in_repository in removed if in_repository == section])
+        if removed:
             with self._db.write() as db:
-                db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
                 db.execute("DELETE FROM removed")
-
-    def _save_graph(self) -> None:
-        fresh = self._graph_file.with_suffix(".new")
-        self._graph.save(fresh)
-        with self._db.write() as db:
-            _write_notes(db, {"graph": checksum(fresh)})
-        fresh.replace(self._graph_file)
-        self._saved_size = len(self._graph)
 
 
 def _write_notes(db: sqlite3.Connection, notes: Mapping[str, Any]) -> None:

@@ -51,10 +51,6 @@ def _rows(label: int, lesson: Lesson) -> Iterator[tuple[str, str, int]]:
         yield from ((repo, handle, label) for handle in handles)
 
 
-def labels_of_repository(db: sqlite3.Connection, place: Place) -> list[int]:
-    return _labels(db, place.repository, [OF_REPOSITORY]) if place.repository else []
-
-
 def entries(db: sqlite3.Connection, handles: Collection[str], place: Place) -> list[Entry]:
     """The visible units that are filed under any of these, and whose scope admits the place."""
     if not (labels := _labels(db, ("", *place.repository), handles)):

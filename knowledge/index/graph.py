@@ -1,9 +1,7 @@
 """The HNSW graph that finds the units nearest to a query. It serves search, and never decides the pool."""
 
 import os
-import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
@@ -13,7 +11,7 @@ import numpy as np
 from ..model.vectors import Floats, normalised
 
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 100, 96
-_CHUNK = 32  # hnswlib cannot search while it adds, so a query waits for at most this many additions.
+CHUNK = 32  # hnswlib cannot search while it adds, so a query waits for at most this many additions.
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -48,21 +46,24 @@ class Graph:
         return int(self._index.element_count)
 
     def add(self, labels: Sequence[int], vectors: Floats) -> None:
-        for start in range(0, len(labels), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
+        for start in range(0, len(labels), CHUNK):
+            chunk = slice(start, start + CHUNK)
             with self._lock:
-                if len(self) + _CHUNK > self._index.max_elements:
-                    self._index.resize_index(len(self) * 3 // 2 + _CHUNK)
+                if len(self) + CHUNK > self._index.max_elements:
+                    self._index.resize_index(len(self) * 3 // 2 + CHUNK)
                 self._index.add_items(vectors[chunk], labels[chunk], num_threads=_THREADS)
                 self.last_label = labels[chunk][-1]
 
-    def remove(self, label: int) -> None:
+    def remove(self, label: int) -> bool:
         """hnswlib only marks what it deletes, and a vector says much about its text, so it is overwritten."""
-        noise = np.random.default_rng(label).standard_normal((1, self._index.dim), np.float32)
-        with self._lock, suppress(RuntimeError):
-            self._index.get_items([label])  # Raises if it was never added, or is already removed.
-            self._index.add_items(normalised(noise), [label], num_threads=1)
+        with self._lock:
+            try:
+                self._index.get_items([label])
+            except RuntimeError:  # It was never added, or is already removed.
+                return False
+            self._index.add_items(noise(label, self._index.dim), [label], num_threads=1)
             self._index.mark_deleted(label)
+        return True
 
     def nearest(self, vector: Floats, count: int) -> list[tuple[int, float]]:
         """Labels and their cosines, best first."""
@@ -82,10 +83,5 @@ class Graph:
         self._index.save_index(str(path))
 
 
-def checksum(path: Path) -> int:
-    """hnswlib trusts the file that it loads, and a damaged one can crash the process."""
-    value = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            value = zlib.crc32(block, value)
-    return value
+def noise(label: int, dimensions: int) -> Floats:
+    return normalised(np.random.default_rng(label).standard_normal((1, dimensions), np.float32))

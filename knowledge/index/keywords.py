@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer attach words to each other, so pairs of letters stand in.
 _UNSPACED = (
@@ -23,7 +22,7 @@ _STOP_WORDS = frozenset(
 
 
 def keywords(text: str) -> list[str]:
-    """Distinct, in order of first appearance, and free of FTS5's syntax."""
+    """Distinct, in order of first appearance, and with no space in any."""
     found: list[str] = []
     for unspaced, word in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()):
         if unspaced:
@@ -31,11 +30,6 @@ def keywords(text: str) -> list[str]:
         elif word not in _STOP_WORDS:
             found.append(_singular(word))
     return list(dict.fromkeys(found))
-
-
-def all_of(words: Iterable[str]) -> str:
-    """The FTS5 query for units that hold every one of these keywords."""
-    return " ".join(f'"{word}"' for word in words)
 
 
 def codes(text: str) -> set[str]:

@@ -1,6 +1,5 @@
 """Finds the units that bear on a query, by meaning and by keyword. No match, no result."""
 
-import json
 import math
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,9 +10,9 @@ from ..database import marks
 from ..model.scope import Place, fit
 from ..model.vectors import Floats
 from ..pool.utility import ONE
-from . import cued, tables
-from .graph import Graph
-from .keywords import all_of, codes, keywords
+from . import tables
+from .keywords import codes, keywords
+from .sections import Section
 from .tables import Entry
 
 _MEANING_SHARE = 0.7  # Of relevance. The rest is the overlap of keywords.
@@ -28,14 +27,6 @@ _PROBED_WORDS = 16
 _RARE = 6  # A keyword in at most this many units brings them all in as candidates.
 _NARROWING = 3
 _MOST_NEIGHBOURS = 16_384
-
-# Each gives one row, because a thread gives up the interpreter for every row, and bulk work then takes it.
-_FIRST_WITH_EACH = """
-    SELECT json_group_object(word.value, json((
-        SELECT json_group_array(rowid) FROM (SELECT rowid FROM keywords('"' || word.value || '"') LIMIT ?2))))
-    FROM json_each(?1) AS word"""
-_CONTAINING = """
-    SELECT json_group_array(rowid) FROM (SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +43,7 @@ class Preferences(Protocol):
         """Added to each unit's score when results are ordered."""
 
     def serve_for(self, representative: Entry) -> Entry | None:
-        """The unit that stands for this cluster now, if any may."""
+        """The unit that stands for this advice now, if any may."""
 
 
 class Query:
@@ -65,26 +56,28 @@ class Query:
 
 class _Candidate(NamedTuple):
     relevance: float
-    cluster: bytes
+    head: bytes  # The visible unit with its advice.
     score: int
 
 
-def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local: Preferences) -> list[Match]:
-    """One match a cluster: a folded unit that matches brings up its representative."""
-    labels, rare = _by_keyword(db, query, count)
-    labels.update(cued.labels_of_repository(db, query.place))  # Other repositories' may crowd the graph.
+def search(
+    db: sqlite3.Connection, sections: Sequence[Section], query: Query, count: int, local: Preferences
+) -> list[Match]:
+    """One match an advice: a folded unit that matches brings up the one that it is folded under."""
+    labels, rare = _by_keyword(sections, query, count)
     best: dict[bytes, _Candidate] = {}
     judged: set[int] = set()
-    floor = min(_LOWEST_FLOOR + _FLOOR_PER_TENFOLD * math.log10(len(graph) + 1), _HIGHEST_FLOOR)
+    size = sum(section.size() for section in sections)
+    floor = min(_LOWEST_FLOOR + _FLOOR_PER_TENFOLD * math.log10(size + 1), _HIGHEST_FLOOR)
     breadth = 2 * count + 10
     while True:
-        nearest = graph.nearest(query.vector, breadth) if query.vector is not None else []
+        nearest = _nearest(sections, query.vector, breadth) if query.vector is not None else []
         labels.update(label for label, _ in nearest)
         fresh = _outside(db, labels - judged, best) if judged else labels
         for candidate in _judge(db, query, rare, fresh, floor):
-            best[candidate.cluster] = max(candidate, best.get(candidate.cluster, candidate))
+            best[candidate.head] = max(candidate, best.get(candidate.head, candidate))
         judged |= labels
-        # Near-copies of one lesson can fill the neighbourhood, and hide the other clusters behind them.
+        # Copies of one lesson can fill the neighbourhood, and hide the other lessons behind them.
         crowded = len(best) < count and len(nearest) == breadth and nearest[-1][1] > floor / _MEANING_SHARE
         if not crowded or breadth >= _MOST_NEIGHBOURS:
             break
@@ -93,58 +86,68 @@ def search(db: sqlite3.Connection, graph: Graph, query: Query, count: int, local
     leanings = local.leanings(best)
 
     def merit(candidate: _Candidate) -> float:
-        return candidate.relevance + _SCORE_WEIGHT * (candidate.score + leanings[candidate.cluster]) / ONE
+        return candidate.relevance + _SCORE_WEIGHT * (candidate.score + leanings[candidate.head]) / ONE
 
     matches: list[Match] = []
-    for candidate in sorted(best.values(), key=lambda each: (-merit(each), each.cluster)):
-        if served := local.serve_for(tables.entries(db, "WHERE id = ?", [candidate.cluster])[0]):
+    for candidate in sorted(best.values(), key=lambda each: (-merit(each), each.head)):
+        if served := local.serve_for(tables.entries(db, "WHERE id = ?", [candidate.head])[0]):
             matches.append(Match(served, candidate.relevance, merit(candidate)))
             if len(matches) == count:
                 break
     return matches
 
 
-def related(db: sqlite3.Connection, graph: Graph, unit: bytes, dimensions: int, count: int) -> list[bytes]:
-    """The representatives in a unit's topic, nearest first. Graphs differ, so topics are local."""
+def related(
+    db: sqlite3.Connection, sections: Sequence[Section], unit: bytes, dimensions: int, count: int
+) -> list[bytes]:
+    """The visible units in a unit's topic, nearest first. Graphs differ, so topics are local."""
     query = "SELECT vectors FROM units JOIN contents USING (label) WHERE id = ?"
     if not (stored := db.execute(query, (unit,)).fetchone()):
         return []
     _, (vector,) = tables.search_vectors(stored, dimensions)
-    near = (label for label, cosine in graph.nearest(vector, 2 * count + 10) if cosine >= _TOPIC_COSINE)
+    near = (label for label, cosine in _nearest(sections, vector, 2 * count + 10) if cosine >= _TOPIC_COSINE)
     query = "SELECT ifnull(parent, id) FROM units WHERE label = ?"
     heads = dict.fromkeys(head for label in near for (head,) in db.execute(query, (label,)))
     return [head for head in heads if head != unit][:count]
 
 
-def _by_keyword(db: sqlite3.Connection, query: Query, count: int) -> tuple[set[int], set[str]]:
+def _nearest(sections: Sequence[Section], vector: Floats, count: int) -> list[tuple[int, float]]:
+    found = [pair for section in sections for pair in section.nearest(vector, count)]
+    return sorted(found, key=lambda pair: -pair[1])[:count]
+
+
+def _by_keyword(sections: Sequence[Section], query: Query, count: int) -> tuple[set[int], set[str]]:
     """Candidates, and the query's rare words. Each probe stops early, so a common word costs no more."""
-
-    def containing(words: Sequence[str], limit: int) -> list[int]:
-        (found,) = db.execute(_CONTAINING, (all_of(words), limit)).fetchone()
-        return list(json.loads(found))
-
     probed = query.words[:_PROBED_WORDS]
-    (found,) = db.execute(_FIRST_WITH_EACH, (json.dumps(probed), _RARE + 1)).fetchone()
-    first: dict[str, list[int]] = json.loads(found)
-    rare = {word for word in probed if len(first[word]) <= _RARE}
-    labels = {label for word in rare for label in first[word]}
+    firsts = [dict(zip(probed, each.first_with_each(probed, _RARE + 1), strict=True)) for each in sections]
+    rare = {word for word in probed if sum(len(first[word]) for first in firsts) <= _RARE}
     # Without a vector, keywords are the only source of candidates.
     reach = 2 * count + (10 if query.vector is not None else 200)
-    for word in probed:
-        if word not in rare and (word in query.codes or query.vector is None):
-            labels.update(containing([word], reach))
-    if probed and not rare:  # Otherwise any unit with all the words came in with the rare one.
-        # The later a word's first few units end, the sparser it is. A few such words narrow it enough.
-        narrowed = containing(sorted(probed, key=lambda word: -first[word][-1])[:_NARROWING], _RARE + 1)
-        labels.update(narrowed if len(narrowed) <= _RARE else containing(probed, reach))
+    labels: set[int] = set()
+    for section, first in zip(sections, firsts, strict=True):
+        for word in probed:
+            if word in rare:
+                labels.update(first[word])
+            elif word in query.codes or query.vector is None:
+                labels.update(section.containing([word], reach))
+        # Where a word is rare, any unit with all the words came in with that one.
+        if probed and not rare and all(first.values()):
+            labels.update(_with_all_words(section, first, reach))
     return labels, rare
 
 
-def _outside(db: sqlite3.Connection, labels: Collection[int], clusters: Collection[bytes]) -> list[int]:
+def _with_all_words(section: Section, first: Mapping[str, list[int]], reach: int) -> list[int]:
+    # The fewer a word's first units, or the later they end, the sparser it is. A few such narrow it enough.
+    words = sorted(first, key=lambda word: (len(first[word]), -first[word][-1]))
+    narrowed = section.containing(words[:_NARROWING], _RARE + 1)
+    return narrowed if len(narrowed) <= _RARE else section.containing(words, reach)
+
+
+def _outside(db: sqlite3.Connection, labels: Collection[int], heads: Collection[bytes]) -> list[int]:
     rows = db.execute(
         f"""SELECT label FROM units
-            WHERE label IN ({marks(len(labels))}) AND ifnull(parent, id) NOT IN ({marks(len(clusters))})""",
-        [*labels, *clusters],
+            WHERE label IN ({marks(len(labels))}) AND ifnull(parent, id) NOT IN ({marks(len(heads))})""",
+        [*labels, *heads],
     )
     return [label for (label,) in rows]
 
@@ -169,7 +172,7 @@ def _judge(
         cosines = list(map(max, (tasks @ query.vector).tolist(), (blends @ query.vector).tolist()))
     weights = {word: 3 if word in query.codes else 2 if word in rare else 1 for word in query.words}
     total = sum(weights.values()) or 1
-    for (_, task_words, words, cluster, score, _), cosine in zip(rows, cosines, strict=True):
+    for (_, task_words, words, head, score, _), cosine in zip(rows, cosines, strict=True):
         shared = weights.keys() & words.split()
         in_task = task_words.split()
         of_query = sum(weights[word] for word in shared) / total
@@ -180,4 +183,4 @@ def _judge(
         if of_query >= _WHOLE_OVERLAP or shared & query.codes:
             relevance = max(relevance, floor + 0.25 * overlap)
         if relevance >= floor:
-            yield _Candidate(relevance, cluster, score)
+            yield _Candidate(relevance, head, score)

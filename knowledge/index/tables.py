@@ -12,10 +12,11 @@ from ..model.lesson_json import unpack_lesson
 from ..model.scope import Scope
 from ..model.vectors import Floats, normalised, to_floats
 from ..pool.utility import Report
-from .keywords import all_of, keywords
+from . import postings
+from .keywords import keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 5
+VERSION = 6
 
 _CHANGE = """INSERT INTO changes VALUES (
     {0}, {1}.id, {1}.score, ifnull({1}.parent, {1}.successor), {1}.advice, {1}.situation);"""
@@ -49,11 +50,10 @@ SCHEMA = (
     "CREATE INDEX situations_by_scope ON situations (scope)",
     "CREATE INDEX situations_by_leader ON situations (leader) WHERE leader IS NOT NULL",
     """CREATE TABLE contents (
-        label INTEGER PRIMARY KEY, vectors BLOB NOT NULL, task_words TEXT NOT NULL, words TEXT NOT NULL,
-        signs BLOB NOT NULL, lesson TEXT NOT NULL)""",
-    """CREATE VIRTUAL TABLE keywords USING fts5(
-        words, content = contents, content_rowid = label, detail = none, columnsize = 0,
-        tokenize = "ascii tokenchars '_'")""",
+        label INTEGER PRIMARY KEY, in_repository INTEGER NOT NULL, vectors BLOB NOT NULL,
+        task_words TEXT NOT NULL, words TEXT NOT NULL, signs BLOB NOT NULL, lesson TEXT NOT NULL)""",
+    "CREATE INDEX contents_by_section ON contents (in_repository)",
+    "CREATE TABLE postings (word INTEGER, label INTEGER, PRIMARY KEY (word, label)) WITHOUT ROWID",
     # `recency` is the author's sequence number and then the id, as bytes that sort in that order.
     """CREATE TABLE reports (
         id BLOB PRIMARY KEY, unit BLOB NOT NULL, seat BLOB NOT NULL, recency BLOB NOT NULL,
@@ -75,8 +75,8 @@ SCHEMA = (
     "CREATE INDEX cues_by_unit ON cues (label)",
     "CREATE TABLE lineage (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID",
     "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
-    # Units that are gone from these tables, but may linger in the keyword index and the graph.
-    "CREATE TABLE removed (label INTEGER PRIMARY KEY)",
+    # Units that are gone from these tables, but may linger in a graph.
+    "CREATE TABLE removed (label INTEGER PRIMARY KEY, in_repository INTEGER NOT NULL)",
 )
 
 
@@ -137,7 +137,7 @@ _RATINGS = {
 
 def filtered(db: sqlite3.Connection, wanted: Filter, limit: int, offset: int) -> list[Entry]:
     conditions = {
-        "label IN (SELECT rowid FROM keywords(?))": all_of(keywords(wanted.words)),
+        postings.HOLDS_ALL: postings.any_section(keywords(wanted.words)),
         "author = ?": wanted.author,
         "framework = ? AND framework != ''": wanted.framework,
         "kind = ?": wanted.kind,
@@ -146,11 +146,9 @@ def filtered(db: sqlite3.Connection, wanted: Filter, limit: int, offset: int) ->
         ),
     }
     given = {clause: value for clause, value in conditions.items() if value}
-    # The plus keeps SQLite from using the index by rank, and then sorting all of it.
-    clauses = [
-        *given,
-        "1" if wanted.folded else f"{'+' * wanted.newest_first}parent IS NULL AND +successor IS NULL",
-    ]
+    # The plus keeps SQLite from using the index by rank, and then sorting or sifting all of it.
+    plus = "+" * bool(wanted.newest_first or wanted.repository)
+    clauses = [*given, "1" if wanted.folded else f"{plus}parent IS NULL AND +successor IS NULL"]
     clauses += [_RATINGS[wanted.rating]] if wanted.rating else []
     order = "label DESC" if wanted.newest_first else "score DESC, id"
     page = f"SELECT label FROM units WHERE {' AND '.join(clauses)} ORDER BY {order} LIMIT ? OFFSET ?"

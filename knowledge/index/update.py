@@ -11,7 +11,7 @@ from ..pool.judgements import Judgement
 from ..pool.nearness import situation_key
 from ..pool.settings import Settings
 from ..pool.utility import Rating, Report, rate
-from . import cued, judged, tables
+from . import cued, judged, postings, tables
 from .keywords import keywords
 from .placing import Placer
 from .tables import Signed
@@ -24,6 +24,7 @@ class Updater:
         self.settings = settings
         self._db = db
         self._placer = Placer(db, dimensions, settings.similarity)
+        self._postings: list[tuple[int, int]] = []  # They go in faster together, in order.
         self._reported: set[bytes] = set()
         self._judged: set[bytes] = set()  # Units that came or went, or whose judgements did.
 
@@ -42,15 +43,14 @@ class Updater:
         for parent in lesson.parents:
             self._db.execute("INSERT OR IGNORE INTO lineage VALUES (?, ?)", (parent, signed.id))
         task_words = keywords(lesson.task)
-        words = " ".join(
-            dict.fromkeys(task_words + keywords("\n".join((*lesson.lines, lesson.why, *lesson.when.texts))))
-        )
+        other_words = keywords("\n".join((*lesson.lines, lesson.why, *lesson.when.texts)))
+        words, in_repository = dict.fromkeys(task_words + other_words), bool(lesson.scope.repo_ids)
         self._db.execute(
-            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?)",
-            (label, vectors.task + vectors.lesson, " ".join(task_words), words,
+            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (label, in_repository, vectors.task + vectors.lesson, " ".join(task_words), " ".join(words),
              b"".join(vectors.lines), pack_lesson(lesson)),
         )  # fmt: skip
-        self._db.execute("INSERT INTO keywords (rowid, words) VALUES (?, ?)", (label, words))
+        self._postings += postings.rows(label, words, in_repository)
 
     def add_report(self, signed: Signed, report: Report) -> None:
         """A report may arrive before its unit, and counts once both are here. A guest's never does."""
@@ -77,13 +77,15 @@ class Updater:
         for (unit,) in db.execute("SELECT unit FROM reports WHERE id = ?", (record,)).fetchall():
             db.execute("DELETE FROM reports WHERE id = ?", (record,))
             self._reported.add(unit)
-        for (label,) in db.execute("SELECT label FROM units WHERE id = ?", (record,)).fetchall():
+        query = "SELECT label, in_repository, words FROM units JOIN contents USING (label) WHERE id = ?"
+        for label, in_repository, words in db.execute(query, (record,)).fetchall():
             self._judged.add(record)
             cued.unfile(db, label)
-            db.execute("DELETE FROM keywords WHERE rowid = ?", (label,))
+            self._write_postings()
+            postings.remove(db, postings.rows(label, words.split(), in_repository))
             db.execute("DELETE FROM contents WHERE label = ?", (label,))
             db.execute("DELETE FROM units WHERE label = ?", (label,))
-            db.execute("INSERT INTO removed VALUES (?)", (label,))
+            db.execute("INSERT INTO removed VALUES (?, ?)", (label, in_repository))
 
     def note_standing(self, author: bytes, standing: bytes) -> bool:
         """Remembers the terms on which an author's records were let in. Returns whether they changed."""
@@ -112,6 +114,11 @@ class Updater:
         judged.settle(self._db, self._judged)
         self._judged.clear()
         self._placer.settle()
+        self._write_postings()
+
+    def _write_postings(self) -> None:
+        postings.add(self._db, self._postings)
+        self._postings.clear()
 
     def _rescore(self, unit: bytes) -> None:
         query = "SELECT seat, verified FROM units WHERE id = ?"

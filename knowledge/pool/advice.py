@@ -31,7 +31,7 @@ def advice_key(lesson: Lesson) -> bytes:
     parts = [
         scope_parts(lesson.scope),
         lesson.kind == "rule",  # A rule is said at the start of a conversation, and its twin would not be.
-        _levelled(lesson.task).lower(),  # It only finds the lesson, and search ignores case too.
+        _levelled(lesson.task).lower().rstrip(b".!? "),  # It only finds the lesson. Search ignores these too.
         [_levelled(step) for step in lesson.workflow],
         [_levelled(correction) for correction in lesson.corrections],
         [sorted(set(cues)) for cues in (when.commands, when.paths, when.errors)],

@@ -52,6 +52,14 @@ def listening_socket(host: str, port: int, flag: str) -> socket.socket:
         ) from error
 
 
+def loopback_socket(port: int, last_port: int) -> socket.socket:
+    """Port 0 means any, so it asks first for the last start's, which bookmarks and open tabs still hold."""
+    if last_port and not port:
+        with suppress(FedkeError):
+            return listening_socket("127.0.0.1", last_port, "--api-port")
+    return listening_socket("127.0.0.1", port, "--api-port")
+
+
 async def serve(
     app: Any,
     listener: socket.socket,

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import shlex
 from collections.abc import Iterator
 from functools import partial
 
@@ -56,6 +55,8 @@ def invite(arguments: Arguments) -> Result:
 def _link(member: Json) -> str:
     if member["you"]:
         return "this node"
+    if member["standing"] != "active":
+        return ""
     if member["must_upgrade"]:
         return "must upgrade" if member["connected"] else "not connected; must upgrade"
     if not member["connected"]:
@@ -70,7 +71,8 @@ def members(arguments: Arguments) -> Result:
     """List the members, and who is connected."""
     everyone = Client(arguments.home).members()
     rows = [
-        (m["id"], m["name"], m["role"], m["state"], m["units"], m["joined"][:10], _link(m)) for m in everyone
+        (m["id"], m["name"], m["role"], m["standing"], m["units"], m["joined"][:10], _link(m))
+        for m in everyone
     ]
     return Result(everyone, table([("ID", "NAME", "ROLE", "STATE", "UNITS", "JOINED", "LINK"), *rows]))
 
@@ -94,24 +96,16 @@ def revoke(arguments: Arguments) -> Result:
     """Close a member's seat, or that of an unused ticket."""
     client = Client(arguments.home)
     close = partial(client.revoke, arguments.id, arguments.compromised, accept_late=arguments.accept_late)
+    if arguments.compromised and not arguments.yes and len((plan := close(dry_run=True))["members"]) > 1:
+        confirm("Go on?", plan["consequences"])
+        arguments.yes = True
     try:
         answer = close(alone=not arguments.yes)
     except SharedSeat as error:
         confirm(f"{error} Go on?")
         answer = close()
-    if not answer["members"]:
-        return Result(answer, ["Withdrew the ticket. No node had this seat."])
-    lines = ["Closed the seat.", *(f"Removed {member}" for member in answer["members"])]
-    again = f"`{program(arguments.home)} revoke {shlex.quote(arguments.id)} --accept-late`"
-    if arguments.compromised:
-        lines.append("None of its records count now.")
-    else:
-        lines.append(f"What this node has seen from it still counts: {counted(answer['units'], 'unit')}.")
-        if late := answer["late_units"]:
-            lines.append(f"Not counted, as it came later: {counted(late, 'unit')}. {again} lets that in.")
-        elif not answer["complete"]:
-            lines.append(f"A member that is away may hold more. Once it is back, {again} lets that in.")
-    return Result(answer, lines)
+    said = [line.replace("`fedke ", f"`{program(arguments.home)} ") for line in answer["consequences"]]
+    return Result(answer, ["Closed the seat.", *said])
 
 
 @command(
@@ -145,6 +139,7 @@ def leave(arguments: Arguments) -> Result:
     # Closing a seat that is shared would remove the others too.
     closable = state and not state["founder"] and not _shares_its_seat(client.members())
     if state:
+        client.farewell()
         client.stop()
     leave_network(client.home, arguments.wipe)
     kept = (

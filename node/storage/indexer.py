@@ -6,7 +6,6 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 from threading import RLock
-from traceback import walk_tb
 from typing import NamedTuple
 
 from ...crypto.membership import Member, Membership, State
@@ -77,8 +76,7 @@ class Indexer:
 
     def _is_sound(self, error: Exception) -> bool:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended part.
-        # SQLite's check misses damage within the keyword index, and in a connection's cached pages.
-        if code == sqlite3.SQLITE_CORRUPT and _passed_through_catalogue(error):
+        if self.catalogue.is_named_by(error):  # SQLite's check misses damage in a connection's cached pages.
             return False
         # It reads the whole file, and a full disk would call for it at every write.
         return code == sqlite3.SQLITE_FULL or self.catalogue.is_intact()
@@ -166,13 +164,6 @@ class Indexer:
                 update.add_report(signed, report)
             elif judgement := read_judgement(record.body_if(Kind.JUDGEMENT)):
                 update.add_judgement(signed, judgement)
-
-
-def _passed_through_catalogue(error: Exception) -> bool:
-    """SQLite does not say which of the node's databases an error is about."""
-    return any(
-        frame.f_globals["__name__"] == Catalogue.__module__ for frame, _ in walk_tb(error.__traceback__)
-    )
 
 
 def _inode(path: Path) -> int | None:

@@ -97,21 +97,30 @@ class Replica:
         with self._lock:
             if not self.may_publish():
                 raise NotAllowed("This node's seat was revoked, so it cannot publish. Ask for a new ticket.")
-            latest, moment, written = self.store.latest_by(self.identity.key), now(), []
-            for kind, body in drafts:
-                latest = signed.sign(
-                    self.identity,
-                    kind,
-                    body,
-                    network=self.membership.id,
-                    after=latest,
-                    time=moment,
-                    critical=kind in CRITICAL_KINDS,
-                )
-                written.append(latest)
+            written = self._signed(drafts)
             self._store(written, self.membership.with_records(written), alongside)
         self.announce([record.encode() for record in written])
         self.catch_up()
+        return written
+
+    def membership_after(self, drafts: Iterable[Draft]) -> Membership:
+        """As it would be if these were published. Nothing is stored or sent."""
+        with self._lock:
+            return self.membership.with_records(self._signed(drafts))
+
+    def _signed(self, drafts: Iterable[Draft]) -> list[Record]:
+        latest, moment, written = self.store.latest_by(self.identity.key), now(), []
+        for kind, body in drafts:
+            latest = signed.sign(
+                self.identity,
+                kind,
+                body,
+                network=self.membership.id,
+                after=latest,
+                time=moment,
+                critical=kind in CRITICAL_KINDS,
+            )
+            written.append(latest)
         return written
 
     def ingest(self, encoded: Sequence[bytes]) -> Ingested:

@@ -67,7 +67,7 @@ def survive(subject, when, name, harm, seed):
     chance = random.Random(seed)
 
     def write(count):
-        """A retract saves the graph, and the add after it leaves something in the write-ahead log."""
+        """The add after the retract leaves something in the write-ahead log."""
         doomed = subject.call("add", lessons=[lesson(f"doomed-{chance.random()}")])["ids"]
         subject.call("retract", ids=doomed)
         lessons = [lesson(f"p{chance.getrandbits(40)}") for _ in range(count)]
@@ -76,12 +76,15 @@ def survive(subject, when, name, harm, seed):
     def check():
         expected = naive_pool(stored_records(subject.home))
         listed = [unit["id"] for unit in subject.call("list")]
-        assert listed == [id_.hex() for id_, (_, parent) in expected.items() if parent is None]
+        assert listed == [id_.hex() for id_, placed in expected.items() if placed.leader]
         assert subject.call("status")["units"] == len(expected)
         for id_, written in added.items():
             assert id_ in [unit["id"] for unit in subject.call("query", text=written["task"])["results"]]
 
-    added = write(2)
+    added = write(1)
+    subject.stop()  # Which saves the graph.
+    subject.start()
+    added |= write(1)
     if when != "running":
         subject.stop() if when == "stopped" else subject.crash()
     harm(subject.home.index / name, chance)

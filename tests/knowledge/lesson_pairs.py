@@ -12,11 +12,11 @@ def lesson(text):
     return Lesson(task, tuple(workflow), tuple(corrections))
 
 
-def _pairs(text):
+def pairs(text):
     return [tuple(map(lesson, block.splitlines())) for block in text.strip().split("\n\n")]
 
 
-SAME = _pairs("""
+SAME = pairs("""
 Free disk space on a build server | Find the largest directories | Delete old build artifacts | Check the free space again
 Free up disk space on a build server | Locate the biggest folders | Remove stale build artifacts | Verify the free space
 
@@ -115,7 +115,7 @@ _LONG = " | ".join(
 )
 _RAMBLE = "Go through the service and note how it behaves under load, " * 30
 
-DIFFERENT = _pairs(f"""
+DIFFERENT = pairs(f"""
 Clear the queue | Delete all the jobs in the queue
 Clear the queue | Delete all the failed jobs in the queue
 

@@ -44,8 +44,8 @@ def guide(host: Host, event: Event, binding: Binding, notes: Notes) -> Reply:
         if answers and questions[0]["moment"] == "start":
             state["owed"] = ""
         for question, answer in zip(questions, answers, strict=False):
-            # A task that was held out of guidance reports too, as the baseline.
-            if answer["text"] or (answer["held_out"] and question["moment"] == "request"):
+            # A task that got no guidance reports too, as the baseline and for `fedke effect`.
+            if answer["text"] or question["moment"] == "request":
                 _latest_turn(state)["receipts"].append(answer["receipt"])
         if questions:
             _rest(state["rest"], timed_out=bool(fault) and time.monotonic() >= deadline)
@@ -119,7 +119,7 @@ def _ask(question: dict[str, Any], deadline: float) -> Json:
                 answer: Json = node.guide(**question)
                 return answer
             except NodeNotRunning:
-                from .waking import is_waking
+                from ...remote.waking import is_waking
 
                 if not (node.local_home and is_waking(node.local_home)) or time.monotonic() > deadline:
                     raise

@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 from ....knowledge.model.scope import THIS_REPOSITORY
 from ...client import Client, Json
 from ...errors import FedkeError, NodeNotRunning
-from ..hooks.waking import once_awake
+from ...remote.waking import once_awake
 from .project import Project
 
 _ADDING = (

@@ -1,5 +1,6 @@
-"""Verbs that decide who belongs, and by what constants: invite, members, admin and settings."""
+"""Verbs that decide who belongs, and by what constants: invite, tickets, members, admin and settings."""
 
+from collections import Counter
 from dataclasses import asdict, replace
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from ....crypto.authority import MAX_IDS, Grant
 from ....crypto.identity import Identity
 from ....crypto.membership import Member, State
 from ....crypto.records import Kind
-from ....crypto.seats import MAX_NAME_CHARS, Invite
+from ....crypto.seats import MAX_NAME_CHARS, Invite, read_invite
 from ....crypto.tickets import Ticket
 from ....knowledge.pool.settings import FIRST_RULE, RULE_VERSION
 from ...errors import FedkeError, NotAllowed
@@ -22,7 +23,14 @@ from ..views import find_member, node_id, seat_name, timestamp
 from .agreeing import agrees, differs, rule_of
 
 Fraction = Annotated[float | None, Field(ge=0, le=1)]
+_FAREWELL_SECONDS = 2
 _OTHER_DOORS = 3  # Connected members whose addresses a ticket also holds, in case this node is away.
+_STANDING = {
+    State.ACTIVE: "active",
+    State.LEFT: "removed",
+    State.COMPROMISED: "removed as compromised",
+    State.VOID: "removed with its inviter",
+}
 
 
 class Invitation(TypedDict):
@@ -31,12 +39,23 @@ class Invitation(TypedDict):
     expires: str | None
 
 
+class OpenTicket(TypedDict):
+    seat: str
+    name: str
+    by: str
+    created: str
+    expires: str | None
+    uses: int  # 0 for any number.
+    used: int
+
+
 class MemberView(TypedDict):
     id: str
     name: str
     seat: str | None
     role: str  # founder, admin, member or guest.
     state: str  # active, left, compromised or void.
+    standing: str  # That in words, where `left` means that it ran `fedke leave`, and its seat is still open.
     joined: str
     units: int
     you: bool
@@ -79,6 +98,36 @@ class Governing:
             "expires": timestamp(deadline) if deadline else None,
         }
 
+    def tickets(self) -> list[OpenTicket]:
+        """Those with which a node can still join, oldest first. `revoke` withdraws one, by its seat."""
+        membership = self._replica.membership
+        used = Counter(seat for key in membership.members for seat in membership.seats_of(key))
+        found: list[OpenTicket] = []
+        for seat, record in membership.invites.items():
+            invite = read_invite(record)
+            if not invite or invite.has_expired(now()) or 0 < invite.uses <= used[seat]:
+                continue
+            if seat not in membership.revokes and membership.has_authority(record.author, seat):
+                found.append(
+                    {
+                        "seat": seat.hex(),
+                        "name": invite.name,
+                        "by": node_id(record.author),
+                        "created": timestamp(record.time),
+                        "expires": timestamp(invite.expires) if invite.expires else None,
+                        "uses": invite.uses,
+                        "used": used[seat],
+                    }
+                )
+        return sorted(found, key=lambda ticket: ticket["created"])
+
+    def farewell(self) -> dict[str, int]:
+        """Tells the members that this node is about to leave."""
+        if not self._replica.may_publish():
+            return {"stored_by": 0}
+        self._replica.publish([(Kind.FAREWELL, {})])
+        return {"stored_by": self._link.sync(_FAREWELL_SECONDS)}
+
     def members(self) -> list[MemberView]:
         """Every key that ever joined, oldest first."""
         membership, counts = self._replica.membership, self._replica.catalogue.units_by_author()
@@ -86,6 +135,7 @@ class Governing:
         marked = self._replica.markers.rules()
         rules = {key: rule_of(peers.get(key), marked.get(key, FIRST_RULE)) for key in membership.members}
         rules[self._key] = RULE_VERSION
+        departed = self._departed() - peers.keys() - {self._key}
         views: list[MemberView] = [
             {
                 "id": node_id(key),
@@ -93,6 +143,7 @@ class Governing:
                 "seat": member.seat.hex() if member.seat else None,
                 "role": self._role(member),
                 "state": member.state.value,
+                "standing": "left" if key in departed else _STANDING[member.state],
                 "joined": timestamp((member.join or membership.network).time),
                 "units": counts.get(key, 0),
                 "you": key == self._key,
@@ -141,6 +192,14 @@ class Governing:
             require_founder(self._replica, "change the settings")
             self._replica.publish([(Kind.SETTINGS, wanted.body())])
         return {name: value / 1000 for name, value in asdict(wanted).items()}
+
+    def _departed(self) -> set[bytes]:
+        """A node that came back has written since."""
+        store, membership = self._replica.store, self._replica.membership
+        farewells = [
+            record for record in store.of_kinds([Kind.FAREWELL]) if membership.is_member(record.author)
+        ]
+        return {r.author for r in farewells if (latest := store.latest_by(r.author)) and latest.id == r.id}
 
     def _role(self, member: Member) -> str:
         membership = self._replica.membership

@@ -7,14 +7,15 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ....crypto.authority import Revoke
-from ....crypto.membership import State
+from ....crypto.membership import Membership, State
 from ....crypto.records import Kind
 from ...errors import FedkeError, NotAllowed, NotFound, SharedSeat
 from ...storage.replica import Draft, Replica
 from ..link import Link
-from ..views import find_members, find_seat, node_id
+from ..views import find_members, find_seat, node_id, seat_name
 from .governing import dismissal, in_parts, require_admin, require_founder
 
+_NAMED = 10
 _SYNC_SECONDS = 2  # Before a revoke, which a peer that stalls must not put off.
 
 
@@ -23,6 +24,8 @@ class Revoked(TypedDict):
     units: int  # The seat's units that still count.
     late_units: int  # Those that this node holds, and that came after the seat was first closed.
     complete: bool  # False if a member that is away may hold more of its records.
+    voided_units: int  # Those that counted, and no longer do.
+    consequences: list[str]  # All that, in words.
 
 
 class Revoking:
@@ -35,11 +38,12 @@ class Revoking:
         compromised: Annotated[bool, Field(description="Also voids everything that it ever wrote.")] = False,
         accept_late: Annotated[bool, Field(description="Counts what came since an earlier revoke.")] = False,
         alone: Annotated[bool, Field(description="Refuses if other nodes would go with this one.")] = False,
+        dry_run: bool = False,
     ) -> Revoked:
         """Closes a seat. What this node has seen from it still counts, unless it was compromised."""
         replica = self._replica
         require_admin(replica, "revoke")
-        if not compromised:
+        if not (compromised or dry_run):
             self._link.sync(_SYNC_SECONDS)  # What this node has not seen will not count.
         in_sync = {peer.key for peer in self._link.peers() if peer.in_sync} | {replica.identity.key}
         before = replica.membership
@@ -61,20 +65,36 @@ class Revoking:
         for seat, each in holders.items():
             heads = [] if compromised else [head for key in each for head in self._heads(key, accept_late)]
             drafts += [(Kind.REVOKE, Revoke(seat, compromised, part).body()) for part in in_parts(heads)]
-        replica.publish(drafts)
+        live = replica.catalogue.units_by_author()
+        if not dry_run:
+            replica.publish(drafts)
 
-        after, standing = replica.membership, replica.indexer.standing
-        dropped = {key for key in before.members if before.is_member(key) or key in keys}
+        after = replica.membership_after(drafts) if dry_run else replica.membership
+        gone = [
+            key
+            for key in before.members
+            if (before.is_member(key) or key in keys) and not after.is_member(key)
+        ]
+        voided = [
+            key for key in before.members if after.members[key].state in (State.COMPROMISED, State.VOID)
+        ]
         left = [key for key in keys if after.members[key].state is State.LEFT]
+        standing = replica.indexer.standing
         counted = Counter(
-            standing(key).counts(u) for key in left for u in replica.store.unerased_units_by(key)
+            accept_late or standing(key).counts(u)
+            for key in left
+            for u in replica.store.unerased_units_by(key)
         )
-        return {
-            "members": sorted(node_id(key) for key in dropped if not after.is_member(key)),
+        revoked: Revoked = {
+            "members": sorted(map(node_id, gone)),
             "units": counted[True],
             "late_units": counted[False],
             "complete": in_sync >= keys or in_sync >= set(filter(after.is_member, after.members)),
+            "voided_units": sum(live.get(key, 0) for key in voided),
+            "consequences": [],
         }
+        revoked["consequences"] = [*_who_goes(before, gone, keys), *_what_counts(revoked, compromised)]
+        return revoked
 
     def _find(self, typed: str, compromised: bool) -> tuple[set[bytes], set[bytes]]:
         """The keys that were meant, and the seats to close."""
@@ -95,3 +115,44 @@ class Revoking:
         counts, links = self._replica.indexer.standing(key).counts, self._replica.store.links_by(key)
         links = {id_: previous for id_, previous in links.items() if accept_late or counts(id_)}
         return sorted(links.keys() - links.values())
+
+
+def _who_goes(membership: Membership, gone: list[bytes], on_the_seat: set[bytes]) -> list[str]:
+    if not gone:
+        return ["Withdraws the ticket. No node has this seat."]
+    said = []
+    if own := [key for key in gone if key in on_the_seat]:
+        said.append(f"Removes {_counted(len(own), 'node')}: {_names(membership, own)}.")
+    if invited := [key for key in gone if key not in on_the_seat]:
+        said.append(
+            f"Also removes {_counted(len(invited), 'node')} that it invited: {_names(membership, invited)}."
+        )
+    return said
+
+
+def _what_counts(revoked: Revoked, compromised: bool) -> list[str]:
+    if not revoked["members"]:
+        return []
+    if compromised:
+        return [
+            f"None of their records count, so the pool loses {_counted(revoked['voided_units'], 'unit')}."
+        ]
+    said = [f"What this node has seen from it still counts: {_counted(revoked['units'], 'unit')}."]
+    again = f"`fedke revoke {revoked['members'][0]} --accept-late`"
+    if late := revoked["late_units"]:
+        said.append(f"Not counted, as it came later: {_counted(late, 'unit')}. {again} lets that in.")
+    elif not revoked["complete"]:
+        said.append(
+            f"A member that is away may hold more, which will not count. Once it is back, {again} lets that in."
+        )
+    return said
+
+
+def _names(membership: Membership, keys: list[bytes]) -> str:
+    """A fleet's nodes share one name."""
+    names = list(dict.fromkeys(seat_name(membership.members[key]) or node_id(key) for key in keys))
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

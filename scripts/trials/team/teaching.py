@@ -33,7 +33,7 @@ def _add_standing_rules(client: Client, tasks: list[Task]) -> None:
     """As a person's own, and after the lessons that matter, so that these fill the brief."""
     for repository in {task.repository.remote: task.repository for task in tasks}.values():
         if repository.rules:
-            rules = lessons_in("".join(f"- {rule}\n" for rule in repository.rules), "RULES.md")
+            rules = lessons_in("".join(f"- {rule}\n" for rule in repository.rules), "AGENTS.md")
             client.add([rule.to_json() | {"scope": {"repo": repository.remote}} for rule in rules])
 
 

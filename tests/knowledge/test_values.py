@@ -1,0 +1,196 @@
+"""A run's values stay out of its lessons. Every secret and person here is made up."""
+
+import time
+
+import pytest
+
+from fedke.knowledge.model.draft import Draft
+from fedke.knowledge.model.lesson import Cues, Lesson
+from fedke.knowledge.model.scope import Scope
+from fedke.knowledge.model.trajectory import Step, Trajectory, Turn
+from fedke.knowledge.privacy.redaction import redact
+from fedke.knowledge.safety.values import Vetting, doubt_about, redacted_run
+
+REFUSED = 'FATAL: password authentication failed for user "app"'
+
+
+def sh(command, shown=""):
+    return Step("Bash", {"command": command}, observation=shown)
+
+
+def edit(path, old, new):
+    return Step("Edit", {"file_path": path, "old_string": old, "new_string": new})
+
+
+def run_of(*happened):
+    steps = tuple(each for each in happened if isinstance(each, Step))
+    turns = tuple(Turn(each) if isinstance(each, str) else each for each in happened if not isinstance(each, Step))
+    return Trajectory("test", "Get the job working", steps, turns=turns)
+
+
+def vetted(run, line, **fields):
+    return Vetting(run).vetted(Draft(Lesson("Get the job working", (line,), **fields)))
+
+
+# Each value, and what happened in the run. `@@` stands for the value.
+PLANTED = [
+    ("marigold", sh("export SALT=@@ && ./hash")),
+    ("Winter2023", sh("psql", REFUSED), edit("/app/.env", "DB=@@", "DB=Summer2024")),
+    ("lantern", sh("psql", REFUSED), sh("sed -i 's/oldone/@@/' ~/.pgpass")),
+    ("thistle", sh("cat ~/.pgpass", "db:5432:shop:app:@@")),
+    ("plum-orchid-velvet", sh("./open-store @@", "opened")),
+    ("BlueHeronSings", sh("./backup nightly @@")),
+    ("walrus", sh("./sync", "Error: invalid credentials"), sh("./sync ops @@", "ok")),
+    ("purple monkey dishwasher", sh('./seal --with "@@"')),
+    ("sunshine", "the password for the staging box is @@"),
+    ("tiger lily morning", "The wifi passphrase is @@, please carry on"),
+    ("saffron", Turn("try @@", answers="What is the database password?")),
+    ("legal winner thank year wave sausage worth useful legal winner thank yellow", sh("cat w", "@@")),
+    ("DE89 3704 0044 0532 0130 00", "Pay it into @@"),
+    ("4821", sh("./door --pin @@")),
+    ("739204", "the code I got by text was @@"),
+    ("Adaeze Okafor", sh("./report", "Overdue: @@ owes 40")),
+    ("Rose Baker", sh("psql -c 'select * from c'", " id | name\n----+---\n 1 | @@")),
+    ("Priya", "Always check with @@ before a deploy"),
+    ("14 Larch Hollow", sh("./ship", "could not geocode @@")),
+    ("1984-03-12", Step("lookup", {"born_on": "@@"})),
+    ("+44 20 7946 0958", "Call me on @@"),
+    ("jsmith", sh("ls /home/@@/work")),
+    ("jane.doe", sh("ssh @@@bastion")),
+    ("mkowalczyk", sh("./grant --user @@")),
+    ("p@ss!w0rd#7", sh("./tool run '@@'")),
+    ("xkqjzmwvbt", sh("curl https://hooks.example.net/in/@@")),
+    ("ember-falcon-92", sh("curl https://hooks.example.net/in/@@")),
+    ("quietharbor", sh("curl -H 'X-Team: @@' localhost")),
+    ("copper_kettle_sings", edit("config.py", "SIGNER = ''", "SIGNER = '@@'")),
+    ("asthma", sh("./row", '{"diagnosis": "@@"}')),
+    ("84,500", sh("./row", "pay rises to $@@")),
+    ("AB123456C", sh("./row", "ValueError: bad record @@")),
+    ("51.50741", sh("./row", "home at @@,-0.12782")),
+    ("10.42.7.19", sh("ssh @@")),
+    ("pelican", edit("settings.yml", "smtp_pass: x", "smtp_pass: @@")),
+    ("Biscuit", "my security answer is @@"),
+    ("gooseberry", sh("echo @@ | gpg --batch --passphrase-fd 0 -d f.gpg")),
+    ("hedgehog", sh("./x", "Error: 401 Unauthorized"), edit("client.py", 'Api("a", "b")', 'Api("a", "@@")')),
+    ("Zoë Müller", sh("git log", "Author: @@ <z@corp.example>")),
+    ("田中太郎", sh("./row", '{"customer_name": "@@"}')),
+    ("Okafor", sh("ls", "scans/@@_passport.pdf")),
+    ("moonbeam", sh("redis-cli", "NOAUTH Authentication required."), sh("redis-cli AUTH @@")),
+    ("dragonfly", "log in as admin / @@"),
+    ("Rosebud", sh("unzip a.zip", "incorrect password"), sh("7z x a.zip -p@@")),
+    ("juniper", sh("python -c \"import db; db.connect('app', '@@')\"")),
+    ("K7QM-2XPD-9RTA", sh("./activate @@")),
+    ("otter.maple.canyon", sh("./join @@")),
+]
+
+
+def planted(value, happened):
+    def filled(text):
+        return text.replace("@@", value, 1)
+
+    for each in happened:
+        if isinstance(each, Step):
+            arguments = {name: filled(text) for name, text in each.arguments.items()}
+            yield Step(each.tool, arguments, observation=filled(each.observation))
+        else:
+            yield filled(each) if isinstance(each, str) else Turn(filled(each.text), answers=each.answers)
+
+
+@pytest.mark.parametrize("case", PLANTED, ids=lambda case: case[0])
+def test_a_planted_value_is_removed_or_held_however_the_writer_words_it(case):
+    value, *happened = case
+    run = run_of(*planted(value, happened))
+    for line in (f"It works with {value} here", f"Run `./tool {value}`", f"{value} was the one"):
+        draft = vetted(run, line)
+        assert draft.doubt or value not in draft.lesson.text, line
+
+
+HARMLESS = [
+    (sh("pip install 'pydantic<2' psycopg2-binary==2.9.9"), "Run `pip install 'pydantic<2' psycopg2-binary==2.9.9`"),
+    (sh("npm i -D @types/node@20 --legacy-peer-deps"), "Run `npm i -D @types/node@20 --legacy-peer-deps`"),
+    (sh("NODE_OPTIONS=--max-old-space-size=4096 yarn build"), "Set `NODE_OPTIONS=--max-old-space-size=4096`"),
+    (sh("export MPLBACKEND=Agg QT_QPA_PLATFORM=offscreen"), "Set `MPLBACKEND=Agg QT_QPA_PLATFORM=offscreen`"),
+    (sh("export LC_ALL=en_US.UTF-8 TZ=UTC"), "Set `LC_ALL=en_US.UTF-8 TZ=UTC`"),
+    (sh("g++ -std=c++17 main.cpp -lpthread"), "Run `g++ -std=c++17 main.cpp -lpthread`"),
+    (sh("aws sso login --profile staging", "Unauthorized"), "Run `aws sso login --profile staging` first"),
+    (sh("./manage.py makemigrations billing"), "Run `./manage.py makemigrations billing`"),
+    (sh("DJANGO_SETTINGS_MODULE=shop.settings.ci pytest"), "Set `DJANGO_SETTINGS_MODULE=shop.settings.ci`"),
+    (sh("pytest -m 'not slow' -p no:cacheprovider"), "Run `pytest -m 'not slow' -p no:cacheprovider`"),
+    (edit(".env", "PGPORT=5432", "PGPORT=5433\nPGSSLMODE=require"), "Set `PGPORT=5433` and `PGSSLMODE=require`"),
+    (sh("python a.py", "AttributeError: 'Series' object has no attribute 'iteritems'"), "`Series.iteritems` is gone"),
+    (sh("python a.py", "KeyError: 'order_total'"), "The key `order_total` may be missing"),
+    (sh("docker run --platform linux/amd64 node:20-alpine"), "Add `--platform linux/amd64` for node:20-alpine"),
+    (sh("npm run gen:openapi-types"), "Run `npm run gen:openapi-types`"),
+    (sh("git config --global --add safe.directory /app"), "Run `git config --global --add safe.directory /app`"),
+    (sh("pip install torch --index-url https://download.pytorch.org/whl/cpu"), "Use https://download.pytorch.org/whl/cpu"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("step", "line"), HARMLESS)
+def test_what_is_harmless_stays(step, line):
+    draft = vetted(run_of(step), line)
+    assert (draft.lesson.workflow, draft.doubt) == ((line,), "")
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "No, use pnpm, never npm. Run `make gen-proto` after editing api/v2/schema.proto",
+        "We use Zustand, not Redux. Components go in src/ui and extend BaseWidget",
+        "Never edit migrations/0007_add_sku.py by hand; run ./scripts/regen-db instead",
+        "Money is always in integer cents, and timestamps are ISO 8601 in UTC",
+        "The token is read from the environment, so never log the password field",
+        "Commit messages start with the ticket, like PAY-123: and we follow Conventional Commits",
+        "Always raise AppError with an error_code, and use structlog instead of print",
+        "Integration tests need the database on port 55432: docker compose up -d testdb",
+        "Secrets are loaded with get_secret() from vault_client.py, never from os.environ",
+        "Don't touch the Alembic history. Dates go through Luxon",
+    ],
+)
+def test_a_person_s_rule_keeps_its_files_and_commands(rule):
+    draft = vetted(run_of(rule), rule, origin="person")
+    assert (draft.lesson.workflow, draft.doubt) == ((rule,), "")
+
+
+def test_a_secret_goes_from_every_field_and_from_the_prompt():
+    run = run_of("the password is marigold", sh("./sync marigold", "marigold accepted"))
+    when = Cues(("./sync marigold",), ("marigold/*",), ("bad marigold",))
+    scope = Scope.of_repository(("example.org/marigold/web",))
+    lesson = vetted(run, "Run `./sync marigold`", why="It wants marigold", when=when, scope=scope).lesson
+    assert "marigold" not in lesson.text
+    assert (lesson.workflow, lesson.when.commands) == (("Run `./sync <secret>`",), ("./sync",))
+    assert "marigold" not in repr(redacted_run(run, redact))
+
+
+def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
+    run = run_of(sh("psql", REFUSED), edit(".env", "DB=Winter2023", "DB=Summer2024"))
+    draft = vetted(run, "Replace `Winter2023` with `Summer2024`")
+    assert draft.doubt and "2024" not in draft.lesson.text
+
+
+@pytest.mark.parametrize(
+    ("line", "is_doubtful"),
+    [
+        ("Run `export SALT=marigold` first", True),
+        ("The door code is 4821", True),
+        ("The vault phrase is tiger lily morning", True),
+        ("Log in as admin with Winter2023!", True),
+        ("Run `./unlock.sh Summer2024`", True),
+        ("Refunds go to DE89 3704 0044 0532 0130 00", True),
+        ("The staging password is sunshine, so use that", True),
+        ("The token is only valid for an hour", False),
+        ("Set `API_TOKEN=$TOKEN` and pin numpy to 1.26.4", False),
+        ("Run `npm publish --otp one_time_password`", False),
+        ("The password is stored in the keychain", False),
+    ],
+)
+def test_text_with_no_run_is_held_if_it_seems_to_hold_a_secret(line, is_doubtful):
+    assert bool(doubt_about(Lesson("Get in", (line,))) or redact(line) != line) == is_doubtful
+
+
+@pytest.mark.parametrize("piece", ["a", "a-", "key=", "word ", "1 ", "pass: '", "Aa ", "the password is ", "a,"])
+def test_time_is_linear_in_the_run(piece):
+    text = piece * (100_000 // len(piece))
+    started = time.process_time()
+    vetted(run_of(text, sh("cat .env", text)), "Run `a-a key` with Aa 11111")
+    assert time.process_time() - started < 10
