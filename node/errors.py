@@ -32,5 +32,9 @@ class Unavailable(FedkeError):
     status = 503
 
 
+class OutdatedNode(Unavailable):
+    """The node was started before fedke was upgraded, and cannot do what this client asks."""
+
+
 class NodeNotRunning(Unavailable):
     """No node answers. Nothing was changed, unless it stopped in the middle of the request."""

@@ -1,12 +1,10 @@
 """Finds the conversations that assistants have saved of their work in one folder."""
 
-import io
 import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
 
 from ...knowledge.formats.compression import unpacked
 from ...knowledge.formats.record import Fault
@@ -34,7 +32,7 @@ def _saved() -> Iterator[Path]:
 
 def _head(file: Path) -> bytes:
     try:
-        with file.open("rb") as raw, unpacked(cast(io.BufferedReader, raw)) as stream:
+        with file.open("rb") as raw, unpacked(raw) as stream:
             return stream.read(_HEAD_BYTES)
     except (OSError, Fault):
         return b""

@@ -10,7 +10,7 @@ from ..errors import FedkeError
 from .command import Arguments, Result, command, option, program, switch, tell
 
 _HOSTS = (*NAMES, "cursor", "claude-desktop", "json")
-_NEEDS_EXTRA = "needs mcp 2 and tomlkit. Install them with `{} -m pip install 'fedke[mcp]'`."
+NEEDS_EXTRA = "needs mcp 2 and tomlkit. Install them with `{} -m pip install 'fedke[mcp]'`."
 
 
 @command(
@@ -68,7 +68,7 @@ def connect(arguments: Arguments) -> Result:
     if arguments.install:
         lines += [_next_step(arguments.host, fixed=bool(choice)), *notes_on(arguments.host)]
         if not find_spec("mcp"):
-            tell(f"The server that it starts {_NEEDS_EXTRA.format(sys.executable)}")
+            tell(f"The server that it starts {NEEDS_EXTRA.format(sys.executable)}")
     return Result({"files": [{"path": path, "changed": did} for path, did in changed.items()]}, lines)
 
 
@@ -106,4 +106,4 @@ def _extra(what: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise FedkeError(f"{what} {_NEEDS_EXTRA.format(sys.executable)}") from error
+        raise FedkeError(f"{what} {NEEDS_EXTRA.format(sys.executable)}") from error

@@ -14,7 +14,9 @@ from .command import Arguments, Command, capitalised, emit, program, tell
 
 # Each module's heading and commands, in the help's order. Only the module of the one that runs is loaded.
 GROUPS = {
+    "setup": ("Begin", ("setup",)),
     "running": ("Run a node", ("start", "stop", "status", "demo")),
+    "service": ("Keep it running", ("service", "restart")),
     "learning": ("Learn from runs", ("learn", "report", "retry", "merge")),
     "writing": ("Write and withdraw lessons", ("add", "edit", "pin", "retract", "private")),
     "reviewing": ("Decide on lessons", ("review", "prune")),
@@ -84,7 +86,7 @@ def _overview() -> str:
             f"  {name:<11} {commands(name)[0].summary.partition('. ')[0].rstrip('.')}" for name in names
         ]
     return "\n".join(
-        [*lines, "", "`fedke COMMAND --help` says more. Begin with `demo`, or `start --detach`.\n"]
+        [*lines, "", "`fedke COMMAND --help` says more. Begin with `demo`, or `setup`.\n"]
     )
 
 

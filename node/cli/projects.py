@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..client import Client
 from ..errors import FedkeError
-from ..home.projects import DEFAULT_NETWORK, Binding, bindings, named_home, save_binding
+from ..home.projects import DEFAULT_NETWORK, Binding, bindings, named_home, save_binding, unused_name
 from .command import Arguments, Result, command, option, program, switch
 from .printing import table
 
@@ -41,7 +41,7 @@ def init(arguments: Arguments) -> Result:
             raise FedkeError(f"{folder} is not bound. `{program()} init --list` shows the folders that are.")
         save_binding(folder, None)
         return Result(_view(before), [f"{folder} is no longer bound to {before.network}."])
-    name = arguments.network or (before.network if before else _unused_name(folder, known))
+    name = arguments.network or (before.network if before else unused_name(folder))
     home = named_home(name)
     changes = {
         field: value for field in ("check", "review") if (value := getattr(arguments, field)) is not None
@@ -54,17 +54,6 @@ def init(arguments: Arguments) -> Result:
             f"Next, in this folder: `{program()} start --detach`, with --bootstrap TICKET to join a team."
         )
     return Result(_view(binding), lines)
-
-
-def _unused_name(folder: Path, known: list[Binding]) -> str:
-    """Two clients' folders may both be called `app`. They share a network only if the user names it."""
-    stem = (
-        "".join(c if c.isascii() and c.isalnum() else "-" for c in folder.name.lower()).strip("-")[:50]
-        or "project"
-    )
-    taken = {DEFAULT_NETWORK, *(binding.network for binding in known)}
-    names = (f"{stem}-{number}" if number > 1 else stem for number in range(1, 10_000))
-    return next(name for name in names if name not in taken and not named_home(name).folder.exists())
 
 
 def _view(binding: Binding) -> dict[str, object]:

@@ -80,6 +80,7 @@ def run(home: Home, launch: Launch, say: Say, ready: Callable[[str], None]) -> N
         with home.owned():
             start_logging(home)
             home.api.unlink(missing_ok=True)
+            home.stopped.unlink(missing_ok=True)
             try:
                 trio.run(_Daemon(home, config, launch, say).run, ready)
             finally:
@@ -152,7 +153,7 @@ class _Daemon:
         replica.is_shut_out = lambda: network.statistics().is_shut_out
         shared = await run_sync(self._shared_api, host, self._shared) if self._shared else None
         token, url = await run_sync(self._token), f"http://127.0.0.1:{self._api.getsockname()[1]}"
-        link = _Link(host, network, loop, self._stopping, shared, f"{url}/#token={token}")
+        link = _Link(host, network, loop, self._stopping, self._home, shared, f"{url}/#token={token}")
         with closing(await run_sync(Node, self._home, self._config, replica, embedder, link)) as node:
             async with trio.open_nursery() as background:
                 await background.start(self._stop_on_signal)
@@ -247,7 +248,9 @@ class _Daemon:
     async def _stop_on_signal(self, task_status: Any) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             task_status.started()
-            async for _ in signals:
+            async for received in signals:
+                if received == signal.SIGINT:  # SIGTERM also comes at a shutdown, which is nobody's wish.
+                    await run_sync(self._home.mark_stopped)
                 self._stopping.set()
 
 
@@ -257,6 +260,7 @@ class _Link:
     network: Network
     loop: trio.lowlevel.TrioToken
     stopping: trio.Event
+    home: Home
     shared: SharedApi | None
     dashboard_url: str
 
@@ -280,6 +284,7 @@ class _Link:
         return self.dashboard_url
 
     def stop(self) -> None:
+        self.home.mark_stopped()
         self.loop.run_sync_soon(self.stopping.set)
 
 

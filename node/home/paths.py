@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ class Home:
         self.config = self.folder / "config.toml"
         self.private_terms = self.folder / "private-terms.txt"
         self.last_start = self.folder / "last-start.json"
+        self.stopped = self.folder / "stopped"  # A person stopped the node, so no hook may start it.
+        self.service = self.folder / "service"  # systemd or launchd runs the node.
         self.api = self.folder / "api.json"
         self.token = self.folder / "api.token"
         self.dashboard = self.folder / "dashboard.html"
@@ -58,6 +60,10 @@ class Home:
                 return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
         except (FileNotFoundError, NotADirectoryError):
             return False
+
+    def mark_stopped(self) -> None:
+        with suppress(OSError):  # A node on a full disk must still stop.
+            self.stopped.touch()
 
     def wait_until_free(self) -> None:
         while self.is_owned():

@@ -44,6 +44,21 @@ def network_name(home: Home) -> str | None:
     return home.folder.name if home.folder.parent.name == _NETWORKS else None
 
 
+def networks() -> dict[str, str]:
+    """The id of each network that this machine is in, by its name here."""
+    named = {folder.name: Home(folder) for folder in sorted(Home().folder.glob(f"{_NETWORKS}/*/"))}
+    homes = named | {DEFAULT_NETWORK: Home()}
+    return {name: home.network.read_text().strip() for name, home in homes.items() if home.network.exists()}
+
+
+def unused_name(folder: Path) -> str:
+    """Two clients' folders may both be called `app`. They share a network only if the user names it."""
+    stem = re.sub(r"[^a-z0-9]", "-", folder.name.lower()).strip("-")[:50] or "project"
+    taken = {DEFAULT_NETWORK, *(binding.network for binding in bindings())}
+    names = (f"{stem}-{number}" if number > 1 else stem for number in range(1, 10_000))
+    return next(name for name in names if name not in taken and not named_home(name).folder.exists())
+
+
 def bindings() -> list[Binding]:
     file = _file()
     try:
@@ -68,6 +83,13 @@ def binding_of(folder: StrPath | None = None) -> Binding | None:
     if around and around.folder.is_relative_to(root):
         return around
     return _nearest(known, main / path.relative_to(root)) or around
+
+
+def main_checkout_of(folder: StrPath) -> Path:
+    """For a folder in a worktree, the same place in the repository's main checkout. Else the folder."""
+    path = Path(os.path.realpath(folder))
+    worktree = _worktree_of(path)
+    return worktree[1] / path.relative_to(worktree[0]) if worktree else path
 
 
 def check_folder(binding: Binding, folder: StrPath) -> Path | None:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import tomllib
 import zlib
 from collections.abc import Mapping
@@ -106,7 +107,11 @@ def load_config(home: Home, flags: Mapping[str, Any]) -> Config:
 
 def remember_start(home: Home, flags: Mapping[str, Any], bound: Mapping[str, str]) -> None:
     """So that a plain `fedke start` resumes, and never turns a loopback node into a public one."""
-    write_json(home.last_start, {"flags": {**_last_start(home).get("flags", {}), **flags}, "bound": bound})
+    kept = {"flags": {**_last_start(home).get("flags", {}), **flags}, "bound": bound}
+    # A hook that starts the node again, as after a reboot, has neither our Python nor our variables.
+    names = (*map(_variable, Config.model_fields), "FEDKE_CACHE", "HF_HOME")
+    environment = {name: os.environ[name] for name in names if name in os.environ}
+    write_json(home.last_start, kept | {"python": sys.executable, "environment": environment})
 
 
 def last_bound(home: Home) -> Mapping[str, str]:

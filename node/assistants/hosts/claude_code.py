@@ -26,6 +26,10 @@ _EVENTS = {
 }
 
 
+def home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
 def _read(sent: Json) -> Event | None:
     # Cursor starts the hooks in Claude Code's settings too, with events and transcripts of its own.
     if "cursor_version" in sent or (name := sent["hook_event_name"]) not in _EVENTS:
@@ -90,7 +94,6 @@ def _result(event: Event, sent: Json) -> Event | None:
 def _rules_files(event: Event) -> Iterator[Path]:
     if event.subagent and event.role != "general-purpose":  # Explore and Plan, for two, load none.
         return
-    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     start = Path(event.began_in or event.folder)
     found: list[Path] = []
     for folder in (start, *start.parents):
@@ -98,7 +101,7 @@ def _rules_files(event: Event) -> Iterator[Path]:
         found += [folder / name for name in names if (folder / name).is_file()]
     if not found:
         yield start / "AGENTS.md"
-    for file in (user / "CLAUDE.md", *found):
+    for file in (home() / "CLAUDE.md", *found):
         yield file
         if file.is_file():  # `@AGENTS.md` in it brings that file in.
             for name in re.findall(r"(?<!\S)@(\S+\.md)\b", file.read_text(errors="replace")):

@@ -8,7 +8,7 @@ from ...errors import FedkeError
 from .config_file import planned, save
 from .hosts import HOSTS, installed, settings_of
 
-__all__ = ["HOSTS", "apply", "has_hooks", "installed", "plan"]
+__all__ = ["HOSTS", "apply", "has_hooks", "installed", "is_connected", "plan"]
 
 
 def plan(
@@ -28,6 +28,11 @@ def has_hooks(host: str) -> bool:
             if setting.path and re.search(rb'fedke(\.node)?"?,? "?hook\b', setting.path.read_bytes()):
                 return True
     return False
+
+
+def is_connected(host: str) -> bool:
+    """Whether its settings hold anything of ours, even if out of date."""
+    return any(content is not None for content in plan(host, remove=True).values())
 
 
 def apply(files: dict[Path, bytes | None]) -> None:
