@@ -17,6 +17,8 @@ from .curate.merging import Merging
 from .curate.retracting import Retracting
 from .curate.reviewing import Reviewing
 from .curate.revising import Revising
+from .effect.recording import Recording
+from .effect.reporting import Effect
 from .feedback.audit import Audit
 from .feedback.feedback import Feedback
 from .feedback.receipts import Receipts
@@ -41,8 +43,6 @@ from .publish.judging import Judging
 from .publish.publisher import Publisher
 from .status.allocator import release_free_memory
 from .status.doctor import Doctor
-from .status.effect import Effect
-from .status.effect_recording import Recording
 from .status.operating import Operating
 
 Verb = Callable[..., Any]

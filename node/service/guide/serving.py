@@ -34,9 +34,9 @@ from ...storage.conversations import Conversation
 from ...storage.ledger import Offer
 from ...storage.replica import Replica, now
 from ..caller import Folder, GivenPlace, client_name, locate
+from ..effect.recording import Recording
 from ..feedback.audit import Audit
 from ..feedback.receipts import Receipt, Receipts, new_receipt
-from ..status.effect_recording import Recording
 from .choosing import Choosing
 from .describing import Describing
 from .foresight import CommandForesight

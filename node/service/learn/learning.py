@@ -30,12 +30,12 @@ from ...home.paths import Home
 from ...home.scrubbing import Scrubber
 from ...remote.inbox import Inbox
 from ...storage.replica import Replica
+from ..effect.recording import Recording
 from ..feedback.feedback import Share
 from ..feedback.verdicts import Verdict, Verdicts, outcome_of
 from ..guide.foresight import CommandForesight
 from ..guide.library import Library
 from ..publish.publisher import Published
-from ..status.effect_recording import Recording
 from ..views import node_id
 from .adding import Added, Adding, added
 from .agents_model import AgentsModel, Asked, Writer

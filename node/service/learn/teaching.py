@@ -12,11 +12,11 @@ from ....knowledge.model.trajectory import Trajectory
 from ....knowledge.safety.values import Vetting
 from ...storage.replica import Replica
 from ...storage.sightings import Sightings
+from ..effect.recording import Recording
 from ..guide.library import Library
 from ..guide.waiting import is_waiting, shown_id, waiting_id
 from ..publish.judging import Judging
 from ..publish.publisher import Published, Publisher
-from ..status.effect_recording import Recording
 
 _NEIGHBOURS = 10
 

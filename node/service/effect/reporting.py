@@ -1,6 +1,6 @@
 """Verbs that say what guidance has done on this node: effect, and told.
 
-`effect_recording` writes the ledger, `effect_figures` does the sums, and `effect_wording` says them.
+`recording` writes the ledger, `figures` does the sums, and `wording` says them.
 """
 
 from datetime import datetime, time, timedelta, tzinfo
@@ -22,9 +22,9 @@ from ..guide.choosing import Choosing
 from ..guide.library import Library
 from ..guide.waiting import is_waiting
 from ..views import UnitView, timestamp, unit_view
-from .effect_figures import Costly, Figures, with_feedback
-from .effect_recording import KEPT_DAYS
-from .effect_wording import Measured, Words, in_words
+from .figures import Costly, Figures, with_feedback
+from .recording import KEPT_DAYS
+from .wording import Measured, Words, in_words
 
 _LISTED = 10
 _CHECKED = 60  # Of the costliest errors, for a lesson.

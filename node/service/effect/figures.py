@@ -9,8 +9,8 @@ from typing import Literal, get_args
 from typing_extensions import TypedDict
 
 from ...storage.ledger import ErrorCost, Group, Offer, Task
-from .effect_recording import group_of
-from .effect_statistics import Estimate, difference_of_means, difference_of_shares, share, weighted_means
+from .recording import group_of
+from .statistics import Estimate, difference_of_means, difference_of_shares, share, weighted_means
 
 LEAST_TASKS = 10  # On each side of a comparison.
 LEAST_ERRORS = 3  # Tasks that met an error with a lesson, and as many without.

@@ -6,7 +6,7 @@ from datetime import date
 from typing_extensions import TypedDict
 
 from ...storage.ledger import Group
-from .effect_figures import (
+from .figures import (
     LEAST_ERRORS,
     LEAST_TASKS,
     SHARES,
@@ -17,7 +17,7 @@ from .effect_figures import (
     Saving,
     Span,
 )
-from .effect_statistics import Estimate, is_clear
+from .statistics import Estimate, is_clear
 
 _TOO_FEW = "too few to tell"
 _GROUPS: dict[Group, str] = {
