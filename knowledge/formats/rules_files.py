@@ -35,6 +35,7 @@ _REASON = re.compile(
 )
 _HEADING_NOISE = re.compile(r"^[^\w`.]*+(?:\d+[.)] )?(?:(?:runbook|playbook|procedure): *)?|\*\*|:$", re.I)
 _MAX_TASK_PART = 100
+ANY_WORK = "Working in this repository"  # The situation of a rule that stands under no heading.
 
 
 def is_rules_file(path: str | PurePath) -> bool:
@@ -90,7 +91,7 @@ def _written_lessons(text: str, source: str) -> Iterator[Lesson]:
     advised = _advised(mention for each in named for mention in each)
     subject = " ".join(fields.get("description", ())).strip("\"'.")
     subject = subject or (
-        f"Working in {folder or 'this repository'}" if placed else PurePosixPath(source).stem
+        (f"Working in {folder}" if folder else ANY_WORK) if placed else PurePosixPath(source).stem
     )
     for advice, its_mentions in zip(found, named, strict=True):
         situation = _situation(advice.headings, keeps_title=not placed) or shorten(

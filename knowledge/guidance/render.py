@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..formats.rules_files import ANY_WORK
 from ..model.lesson import Lesson
 from ..plain import defused
 
@@ -133,7 +134,7 @@ def _convention(item: Advice) -> str:
     parts += [f"Why: {_sentence(lesson.why)}"] if lesson.why else []
     # A rule from a file has its heading and its own opening words for a task.
     situation = ": ".join(part for part in lesson.task.split(": ") if part.rstrip(".…") not in advice)
-    parts += [f"For: {_sentence(situation)}"] if situation else []
+    parts += [f"For: {_sentence(situation)}"] if situation not in ("", ANY_WORK) else []
     parts += map(_sentence, _caveats(item))
     source = [item.id.hex()[:_ID_CHARS], lesson.source or item.author, _confirmed(item)]
     return _indented([f"- {' '.join(parts)} [{', '.join(filter(None, source))}]"])

@@ -16,7 +16,8 @@ from .reading import Reading
 
 def rules_and_logs(paths: list[str]) -> tuple[list[str], list[str]]:
     """A repository's own folder is searched for rules files alone: its JSON files are not logs."""
-    rules, logs = [], []
+    rules: list[str] = []
+    logs: list[str] = []
     for path in paths:
         if not Path(path).is_dir():
             (rules if is_rules_file(path) else logs).append(path)

@@ -34,6 +34,11 @@ GivenPlace = Annotated[
 ]
 
 
+def callers_key(repository: tuple[str, ...]) -> str:
+    """For what a node remembers of raw commands, which no other client of a team's node may be told."""
+    return " ".join(filter(None, (client_name.get(), *repository[:1])))
+
+
 def locate(folder: str, given: PlaceJson | None) -> Surroundings:
     """With neither, only lessons for any repository apply. No access key makes the node read its own disk."""
     if given is None and folder and not client_name.get():

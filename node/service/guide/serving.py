@@ -33,7 +33,7 @@ from ...home.settings import Config
 from ...storage.conversations import Conversation
 from ...storage.ledger import Offer
 from ...storage.replica import Replica, now
-from ..caller import Folder, GivenPlace, client_name, locate
+from ..caller import Folder, GivenPlace, callers_key, client_name, locate
 from ..effect.recording import Recording
 from ..feedback.audit import Audit
 from ..feedback.receipts import Receipt, Receipts, new_receipt
@@ -118,7 +118,7 @@ class Serving:
         """Text for an agent's prompt at one of four moments, fenced as advice. Most of the time, none."""
         around = locate(folder, place)
         here = around.place.hashed(self._replica.membership.id)
-        repository = next(iter(around.place.repository), "")
+        repository = callers_key(around.place.repository)
         name = conversation and f"{client_name.get()} {conversation}"
         is_task = moment in (None, "request")
         text = searchable(text) if is_task else text

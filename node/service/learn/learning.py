@@ -30,6 +30,7 @@ from ...home.paths import Home
 from ...home.scrubbing import Scrubber
 from ...remote.inbox import Inbox
 from ...storage.replica import Replica
+from ..caller import callers_key
 from ..effect.recording import Recording
 from ..feedback.feedback import Share
 from ..feedback.verdicts import Verdict, Verdicts, outcome_of
@@ -102,7 +103,7 @@ class Learning:
                 continue
             self._recording.task(run, receipts, verdict, scrub)
             views.append(self._write(run, writer, consent, scrub))
-            self._foresight.learn(next(iter(run.repository), ""), run, scrub)
+            self._foresight.learn(callers_key(run.repository), run, scrub)
             if verdict == "unknown":
                 # Where one lesson of a run was taken back, its workflow would only say it again.
                 unwanted = any(unit["state"] == "withheld" for unit in views[-1]["units"])
@@ -160,7 +161,7 @@ class Learning:
 
     def _take(self, verb: str, arguments: Mapping[str, Any]) -> None:
         verbs: dict[str, Callable[..., Any]] = {"report": self._report, "add": self._adding.add}
-        take = validate_call(verbs.get(verb, self.learn))
+        take: Callable[..., Any] = validate_call(verbs.get(verb, self.learn))
         try:
             self._replica.healing(lambda: take(**arguments))
         except sqlite3.OperationalError as error:
