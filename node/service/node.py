@@ -1,11 +1,11 @@
 """The whole node in one place: a lesson's life from top to bottom, and the verbs that lead into it.
 
-1. Learn. `Learning` takes a run. It goes to a model (`AgentsModel`, `NodesModel`) or to the keyless writer, and
-   `Teaching` vets each draft and decides whether it is new, confirms a known lesson, or waits for `Reviewing`.
+1. Learn. `Learning` takes a run to a model (`AgentsModel`, `NodesModel`) or to the keyless writer. `Teaching`
+   vets each draft, and decides whether it is new, confirms a known lesson, or waits for `Reviewing`.
 2. Sign. `Publisher` scrubs, embeds and signs a lesson. `Judging` signs what this node says of another.
 3. Store and gossip. `Replica` puts each record on disk, then announces it. A peer's records come in the same
    way, and its indexer feeds those that count to the catalogue, where every peer arrives at the same pool.
-4. Guide. `Serving` asks `Library` for what applies in the caller's scope at this moment, and leaves a receipt.
+4. Guide. `Serving` asks `Library` what applies in the caller's scope at this moment, and leaves a receipt.
 5. Feed back. When the guided run is learned, `Verdicts` finds which lessons it followed, and `Feedback` signs
    reports on them, which travel as in step 3 and move their scores.
 """
