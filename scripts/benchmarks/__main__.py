@@ -3,7 +3,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from . import corpus, network, recall, search
+from . import corpus, guidance, network, recall, search
 from .measure import Node
 from .plot import plot
 
@@ -18,6 +18,7 @@ parser.add_argument("--catch-up", nargs="+", type=int, default=[20_000, 100_000,
 parser.add_argument(
     "--webarena", type=Path, metavar="FILE", help="also compare the int8 and fp32 models on it"
 )
+parser.add_argument("--logs", type=Path, metavar="FOLDER", help="also time learning these agents' logs")
 parser.add_argument("--out", type=Path, metavar="FOLDER", help="write figures.json and query.png here")
 arguments = parser.parse_args()
 figures = {}
@@ -47,7 +48,7 @@ def record(part, results):
             (arguments.out / "figures.json").write_text(json.dumps(figures, indent=1))
 
 
-sizes, kept_back = sorted(arguments.sizes), 4000 + 1100 * len(arguments.sizes)
+sizes, kept_back = sorted(arguments.sizes), 5000 + 1100 * len(arguments.sizes)
 lessons, unseen = corpus.split(corpus.lessons(sizes[-1] + kept_back), kept_back)
 if len(lessons) < sizes[-1] or sizes[0] < 1000:
     parser.error(f"sizes run from 1,000 to about {len(lessons):,}; --catch-up takes any")
@@ -72,6 +73,9 @@ with tempfile.TemporaryDirectory(prefix="fedke-bench-") as scratch:
             node.client.add(lessons)
     if arguments.webarena:
         record("model recall", recall.model_recall(arguments.webarena).items())
+    if arguments.logs:
+        with Node(folder / "learner").start() as node:
+            record("learning", guidance.learning(node, arguments.logs).items())
     if "load" in arguments.parts:
         record(
             "load",
@@ -82,4 +86,4 @@ with tempfile.TemporaryDirectory(prefix="fedke-bench-") as scratch:
     if "copies" in arguments.parts:
         record("copies", network.near_copies(folder))
     if "catch-up" in arguments.parts:
-        record("catch-up", network.catch_up(folder, sorted(arguments.catch_up)))
+        record("catch-up", network.catch_up(folder, sorted(arguments.catch_up), unseen[:1000]))

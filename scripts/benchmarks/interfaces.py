@@ -3,7 +3,6 @@
 import http.client
 import json
 import subprocess
-import sys
 from importlib.resources import files
 
 from .measure import FEDKE, seconds, spread, timed
@@ -82,21 +81,4 @@ def through_mcp(node, queries):
 
 
 def through_processes(node, queries):
-    project = node.home.with_name("project")
-    project.mkdir(exist_ok=True)
-    node.command("init", "default", cwd=project)
-
-    def hook(text):
-        event = {
-            "hook_event_name": "UserPromptSubmit",
-            "cwd": str(project),
-            "session_id": str(hash(text)),
-            "prompt": text,
-        }
-        node.command("hook", input=json.dumps(event | {"transcript_path": str(project / "none")}).encode())
-
-    return {
-        "python -c pass": timed(lambda _: subprocess.run([sys.executable, "-c", "pass"]), range(_PROCESSES)),
-        "query, CLI": timed(lambda text: node.command("query", "--", text), queries[:_PROCESSES]),
-        "guide, hook": timed(hook, queries[-_PROCESSES:]),
-    }
+    return {"query, CLI": timed(lambda text: node.command("query", "--", text), queries[:_PROCESSES])}

@@ -12,6 +12,7 @@ import psutil
 
 from fedke.node.client import NotFound
 
+from . import guidance
 from .measure import Node, megabytes, seconds, spread, timed, wait_for
 from .search import asking
 
@@ -33,16 +34,19 @@ def _await_units(node, units):
     wait_for(lambda: node.client.status()["units"] >= units, pause=max(0.1, units / 100_000))
 
 
-def catch_up(folder, sizes):
+def catch_up(folder, sizes, unseen):
     """A new node each time, timed from its first answer until every unit is verified, indexed and folded."""
     with _module("source", folder, folder / "fedke") as source:
         for size in sizes:
             print(size, file=source.stdin, flush=True)
             with Node(folder / "joiner").start(json.loads(source.stdout.readline())) as node:
-                yield (
-                    size,
-                    {"seconds": seconds(_await_units, node, size), "memory": megabytes(node.process.pid)},
-                )
+                figures = {
+                    "seconds": seconds(_await_units, node, size),
+                    "memory": megabytes(node.process.pid),
+                }
+                node.client.add(guidance.team_lessons(unseen[:700]))
+                requests = [lesson["task"] for lesson in unseen[700:]]
+                yield size, figures | {"moments": guidance.moments(node, unseen[:700], requests)}
             shutil.rmtree(node.home)
 
 

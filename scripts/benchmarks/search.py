@@ -1,9 +1,10 @@
 """Adding, querying, starting and memory, for fedke and each rival, as one store grows through the sizes."""
 
+import shutil
 import threading
 from contextlib import contextmanager
 
-from . import interfaces, recall, rivals
+from . import guidance, interfaces, recall, rivals
 from .measure import Node, megabytes, seconds, spread, timed
 
 _TIMED_ADDS, _QUERIES = 1000, 500
@@ -11,7 +12,7 @@ _TIMED_ADDS, _QUERIES = 1000, 500
 
 def compare(folder, lessons, unseen, sizes):
     """Yields each size and its figures. Leaves the largest store in `folder`/fedke."""
-    held = 0
+    held, prose = 0, [unseen.pop() for _ in range(700)]
     with Node(folder / "fedke") as node:
         for size in sizes:
             queries = [unseen.pop()["task"] for _ in range(2 * _QUERIES)]
@@ -34,6 +35,10 @@ def compare(folder, lessons, unseen, sizes):
             )
             ours["interfaces"] |= interfaces.foresight(node, lessons[:1000])
             node.stop()
+            # On a copy, so that the rivals are compared on the very same lessons.
+            with Node(shutil.copytree(node.home, folder / f"team-{size}" / "home")).start() as team:
+                team.client.add(guidance.team_lessons(prose))
+                ours["moments"] = guidance.moments(team, prose, others) | guidance.hooks(team, others)
             ours["recall"] = recall.graph_recall(node.home, asked)
             vectors = recall.indexed(node.home)[held : held + len(filling)]
             theirs = {
