@@ -70,8 +70,13 @@ def _tasks(header: Record, messages: Iterable[Record]) -> Iterator[Trajectory]:
 
 def _prompt(message: Record) -> str:
     parts = message.blocks("displayContent" if message.get("displayContent") else "content")
-    texts = (part.text("text").strip() for part in parts)
-    return "\n".join(text for text in texts if not _INJECTED.match(text)).partition(_ATTACHED)[0]
+    texts = (_after_hooks(part.text("text").strip()) for part in parts)
+    return "\n".join(text for text in texts if text and not _INJECTED.match(text)).partition(_ATTACHED)[0]
+
+
+def _after_hooks(text: str) -> str:
+    """With -p, what hooks said at the start stands in front of the person's words, in the same part."""
+    return text.rpartition("</hook_context>")[2].strip() if text.startswith("<hook_context>") else text
 
 
 def _add_call(run: RunBuilder, call: Record) -> None:

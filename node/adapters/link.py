@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ..client import Client
-from ..errors import FedkeError, Unavailable
+from ..errors import FedkeError, NodeNotRunning, Unavailable
+from ..remote.waking import once_awake
 from .containing import contained
 
 _GLANCE_SECONDS = 0.25  # Enough for a healthy node to answer, where a new process finds an old mark.
@@ -23,10 +24,12 @@ _LONGEST_DIAL = 10  # The transport gives up on reaching a team's node after thi
 
 _probes: dict[Path, threading.Thread] = {}  # The latest for each mark, for as long as the mark lasts.
 _unmarked: set[Path] = set()  # Marks that could not be written, as in a container with a read-only home.
+_awaited: set[Path] = set()  # Homes whose node was waited for, and has not answered since.
 
 
 class Link:
     def __init__(self, home: str | Path | None, timeout: float, folder: str | Path | None) -> None:
+        self._timeout = timeout
         self._too_long = 0.9 * min(timeout, _LONGEST_DIAL)
         self._usual = Client(home, timeout, folder)
         self._hasty = Client(home, 0.02, folder)
@@ -44,15 +47,32 @@ class Link:
         with contained():
             if self.is_frozen():
                 raise Unavailable("The node did not answer in time, and is left alone until it does.")
-            began = time.monotonic()
             try:
-                answer: Mapping[str, Any] = self._usual.guide(text, **options)
-            except Unavailable:
-                if time.monotonic() - began >= self._too_long:
-                    self._note_frozen()
-                raise
-            return answer
+                return self._ask(text, options)
+            except NodeNotRunning:
+                if not self._wake():
+                    raise
+            return self._ask(text, options)
         return None
+
+    def _ask(self, text: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        began = time.monotonic()
+        try:
+            answer: Mapping[str, Any] = self._usual.guide(text, **options)
+        except Unavailable:
+            if time.monotonic() - began >= self._too_long:
+                self._note_frozen()
+            raise
+        _awaited.discard(self._usual.home.folder)
+        return answer
+
+    def _wake(self) -> bool:
+        """Whether the node now serves. One that is slow to start, as when it reindexes, costs one wait."""
+        if not (home := self._usual.local_home):
+            return False
+        seconds = 0 if home.folder in _awaited else self._timeout
+        _awaited.add(home.folder)
+        return once_awake(home, seconds)
 
     def is_frozen(self) -> bool:
         if not self._is_marked():

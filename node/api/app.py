@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..dashboard.routes import dashboard_routes
 from ..errors import FedkeError
+from ..remote.transport import API_LEVEL, LEVEL_HEADER
 from ..service.caller import client_name
 from ..service.node import Node, Verb
 from .metrics import Metrics
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 64 << 20
 _THREADS_A_LANE = 8
-_SAFE_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff", LEVEL_HEADER: str(API_LEVEL)}
 
 Refusal = Callable[[str, Headers], Response | None]
 
@@ -161,7 +162,7 @@ def _answer(node: Node, endpoint: Endpoint, body: bytearray) -> Response:
 
 
 def _json(value: Any, status: int = 200) -> Response:
-    return Response(json.dumps(value), status, _SAFE_HEADERS, "application/json")
+    return Response(json.dumps(value), status, _HEADERS, "application/json")
 
 
 def _error(status: int, message: str) -> Response:

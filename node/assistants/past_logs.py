@@ -14,10 +14,10 @@ _HEAD_BYTES = 256_000  # Each host names the folder in its first records, but a 
 
 
 def logs_of(folder: Path) -> list[Path]:
-    """Those that open by naming it, oldest first. Only the run itself can tell that it really worked there."""
+    """Those that open by naming it, oldest first. Only the run can tell that it really worked there."""
     spellings = {json.dumps(str(folder), ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
     # The name must end there: /code/app is not /code/app-billing.
-    name = re.compile(b"(?:%s)[\"/\\\\]" % b"|".join(re.escape(os.fsencode(each)) for each in spellings))
+    name = re.compile(b'(?:%s)["/\\\\]' % b"|".join(re.escape(os.fsencode(each)) for each in spellings))
     found = [file for file in _saved() if name.search(_head(file))]
     return sorted(found, key=lambda file: file.stat().st_mtime)
 

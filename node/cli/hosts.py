@@ -91,7 +91,7 @@ def _next_step(host: str, fixed: bool) -> str:
         )
     if host == "claude-desktop":
         return "Restart it. It has no working folder, so if you bind projects, choose one here with --folder."
-    return f"Restart the assistant, and run `{program()} init` in each project that should use fedke."
+    return f"Restart the assistant, and run `{program()} setup` in each project that should use fedke."
 
 
 def _folder(typed: str) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 from ...knowledge.formats import to_json
 from ..client import Client
 from ..errors import FedkeError
-from ..home.projects import binding_of, run_check
+from ..home.projects import binding_of, check_folder, run_check
 from .command import (
     BASELINE,
     YES,
@@ -147,7 +147,14 @@ def _checked(check: str | None) -> Any:
     binding = binding_of()
     if not check and not (binding and binding.check):
         raise FedkeError(f"Give --check a command, or set one with `{program()} init --check COMMAND`.")
-    outcome = run_check(check, ".") if check or not binding else run_check(binding.check, binding.folder)
+    if check or not binding:
+        outcome = run_check(check, ".")
+    elif folder := check_folder(binding, "."):
+        outcome = run_check(binding.check, folder)
+    else:
+        raise FedkeError(
+            f"The check of {binding.folder} would not see this worktree. Give --check a command."
+        )
     if outcome == "unknown":
         raise FedkeError("The check could not run, or did not end. Nothing was learned.")
     return outcome

@@ -22,11 +22,11 @@ GROUPS = {
     "reviewing": ("Decide on lessons", ("review", "prune")),
     "asking": ("Use the pool", ("query", "guide", "feedback", "flag", "list", "show", "topics")),
     "foreseeing": ("Foresight", ("predict", "observe", "foresight")),
-    "membership": ("The network", ("invite", "members", "admin", "revoke", "settings", "leave")),
+    "membership": ("The network", ("invite", "tickets", "members", "admin", "revoke", "settings", "leave")),
     "projects": ("Projects and remote clients", ("init", "access")),
     "hosts": ("Assistants", ("mcp", "hook", "connect")),
     "evaluation": ("Experiments", ("evaluate",)),
-    "viewing": ("See what it does", ("effect", "ui", "completion")),
+    "viewing": ("See what it does", ("effect", "told", "ui", "completion")),
     "upkeep": ("Upkeep", ("sync", "doctor", "export", "import", "backup", "restore")),
 }
 _NAMES = [name for _, names in GROUPS.values() for name in names]
@@ -85,9 +85,7 @@ def _overview() -> str:
         lines += [
             f"  {name:<11} {commands(name)[0].summary.partition('. ')[0].rstrip('.')}" for name in names
         ]
-    return "\n".join(
-        [*lines, "", "`fedke COMMAND --help` says more. Begin with `demo`, or `setup`.\n"]
-    )
+    return "\n".join([*lines, "", "`fedke COMMAND --help` says more. Begin with `demo`, or `setup`.\n"])
 
 
 def _parse(words: list[str]) -> Arguments:
@@ -128,7 +126,7 @@ def _advice(error: Exception, home: str | None) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}."
     # Pasted without this --home, the advice would start or stop another node.
-    return re.sub(r"(?<=`)fedke(?= (start|stop)\b)", lambda _: program(home), str(error))
+    return re.sub(r"(?<=`)fedke(?= (start|restart|stop)\b)", lambda _: program(home), str(error))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -132,8 +132,10 @@ def _started(arguments: Arguments, how: str) -> Result:
 
 @command()
 def stop(arguments: Arguments) -> Result:
-    """Stop the node, and wait until it has closed its files."""
+    """Stop the node, and wait until it has closed its files. Hooks do not start it again."""
     with _unless_frozen(arguments) as client:
+        if client.local_home:  # Also for one that has crashed, which the next hook would start again.
+            client.home.mark_stopped()
         client.call("stop")
         client.close()
         deadline = time.monotonic() + _CLOSING_SECONDS

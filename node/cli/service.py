@@ -9,6 +9,7 @@ from ..client import Client
 from ..errors import FedkeError, NodeNotRunning
 from ..home.paths import Home
 from ..home.projects import home_of
+from ..remote.inbox import Inbox
 from .command import Arguments, Result, command, option, program, tell
 from .service_managers import Manager, manager_for
 
@@ -78,11 +79,16 @@ def restart(arguments: Arguments) -> Result:
     home = home_of(arguments.home)
     if not home.network.exists():
         raise FedkeError(f"{home.folder} is in no network yet. Run `{program(arguments.home)} setup` first.")
-    _stop(home)
-    bring_up(home)
+    start_afresh(home)
     with Client(home.folder) as client:
         state = client.status()
     return Result(state, [f"Node {state['id']} runs fedke {state['version']}.", *state["warnings"]])
+
+
+def start_afresh(home: Home, flags: Mapping[str, Any] | None = None) -> None:
+    _stop(home)
+    Inbox(home.inbox).retry()  # An older node sets aside the runs that a newer client hands over.
+    bring_up(home, flags=flags)
 
 
 def bring_up(home: Home, ticket: str | None = None, flags: Mapping[str, Any] | None = None) -> None:

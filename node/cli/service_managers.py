@@ -44,7 +44,7 @@ class Systemd:
         # `$` names a variable in an argument, but not in the program's own path.
         command = [program, *(word.replace("$", "$$") for word in words)]
         lines = [
-            "# Written by `fedke service install`, which replaces it. Make changes with `systemctl --user edit`.",
+            "# Written by `fedke service install`, which replaces it. Use `systemctl --user edit`.",
             *("[Unit]", "Description=fedke node", "", "[Service]"),
             f"ExecStart={' '.join(map(_quoted, command))}",
             *(f"Environment={_quoted(f'{name}={value}')}" for name, value in _environment().items()),

@@ -11,13 +11,13 @@ from contextlib import suppress
 
 from ..assistants import installer
 from ..client import Client
-from ..errors import FedkeError, NodeNotRunning
+from ..errors import FedkeError
 from ..home.paths import Home
 from ..home.projects import save_binding
 from .command import YES, Arguments, Result, command, confirm, counted, option, program, switch, tell
 from .hosts import notes_on
 from .printing import Json, short
-from .service import bring_up
+from .service import bring_up, start_afresh
 from .setup_learning import offer_to_learn
 from .setup_plan import Plan, make_plan, project_folder
 from .setup_undo import Journal, undo
@@ -99,13 +99,12 @@ def _notes(plan: Plan) -> Iterator[str]:
 
 def _carry_out(plan: Plan) -> None:
     home, journal = plan.binding.home, Journal()
+    flags = {"listen": plan.listen} if plan.listen else {}
     if plan.node == "upgrade":
-        with suppress(NodeNotRunning):
-            Client(home.folder).stop()
-    if plan.node not in ("running", "remote"):
-        bring_up(home, plan.ticket, {"listen": plan.listen} if plan.listen else {})
-        if plan.node != "upgrade":
-            journal.note_node(plan.binding.network)
+        start_afresh(home, flags)
+    elif plan.node not in ("running", "remote"):
+        bring_up(home, plan.ticket, flags)
+        journal.note_node(plan.binding.network)
     if plan.binding != plan.before:
         journal.note_binding(plan.binding.folder, plan.before)
         save_binding(plan.binding.folder, plan.binding)

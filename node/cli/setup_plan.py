@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,7 +17,6 @@ from ..home.projects import (
     binding_of,
     bindings,
     main_checkout_of,
-    named_home,
     networks,
     unused_name,
 )
@@ -39,12 +39,14 @@ class Plan(NamedTuple):
 
     def changes(self) -> Iterator[str]:
         binding, home = self.binding, self.binding.home.folder
-        listening = f"Peers connect to it at {', '.join(self.listen)}" if self.listen else "It listens for peers"
+        listening = (
+            f"Peers connect to it at {', '.join(self.listen)}" if self.listen else "It listens for peers"
+        )
         steps = {
             "found": f"Found a private network, and run its node in the background in {home}. {listening}.",
             "join": f"Join the ticket's network, and run its node in the background in {home}. {listening}.",
             "resume": f"Start the node in {home}.",
-            "upgrade": f"Restart the node in {home}, which runs an older fedke.",
+            "upgrade": f"Restart the node in {home}, which runs another version of fedke.",
         }
         if self.node in steps:
             yield steps[self.node]
@@ -137,10 +139,9 @@ def _node_step(binding: Binding, ticket: str | None) -> NodeStep:
         return "resume" if binding.network in networks() else "join" if ticket else "found"
     try:
         with Client(home.folder, timeout=20) as client:
-            client.status()
+            return "running" if client.status()["version"] == version("fedke") else "upgrade"
     except OutdatedNode:
         return "upgrade"
-    return "running"
 
 
 def _assistants(chosen: list[str] | None) -> tuple[list[str], dict[str, list[Path]], list[str]]:

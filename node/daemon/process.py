@@ -46,6 +46,7 @@ from ..home.joining import (
 from ..home.logs import start_logging
 from ..home.paths import Home, model_cache, replacing, write_json
 from ..home.settings import Config, last_bound, load_config, remember_start
+from ..remote.transport import API_LEVEL
 from ..service.link import Peer, SharedApi
 from ..service.node import Chore, Node
 from ..service.status.allocator import share_one_heap
@@ -165,9 +166,8 @@ class _Daemon:
                     if self._shared:
                         app = shared_application(node)
                         await server.start(serve, app, self._shared, self._stopping, self._home.certificate)
-                    await run_sync(
-                        write_json, self._home.api, {"url": url, "token": token, "pid": os.getpid()}
-                    )
+                    api = {"url": url, "token": token, "pid": os.getpid(), "level": API_LEVEL}
+                    await run_sync(write_json, self._home.api, api)
                     await run_sync(remember_start, self._home, self._launch.flags, self._bound)
                     log.info("Serving at %s; peers connect to port %d", url, parse(host.addresses[-1]).port)
                     await run_sync(ready, self._how)

@@ -7,11 +7,15 @@ import socket
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, SharedSeat, Unavailable
+from ..errors import FedkeError, NodeNotRunning, NotAllowed, NotFound, OutdatedNode, SharedSeat, Unavailable
 from ..home.paths import Home
 
 if TYPE_CHECKING:
     from .access import Access
+
+# Raised whenever the client comes to need a verb, argument or field that the last release's node lacks.
+API_LEVEL = 2
+LEVEL_HEADER = "fedke-api-level"
 
 _ERRORS = {
     401: Unavailable,
@@ -26,6 +30,7 @@ _ERRORS = {
 class Connection(NamedTuple):
     socket: socket.socket
     token: str
+    level: int | None = None  # A local node's. A team's node tells its own only as it answers.
 
 
 class Transport:
@@ -43,8 +48,11 @@ class Transport:
 
     def post(self, path: str, body: bytes) -> Any:
         connection = self._reuse() or self._connect(self._timeout)
+        if connection.level is not None and connection.level < API_LEVEL and path != "/v1/stop":
+            connection.socket.close()
+            raise OutdatedNode("The node was started before fedke was upgraded. Run `fedke restart`.")
         try:
-            status, answer = _exchange(connection, path, body)
+            status, level, answer = _exchange(connection, path, body)
         except BaseException as error:
             connection.socket.close()
             if isinstance(error, TimeoutError):
@@ -56,6 +64,10 @@ class Transport:
                     "The node stopped before it answered. Start it with `fedke start`."
                 ) from error
             raise
+        # What an older node did do is done. But its refusal would mislead, and its status lacks fields.
+        if connection.level is None and level < API_LEVEL and (status in (400, 404) or path == "/v1/status"):
+            connection.socket.close()
+            raise OutdatedNode("The team's node runs an older fedke. Its owner must upgrade and restart it.")
         if status == 200:
             self._idle.append(connection)
             return answer
@@ -79,7 +91,7 @@ class Transport:
             connection.socket.close()
 
 
-def _exchange(connection: Connection, path: str, body: bytes) -> tuple[int, Any]:
+def _exchange(connection: Connection, path: str, body: bytes) -> tuple[int, int, Any]:
     """The node always sends a length. http.client would take longer to import than the rest of a command."""
     head = (
         f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {connection.token}\r\n"
@@ -89,7 +101,8 @@ def _exchange(connection: Connection, path: str, body: bytes) -> tuple[int, Any]
     with connection.socket.makefile("rb") as response:
         status = int(response.readline().split()[1])
         headers = dict(line.lower().split(b":", 1) for line in iter(response.readline, b"\r\n"))
-        return status, json.loads(response.read(int(headers[b"content-length"])))
+        level = int(headers.get(LEVEL_HEADER.encode(), 1))
+        return status, level, json.loads(response.read(int(headers[b"content-length"])))
 
 
 def connect_local(home: Home, timeout: float | None) -> Connection:
@@ -98,7 +111,8 @@ def connect_local(home: Home, timeout: float | None) -> Connection:
         raise NodeNotRunning(f"No node is running in {home.folder}. Start one with `fedke start --detach`.")
     try:
         api = json.loads(home.api.read_bytes())
-        return Connection(_dial("127.0.0.1", int(api["url"].rpartition(":")[2]), timeout), api["token"])
+        port = int(api["url"].rpartition(":")[2])
+        return Connection(_dial("127.0.0.1", port, timeout), api["token"], api.get("level", 1))
     except PermissionError as error:
         raise FedkeError(f"Only the user who started the node may read {home.api}.") from error
     except OSError as error:

@@ -28,6 +28,13 @@ def is_waking(home: Home) -> bool:
     # A service's manager starts its node itself, and would fail for ever if ours held the home.
     if not (home.key.exists() and home.store.exists()) or _was_stopped(home) or home.service.exists():
         return False
+    try:
+        return _start(home)
+    except OSError:  # As in a sandbox that may only read the home.
+        return False
+
+
+def _start(home: Home) -> bool:
     with (home.folder / "waking").open("a+") as attempt:
         try:
             fcntl.flock(attempt, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -87,8 +87,8 @@ def test_it_outlives_a_node_that_is_down_and_uses_the_default_one_until_a_folder
             added = await call(host, "add_lesson", task="Sort the notes", workflow=["Sort by date"])
             assert added["state"] == "published"
             laptop.bind("client", "client")
-            assert "fedke init" in await refusal(host, "get_guidance", text="Sort the notes")
-            assert "fedke init" in await refusal(host, "add_lesson", task="Sort", workflow=["Secretly"])
+            assert "fedke setup" in await refusal(host, "get_guidance", text="Sort the notes")
+            assert "fedke setup" in await refusal(host, "add_lesson", task="Sort", workflow=["Secretly"])
             laptop.bind("notes", "default")
             assert "Sort by date" in (await call(host, "get_guidance", text="Sort the notes"))["text"]
 

@@ -1,6 +1,7 @@
 """In the background: finds the new tasks in a transcript, judges the last, and hands them over."""
 
 import fcntl
+import hashlib
 import os
 import time
 from collections.abc import Callable
@@ -13,27 +14,41 @@ from ....knowledge.model.trajectory import Trajectory
 from ...client import Client
 from ...errors import Unavailable
 from ...home.projects import Binding, binding_of, bound_elsewhere, check_folder, run_check
+from ...remote.waking import once_awake
 from ..hosts.table import Event, Host, Json, Program
 from ..writers import asker_of
 from .changes import changed_since
 from .notes import Notes, opening
 
 _LAG_SECONDS = 3  # How long the transcript may take to show the last reply.
+_WAKING_SECONDS = 30
 
 
 def hand_over(host: Host, event: Event, binding: Binding, notes: Notes, program: Program | None) -> None:
     """`program` is the host that ran the hook. Without one, the node writes the lessons with no model."""
-    writer = host.name if program and host.writer else ""
+    writer = _writer_name(host, event) if program and host.writer else ""
     # The session's own folder may be gone by now, as a subagent's worktree is.
     with Client(folder=binding.folder) as client:
         with notes.log.open() as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # The session may end while the last stop's check still runs.
             handed = _hand_over_tasks(client, event, binding, notes, writer)
+        if handed and client.local_home:
+            once_awake(client.local_home, _WAKING_SECONDS)
         if handed and program and host.writer:
             try:
                 client.write_lessons(writer, asker_of(host.writer, program, event))
             except Unavailable as error:  # The runs wait on disk.
                 os.write(2, f"{time.ctime()}: {error}\n".encode(errors="replace"))
+
+
+def _writer_name(host: Host, event: Event) -> str:
+    """The node shows a run only to the writer of its name, which must reach the provider that saw the run.
+
+    Variables, options, profiles and a folder's settings can each choose another provider, so no two sessions
+    are taken to share one. Within a session, only a change of model does that.
+    """
+    session = hashlib.sha256(ascii((event.session, event.model)).encode()).hexdigest()
+    return f"{host.name} {session[:16]}"
 
 
 def _hand_over_tasks(client: Client, event: Event, binding: Binding, notes: Notes, writer: str) -> bool:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from ...client import Client
 from ...errors import FedkeError
-from ...home.projects import DEFAULT_NETWORK, binding_of, bindings
+from ...home.projects import binding_of, bindings
+from ...remote.waking import once_awake
 from ..hosts import NAMES, host_named
 from ..hosts.table import Host
 from ..installer import has_hooks
 
 _TIMEOUT_SECONDS = 30  # Hosts give up on a tool after about a minute, and say less about why.
+_WAKING_SECONDS = 10
 
 
 class Project(NamedTuple):
@@ -37,7 +39,10 @@ class Project(NamedTuple):
         if not self.home and bindings() and not binding_of(self.folder):
             raise FedkeError(
                 f"fedke is off in {self.folder}, which is bound to no network while other folders are. "
-                f"The user can run `fedke init` there, or `fedke init {DEFAULT_NETWORK}` for their main "
-                "network, or start this server with --folder. Go on without fedke."
+                "The user can run `fedke setup` there, or start this server with --folder. "
+                "Go on without fedke."
             )
-        return Client(self.home, timeout, self.folder)
+        client = Client(self.home, timeout, self.folder)
+        if client.local_home:
+            once_awake(client.local_home, min(timeout, _WAKING_SECONDS))
+        return client
