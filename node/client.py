@@ -264,6 +264,9 @@ class Client:
     def ui(self) -> Any:
         return self.call("ui")
 
+    def facets(self) -> Any:
+        return self.call("facets")
+
     def topics(self, limit: int = 20) -> Any:
         return self.call("topics", limit=limit)
 

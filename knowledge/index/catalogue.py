@@ -13,7 +13,8 @@ from ..database import Corrupt, Database, ids_starting, is_disk_trouble
 from ..model.scope import Place
 from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
-from . import cued, judged, placing, search, tables
+from . import cued, facets, judged, placing, search, tables
+from .evidence import Evidence, Kin, gather, kin
 from .graph_file import GraphFile, checksum
 from .sections import Indexed, Repositories, Section
 from .tables import Entry, Voice
@@ -211,6 +212,10 @@ class Catalogue:
         with self._db.read() as db:
             return tables.filtered(db, wanted, limit, offset)
 
+    def facets(self) -> tuple[list[facets.Repository], list[str]]:
+        with self._db.read() as db:
+            return facets.repositories(db), facets.frameworks(db)
+
     def history(self, unit: bytes) -> list[Voice]:
         with self._db.read() as db:
             return tables.all_reports(db, unit)
@@ -232,9 +237,16 @@ class Catalogue:
         return self._entries("WHERE id BETWEEN ? AND ? LIMIT ?", (*ids_starting(hex_prefix), limit))
 
     def voices(self, unit: bytes) -> list[Voice]:
+        return self.evidence(unit).voices
+
+    def evidence(self, unit: bytes) -> Evidence:
         with self._db.read() as db:
-            seat = db.execute("SELECT seat FROM units WHERE id = ?", (unit,)).fetchone()
-            return tables.voices(db, unit, seat[0]) if seat else []
+            (seat,) = db.execute("SELECT seat FROM units WHERE id = ?", (unit,)).fetchone() or (None,)
+            return gather(db, unit, seat)
+
+    def kin(self, unit: bytes) -> Kin:
+        with self._db.read() as db:
+            return kin(db, unit)
 
     def published_by(self, author: bytes, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
         """The ids of the author's live units that have one of these texts."""

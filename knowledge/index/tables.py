@@ -11,12 +11,14 @@ from ..model.lesson import Lesson
 from ..model.lesson_json import unpack_lesson
 from ..model.scope import Scope
 from ..model.vectors import Floats, normalised, to_floats
-from ..pool.utility import Report
+from ..pool.utility import Report, Withdrawal
 from . import postings
 from .keywords import keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 6
+VERSION = 8
+
+REPORT_COLUMNS = "average, round, framework, task_kind, note, uses, doubt, flag"
 
 _CHANGE = """INSERT INTO changes VALUES (
     {0}, {1}.id, {1}.score, ifnull({1}.parent, {1}.successor), {1}.advice, {1}.situation);"""
@@ -28,8 +30,9 @@ SCHEMA = (
     """CREATE TABLE units (
         label INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, author BLOB NOT NULL, seat BLOB,
         time INTEGER NOT NULL, fingerprint BLOB NOT NULL, advice BLOB NOT NULL, verified INTEGER NOT NULL,
-        framework TEXT NOT NULL, score INTEGER NOT NULL, harmful INTEGER NOT NULL, parent BLOB,
-        kind TEXT NOT NULL, scope TEXT NOT NULL, successor BLOB, situation BLOB NOT NULL)""",
+        framework TEXT NOT NULL COLLATE NOCASE, score INTEGER NOT NULL, withdrawal TEXT NOT NULL, parent BLOB,
+        kind TEXT NOT NULL, scope TEXT NOT NULL, successor BLOB, situation BLOB NOT NULL,
+        persons_rule INTEGER NOT NULL, confirmations INTEGER NOT NULL)""",
     "CREATE INDEX replaced_units ON units (successor) WHERE successor IS NOT NULL",
     "CREATE INDEX units_by_advice ON units (advice)",
     """CREATE INDEX units_by_situation ON units (situation, score DESC, id)
@@ -58,14 +61,15 @@ SCHEMA = (
     """CREATE TABLE reports (
         id BLOB PRIMARY KEY, unit BLOB NOT NULL, seat BLOB NOT NULL, recency BLOB NOT NULL,
         author BLOB NOT NULL, time INTEGER NOT NULL, average INTEGER NOT NULL, round INTEGER NOT NULL,
-        framework TEXT NOT NULL, task_kind INTEGER NOT NULL, note TEXT NOT NULL) WITHOUT ROWID""",
+        framework TEXT NOT NULL, task_kind INTEGER NOT NULL, note TEXT NOT NULL, uses INTEGER NOT NULL,
+        doubt INTEGER NOT NULL, flag TEXT NOT NULL) WITHOUT ROWID""",
     "CREATE INDEX reports_by_unit ON reports (unit, seat, recency)",
     "CREATE INDEX reports_by_author ON reports (author)",
     "CREATE INDEX reports_with_notes ON reports (author, unit) WHERE note != ''",
     """CREATE TABLE judgements (
         id BLOB PRIMARY KEY, author BLOB NOT NULL, seat BLOB NOT NULL, time INTEGER NOT NULL,
         claim TEXT NOT NULL, unit BLOB NOT NULL, newer BLOB NOT NULL, repository TEXT NOT NULL,
-        framework TEXT NOT NULL) WITHOUT ROWID""",
+        framework TEXT NOT NULL, header BLOB NOT NULL) WITHOUT ROWID""",
     "CREATE INDEX judgements_by_unit ON judgements (unit, claim)",
     "CREATE INDEX judgements_by_newer ON judgements (newer)",
     "CREATE INDEX judgements_by_author ON judgements (author)",
@@ -74,6 +78,7 @@ SCHEMA = (
         repo TEXT, handle TEXT, label INTEGER, PRIMARY KEY (repo, handle, label)) WITHOUT ROWID""",
     "CREATE INDEX cues_by_unit ON cues (label)",
     "CREATE TABLE lineage (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID",
+    "CREATE INDEX lineage_by_child ON lineage (child)",
     "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
     # Units that are gone from these tables, but may linger in a graph.
     "CREATE TABLE removed (label INTEGER PRIMARY KEY, in_repository INTEGER NOT NULL)",
@@ -105,7 +110,7 @@ class Entry:
     author: bytes
     time: int
     score: int
-    harmful: bool
+    withdrawal: Withdrawal  # Why the team does not serve it, if so.
     parent: bytes | None  # The unit with the same advice that it is folded under.
     variants: int  # How many units are folded under it.
     lesson: Lesson
@@ -131,7 +136,7 @@ class Filter(NamedTuple):
 _RATINGS = {
     "helpful": "score > 0 AND id IN (SELECT unit FROM reports)",
     "unrated": "id NOT IN (SELECT unit FROM reports)",
-    "harmful": "score < 0",
+    "harmful": "(score < 0 OR withdrawal != '')",
 }
 
 
@@ -158,10 +163,10 @@ def filtered(db: sqlite3.Connection, wanted: Filter, limit: int, offset: int) ->
 def entries(db: sqlite3.Connection, clause: str, values: Sequence[Any] = ()) -> list[Entry]:
     """`clause` selects among the units, and is never a user's text."""
     rows = db.execute(
-        f"""SELECT id, author, time, score, harmful, parent,
+        f"""SELECT id, author, time, score, withdrawal, parent,
                    (SELECT count(*) FROM units AS folded WHERE folded.parent = units.id),
                    (SELECT lesson FROM contents WHERE contents.label = units.label), successor,
-                   (SELECT count(*) FROM judgements WHERE unit = units.id AND claim = 'confirms'),
+                   confirmations,
                    EXISTS (SELECT 1 FROM judgements WHERE unit = units.id AND claim = 'pins'),
                    EXISTS (SELECT 1 FROM judgements JOIN admins ON key = judgements.author
                            WHERE unit = units.id AND claim = 'approves')
@@ -169,9 +174,9 @@ def entries(db: sqlite3.Connection, clause: str, values: Sequence[Any] = ()) -> 
         values,
     )
     found = []
-    for id_, author, time, score, harmful, parent, variants, packed, successor, confirmed, pin, clear in rows:
+    for id_, author, time, score, why, parent, variants, packed, successor, confirmed, pin, clear in rows:
         found.append(
-            Entry(id_, author, time, score, bool(harmful), parent, variants, unpack_lesson(packed), successor,
+            Entry(id_, author, time, score, why, parent, variants, unpack_lesson(packed), successor,
                   confirmed, bool(pin), bool(clear))
         )  # fmt: skip
     return found
@@ -188,20 +193,10 @@ def scope_from(key: str) -> Scope:
     return Scope("", tuple(ids), tuple(map(tuple, packages)), system)
 
 
-def voices(db: sqlite3.Connection, unit: bytes, author_seat: bytes | None) -> list[Voice]:
-    """Each seat's latest report, but for the author's own."""
-    rows = db.execute(
-        """SELECT max(recency), seat, author, time, average, round, framework, task_kind, note
-           FROM reports WHERE unit = ? AND seat IS NOT ? GROUP BY seat""",
-        (unit, author_seat),
-    )
-    return [Voice(seat, author, time, Report(unit, *report)) for _, seat, author, time, *report in rows]
-
-
 def all_reports(db: sqlite3.Connection, unit: bytes) -> list[Voice]:
     """Each seat's reports in the order written, but for the author's own."""
     rows = db.execute(
-        """SELECT seat, author, time, average, round, framework, task_kind, note FROM reports
+        f"""SELECT seat, author, time, {REPORT_COLUMNS} FROM reports
            WHERE unit = :unit AND seat IS NOT (SELECT seat FROM units WHERE id = :unit)
            ORDER BY seat, recency""",
         {"unit": unit},

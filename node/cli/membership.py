@@ -52,18 +52,18 @@ def invite(arguments: Arguments) -> Result:
     return Result(answer, [*lines, f"To withdraw it: {program(arguments.home)} revoke {answer['seat']}"])
 
 
-def _link(member: Json) -> str:
-    if member["you"]:
-        return "this node"
-    if member["standing"] != "active":
-        return ""
-    if member["must_upgrade"]:
-        return "must upgrade" if member["connected"] else "not connected; must upgrade"
-    if not member["connected"]:
-        return "not connected"
-    if member["differs"]:
-        return "another pool"
-    return "in sync" if member["in_sync"] else "syncing"
+@command()
+def tickets(arguments: Arguments) -> Result:
+    """List the tickets with which a node can still join."""
+    found = Client(arguments.home).tickets()
+    if not found:
+        return Result(found, ["No ticket is open."])
+    rows = [
+        (t["seat"], t["name"], f"{t['used']} of {t['uses'] or 'any number'}", t["expires"] or "never")
+        for t in found
+    ]
+    advice = f"To withdraw one: {program(arguments.home)} revoke SEAT"
+    return Result(found, [*table([("SEAT", "NAME", "USED", "EXPIRES"), *rows]), advice])
 
 
 @command()
@@ -71,7 +71,7 @@ def members(arguments: Arguments) -> Result:
     """List the members, and who is connected."""
     everyone = Client(arguments.home).members()
     rows = [
-        (m["id"], m["name"], m["role"], m["standing"], m["units"], m["joined"][:10], _link(m))
+        (m["id"], m["name"], m["role"], m["standing"], m["units"], m["joined"][:10], m["link"])
         for m in everyone
     ]
     return Result(everyone, table([("ID", "NAME", "ROLE", "STATE", "UNITS", "JOINED", "LINK"), *rows]))
@@ -90,12 +90,16 @@ def admin(arguments: Arguments) -> Result:
     _MEMBER,
     switch("--compromised", "also void everything that it ever wrote, its invites included"),
     switch("--accept-late", "on a closed seat: also count what has reached this node since"),
+    switch("--dry-run", "only say who and what would go"),
     YES,
 )
 def revoke(arguments: Arguments) -> Result:
     """Close a member's seat, or that of an unused ticket."""
     client = Client(arguments.home)
     close = partial(client.revoke, arguments.id, arguments.compromised, accept_late=arguments.accept_late)
+    if arguments.dry_run:
+        plan = close(dry_run=True)
+        return Result(plan, [*plan["consequences"], "Nothing was done."])
     if arguments.compromised and not arguments.yes and len((plan := close(dry_run=True))["members"]) > 1:
         confirm("Go on?", plan["consequences"])
         arguments.yes = True

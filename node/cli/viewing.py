@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ..client import Client
 from ..home.paths import replacing
-from .command import Arguments, Result, command, option
-from .printing import Json, one_line, short, table
+from .command import Arguments, Result, command, counted, option
+from .printing import Json, headline, one_line, short, table
 
 _WIDTH, _CELL_CHARS = 110, 60
 
@@ -33,6 +33,27 @@ def _effect_lines(words: Json) -> Iterator[str]:
             headings = [*section["headings"], "Id" if any(section["lessons"]) else ""]
             yield from (f"  {line}" for line in table([headings, *rows]))
         yield textwrap.fill(section["note"], _WIDTH, initial_indent="  ", subsequent_indent="  ")
+
+
+@command(option("--limit", type=int, default=25, metavar="N", help="how many to show (default: 25)"))
+def told(arguments: Arguments) -> Result:
+    """Show what this node recently told its agents, and why."""
+    answers = Client(arguments.home).told(arguments.limit)
+    lines = [line for answer in answers for line in _told_lines(answer)]
+    return Result(answers, lines or ["This node has told its agents nothing yet."])
+
+
+def _told_lines(answer: Json) -> Iterator[str]:
+    yield one_line(" ".join(answer[name] for name in ("time", "framework", "client", "repository")), _WIDTH)
+    yield f"  {answer['why']}"
+    if answer["signature"]:
+        yield f"  The error: {one_line(answer['signature'])}"
+    yield from (f"  {headline(unit)}" for unit in answer["units"])
+    if answer["waiting"]:
+        yield f"  {counted(answer['waiting'], 'lesson')} that had not been reviewed"
+    if answer["gone"]:
+        yield f"  {counted(answer['gone'], 'lesson')} since edited or retracted"
+    yield ""
 
 
 @command()

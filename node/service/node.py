@@ -23,6 +23,7 @@ from ..storage.ledger import Ledger
 from ..storage.replica import Replica
 from ..storage.run_queue import RunQueue
 from .curate.browsing import Browsing
+from .curate.facets import Facets
 from .curate.merging import Merging
 from .curate.retracting import Retracting
 from .curate.reviewing import Reviewing
@@ -137,7 +138,7 @@ class Node:
              foreseeing.configure, foreseeing.forget),
             (browsing.list, browsing.history, browsing.topics, browsing.junk, reviewing.pending,
              reviewing.risky, feedback.outcomes, effect.effect, effect.told, governing.members,
-             governing.tickets, operating.records),
+             governing.tickets, operating.records, Facets(replica).facets),
             (feedback.feedback, feedback.flag, governing.invite, governing.admin, revoking.revoke,
              governing.settings, governing.farewell, retracting.retract, sharing.access),
             (adding.add, learning.learn, learning.report, learning.retry, reviewing.approve,

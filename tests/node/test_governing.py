@@ -2,7 +2,9 @@
 
 import json
 import signal
+import socket
 import sqlite3
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -97,6 +99,72 @@ def test_a_seat_is_found_by_its_name_unless_that_could_mean_another(team):
     assert founder.revoke("jobs", alone=True)["members"] == jobs
 
 
+def test_a_ticket_is_listed_until_it_is_used_up_withdrawn_or_expired(team):
+    founder = team.founder
+    made = {
+        name: founder.invite(name, uses)
+        for name, uses in (("used", 1), ("lost", 1), ("jobs", 0), ("pair", 2))
+    }
+    founder.invite("expired", expires=0.001)
+    for name in ("used", "jobs", "pair"):
+        team.join(ticket=made[name]["ticket"])
+    assert founder.revoke(made["lost"]["seat"])["consequences"] == [
+        "Withdraws the ticket. No node has this seat."
+    ]
+    assert {t["name"]: (t["used"], t["uses"]) for t in founder.tickets()} == {"jobs": (1, 0), "pair": (1, 2)}
+
+
+def test_a_dry_run_says_what_the_revoke_then_does_and_signs_nothing(team):
+    founder = team.founder
+    admin = team.join(ticket=founder.invite("ada")["ticket"])
+    founder.admin(admin.id)
+    team.share()
+    invited = team.join(admin, ticket=admin.invite("bob")["ticket"])
+    admin.invite("unused")
+    admin.teach("From the admin", "make")
+    invited.teach("From its guest", "make clean")
+    team.share()
+    records = len(founder.encoded())
+    assert founder.revoke("ada", dry_run=True)["members"] == [admin.id]
+    plan = founder.revoke("ada", compromised=True, dry_run=True)
+    assert plan["consequences"] == [
+        "Removes 1 node: ada.",
+        "Also removes 1 node that it invited: bob.",
+        "None of their records count, so the pool loses 2 units.",
+    ]
+    assert (len(founder.encoded()), len(tasks(founder)), len(founder.tickets())) == (records, 2, 1)
+    assert founder.revoke("ada", compromised=True) == plan
+    assert (tasks(founder), founder.tickets()) == (set(), [])
+    standings = {m["name"]: m["standing"] for m in founder.members()}
+    assert standings == {"": "active", "ada": "removed as compromised", "bob": "removed with its inviter"}
+
+
+def test_a_member_that_left_is_told_from_one_that_was_removed_or_is_away(team):
+    leaving, removed, away = team.join(), team.join(), team.join()
+    leaving.farewell()
+    team.share()
+    team.founder.revoke(removed.id)
+    said = {m["id"]: (m["standing"], m["link"]) for m in team.founder.members()}
+    assert [said[node.id] for node in (leaving, removed, away)] == [
+        ("left", ""),
+        ("removed", ""),
+        ("active", "not connected"),
+    ]
+    leaving.teach("Back again", "make")
+    team.founder.pull(leaving)
+    assert [m["standing"] for m in team.founder.members() if m["id"] == leaving.id] == ["active"]
+
+
+def test_a_restart_keeps_the_apis_port_unless_another_program_took_it(cluster):
+    node = cluster.found()
+    url = node.client.ui()["url"]
+    node.stop()
+    assert node.start().client.ui()["url"] == url
+    node.stop()
+    with socket.create_server(("127.0.0.1", urlsplit(url).port)):
+        assert node.start().client.ui()["url"] != url
+
+
 def test_a_node_that_left_and_came_back_is_removed_by_one_revoke(cluster):
     first = cluster.found()
     member = cluster.join(first)
@@ -113,6 +181,8 @@ def test_naming_one_node_of_a_fleet_asks_before_it_removes_the_rest(cluster):
     ticket = first.json("invite", "--fleet")["ticket"]
     leaving, staying = (cluster.home().start("--bootstrap", ticket) for _ in range(2))
     eventually(lambda: leaving.client.status()["members"] == 3)
+    assert "2 of any number" in first.run("tickets").stdout
+    assert "Removes 2 nodes" in first.run("revoke", staying.id, "--dry-run").stdout
     assert "revoke" not in leaving.run("leave", "--yes").stdout
     assert "other nodes: 1" in first.fails("revoke", leaving.id)
     assert staying.id in first.json("revoke", leaving.id, "--yes")["members"]

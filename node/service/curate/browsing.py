@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from ....knowledge.distil.junk import why_junk
 from ....knowledge.guidance.experience import NO_EXPERIENCE, LocalPreferences
 from ....knowledge.index.tables import Filter
-from ....knowledge.model.scope import THIS_REPOSITORY, hashed_names, repository_name
+from ....knowledge.model.scope import THIS_REPOSITORY, hashed_names, is_hashed, repository_name
 from ....knowledge.pool.judgements import Claim
 from ....knowledge.pool.utility import ONE, Report, rate, weights
 from ...storage.drafts import Drafts
@@ -181,7 +181,9 @@ class Browsing:
         """The pool: the representatives, best first."""
         key = find_member(self._replica, author).key if author else None
         names: tuple[str, ...] = ()
-        if repo:
+        if is_hashed(repo):  # As `facets` gives it.
+            names = (repo,)
+        elif repo:
             here = locate(folder, place).place.repository
             names = (
                 here if repo == THIS_REPOSITORY or repository_name(repo) in here else (repository_name(repo),)

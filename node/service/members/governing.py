@@ -56,6 +56,7 @@ class MemberView(TypedDict):
     role: str  # founder, admin, member or guest.
     state: str  # active, left, compromised or void.
     standing: str  # That in words, where `left` means that it ran `fedke leave`, and its seat is still open.
+    link: str  # How it stands with this node, in words. Empty unless it is active.
     joined: str
     units: int
     you: bool
@@ -144,6 +145,7 @@ class Governing:
                 "role": self._role(member),
                 "state": member.state.value,
                 "standing": "left" if key in departed else _STANDING[member.state],
+                "link": "",
                 "joined": timestamp((member.join or membership.network).time),
                 "units": counts.get(key, 0),
                 "you": key == self._key,
@@ -156,6 +158,8 @@ class Governing:
             }
             for key, member in membership.members.items()
         ]
+        for view in views:
+            view["link"] = _link_in_words(view)
         return sorted(views, key=lambda view: (view["role"] != "founder", view["joined"], view["id"]))
 
     def admin(self, id: str, remove: bool = False) -> dict[str, str]:
@@ -206,6 +210,20 @@ class Governing:
         if member.key in membership.admins:
             return "founder" if member.key == membership.founder else "admin"
         return "member" if member.seat else "guest"
+
+
+def _link_in_words(member: MemberView) -> str:
+    if member["you"]:
+        return "this node"
+    if member["standing"] != "active":
+        return ""
+    if member["must_upgrade"]:
+        return "must upgrade" if member["connected"] else "not connected; must upgrade"
+    if not member["connected"]:
+        return "not connected"
+    if member["differs"]:
+        return "another pool"
+    return "in sync" if member["in_sync"] else "syncing"
 
 
 def require_admin(replica: Replica, act: str) -> None:
