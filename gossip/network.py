@@ -36,6 +36,7 @@ class PeerStatistics:
     in_sync: bool
     rule: int | None  # These two are as `Agreement` gives them.
     differs: bool
+    to_fetch: int
     # The rest count from the start of this connection.
     bytes_received: int
     round_trips: int
@@ -129,6 +130,7 @@ class Network:
                     peer.sync.in_sync,
                     peer.agreement.rule if peer.agreement else None,
                     bool(peer.agreement and peer.agreement.differs),
+                    peer.sync.to_fetch,
                     peer.connection.wire.bytes_received,
                     peer.sync.round_trips,
                     peer.sync.downloads.received,

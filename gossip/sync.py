@@ -1,4 +1,20 @@
-"""Anti-entropy with one peer. Each side pulls what it lacks on its own stream, and serves the other's."""
+"""Anti-entropy with one peer. Each side pulls what it lacks on its own stream, and serves the other's.
+
+A *pass* compares fingerprints of the two sets of keys, narrows any difference by ranges (`reconcile`),
+fetches the records that this side lacks (`download`), and tells the peer how far it got. Nothing is pushed:
+`pull` only asks the other side to start a pass. So a lost gossip message or a broken pass costs time, and the
+next pass needs no memory of it.
+
+A replica only grows, so a count of records names one of its past states. Three counts of our own follow
+how far the peer has come:
+
+- `_compared_count`: what we held when our last pass began.
+- `_examined_count`: the most that the peer has been through. `settle` waits for this.
+- `_confirmed_count`: the most of which the peer stored everything. It may decline a stranger's records.
+
+We are in sync when our last pass left nothing to fetch, and the peer has confirmed what we held then. Most
+other fields only save work: they remember what was compared or asked for, until the answer could differ.
+"""
 
 import math
 import random
@@ -59,13 +75,18 @@ class Sync:
         self._payloads_sought: set[bytes] = set()
         self._seek_payloads_again = self._read_book_again = -math.inf
         self._have_theirs = False
-        # A replica only grows, so a count of records names one of our past states.
+        self._fetching_up_to = 0  # The peer's count of records, while a pass is fetching from it.
         self._compared_count = self._examined_count = self._confirmed_count = -1
 
     @property
     def in_sync(self) -> bool:
         """Whether each side holds all that the other had when they last compared."""
         return self._have_theirs and self._confirmed_count >= self._compared_count
+
+    @property
+    def to_fetch(self) -> int:
+        """At least how many records the pass under way has yet to store."""
+        return max(self._fetching_up_to - len(self._inventory.keys), 0)
 
     def pull_soon(self) -> None:
         self._pull_now.ring()
@@ -128,7 +149,9 @@ class Sync:
             self._have_theirs = True
             self._note_examined(len(ours), stored=True)
         elif (ours.whole, theirs) != self._last_compared:
+            self._fetching_up_to = their_count
             self._have_theirs = await self._catch_up(first_answer)
+            self._fetching_up_to = 0
         self._last_compared = ours.whole, theirs
         await self._seek_payloads()
         if theirs != ours.whole:

@@ -168,8 +168,8 @@ class Clusters:
             size = end + end // 4
             self._leaders, self._paths = _grown(self._leaders, size), _grown(self._paths, size)
             self._tasks, self._lessons = _grown(self._tasks, size), _grown(self._lessons, size)
-        sketches = np.frombuffer(b"".join(each.sketch for each in situations), np.uint8)
-        sketches = sketches.reshape(-1, 2, SIGN_BYTES)
+        flat = np.frombuffer(b"".join(each.sketch for each in situations), np.uint8)
+        sketches = flat.reshape(-1, 2, SIGN_BYTES)
         keys = np.frombuffer(b"".join(each.key[:2] for each in situations), np.uint8).reshape(-1, 2)
         self._numbers.extend(each.number for each in situations)
         self._ranks += map(_rank, situations)

@@ -58,8 +58,8 @@ class Nearness:
 
     def test(self, one: Vectors, others: Sequence[Vectors]) -> list[bool]:
         """Whether each is near `one`."""
-        tasks = np.frombuffer(b"".join(each.task for each in (one, *others)), np.int8)
-        tasks = tasks.reshape(len(others) + 1, -1).astype(np.int64)
+        flat = np.frombuffer(b"".join(each.task for each in (one, *others)), np.int8)
+        tasks = flat.reshape(len(others) + 1, -1).astype(np.int64)
         squares, products = np.einsum("ij,ij->i", tasks, tasks).tolist(), (tasks @ tasks[0]).tolist()
         verdicts = []
         for other, square, product in zip(others, squares[1:], products[1:], strict=True):
@@ -96,4 +96,5 @@ def _bits_apart(table: Signs, one: int, others: Rows) -> NDArray[np.float32]:
     """Floats hold these small counts exactly, and numpy adds short rows of them fastest as a product."""
     differing = table.take(others, axis=0)
     differing ^= table[one : one + 1].repeat(len(others), axis=0)
-    return np.bitwise_count(differing).astype(np.float32) @ _ONES
+    counts: NDArray[np.float32] = np.bitwise_count(differing).astype(np.float32) @ _ONES
+    return counts

@@ -44,7 +44,7 @@ def write_backup(home: Home, path: Path) -> None:
             "key": load_identity(home).secret.hex(),
             "network": network.id.hex(),
             "records": [base64.b64encode(record.encode()).decode() for record in records],
-            "peers": {key.hex(): addresses for key, addresses in store.peer_addresses().items()},
+            "peers": {key.hex(): addresses for key, addresses in store.addresses.known().items()},
             "safeguards": Safeguards.of(home, store).model_dump(),
         }
         with replacing(path) as file:
@@ -79,9 +79,9 @@ def restore_backup(home: Home, path: Path) -> bool:
             write_identity(home, identity)
             with store.database.write() as db:
                 store.write(db, sorted(records, key=lambda record: record.kind != Kind.NETWORK))
-            for key, addresses in (peers | store.peer_addresses()).items():
-                store.remember_addresses(key, addresses)
-            return any(store.peer_addresses().values())
+            for key, addresses in (peers | store.addresses.known()).items():
+                store.addresses.remember(key, addresses)
+            return any(store.addresses.known().values())
 
 
 def leave_network(home: Home, wipe: bool) -> None:

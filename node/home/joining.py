@@ -163,7 +163,7 @@ class Visit:
             store = Store(home.store)
         with store.database.write() as db:
             store.write(db, [welcome.network, *welcome.records, *self._shown])
-        store.remember_addresses(welcome.peer, welcome.addresses)
+        store.addresses.remember(welcome.peer, welcome.addresses)
         return store
 
     def _credentials(self, network: bytes) -> Sequence[Record]:

@@ -151,3 +151,14 @@ class Drafts:
         with self._database.read() as db:
             query = "SELECT unit FROM approved_drafts WHERE draft BETWEEN ? AND ? LIMIT 2"
             return [unit for (unit,) in db.execute(query, bounds)]
+
+
+def drop_copies(db: sqlite3.Connection, unit: bytes, text: bytes) -> None:
+    """For an erased unit: what waits for a verdict with its text, or came from one of its runs."""
+    db.execute("DELETE FROM if_successful WHERE fingerprint = ?", (text,))
+    db.execute("DELETE FROM if_successful WHERE run IN (SELECT run FROM origins WHERE unit = ?)", (unit,))
+
+
+def bar(db: sqlite3.Connection, text: bytes, was_edited: bool) -> None:
+    """Keeps this node from publishing an erased text again. Another edit may bring back an edited one."""
+    db.execute("REPLACE INTO retracted_texts VALUES (?, ?)", (text, was_edited))

@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 from threading import RLock
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...crypto.membership import Member, Membership, State
 from ...crypto.packing import pack
@@ -18,12 +18,15 @@ from ...knowledge.model.unit import UNIT_KINDS, unit_in
 from ...knowledge.pool.judgements import read_judgement
 from ...knowledge.pool.settings import read_settings
 from ...knowledge.pool.utility import read_report
+from ..errors import FedkeError
 from .store import Store
 
 log = logging.getLogger(__name__)
 
 _PAGE = 1024
 _POOL_KINDS = (*UNIT_KINDS, Kind.FEEDBACK, Kind.JUDGEMENT)
+
+T = TypeVar("T")
 
 
 class Standing(NamedTuple):
@@ -66,7 +69,20 @@ class Indexer:
             self.catalogue.discard()
             self._open()
 
-    def replaces(self, catalogue: Catalogue, error: Exception) -> bool:
+    def healing(self, work: Callable[[], T]) -> T:
+        """Runs `work`, and once more on a rebuilt index if it met a damaged one."""
+        catalogue = self.catalogue
+        try:
+            return work()
+        except FedkeError:
+            raise
+        except Exception as error:  # A damaged row can fail in whatever reads it, not only in SQLite.
+            if not self._replaces(catalogue, error):
+                raise
+        self.catch_up()
+        return work()
+
+    def _replaces(self, catalogue: Catalogue, error: Exception) -> bool:
         """Discards a catalogue that met this error because it is damaged. Returns whether it is gone."""
         with self._lock:
             if catalogue is self.catalogue and not (self._is_in_place() and self._is_sound(error)):

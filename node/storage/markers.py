@@ -5,8 +5,9 @@ A marker is critical, so a peer that knows no markers asks for an upgrade. Any o
 
 from collections.abc import Mapping
 
+from ...crypto.membership import Membership
 from ...crypto.records import Kind
-from ...knowledge.pool.settings import named_rule
+from ...knowledge.pool.settings import RULE_VERSION, named_rule
 from .store import Store
 
 
@@ -24,3 +25,9 @@ class Markers:
                 rules[record.author] = max(named_rule(record.body()), rules.get(record.author, 0))
             self._read = (revision, rules)
         return self._read[1]
+
+    def call_for_upgrade(self, membership: Membership) -> bool:
+        """Whether a later version would compute another pool from these records."""
+        authors = self._store.authors_of_unknown_critical()
+        authors.update(key for key, rule in self.rules().items() if rule > RULE_VERSION)
+        return named_rule(membership.settings) > RULE_VERSION or any(map(membership.is_member, authors))

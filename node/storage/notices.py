@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .replica import now
+from .clock import now
 from .store import Store
 
 # home: which file held its key at the last start. twin: another node signed with that key.

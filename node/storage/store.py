@@ -1,6 +1,5 @@
 """Records in SQLite. It judges nothing: what is stored need not count."""
 
-import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -22,6 +21,7 @@ from ...gossip.replica import Stored
 from ...knowledge.database import Database, ids_starting, marks
 from ...knowledge.model.unit import UNIT_KINDS
 from ..errors import DamagedStore, FedkeError
+from .addresses import Addresses
 from .migrations import migrate
 
 _NEXT_REVISION = "(SELECT ifnull(max(revision), 0) + 1 FROM records)"
@@ -41,6 +41,7 @@ class Store:
             raise _disk_trouble(path, error) from error
         except DAMAGE as error:
             raise DamagedStore(path, error) from error
+        self.addresses = Addresses(self.database)
 
     def close(self) -> None:
         self.database.close()
@@ -146,18 +147,6 @@ class Store:
         for low, high in pairwise(["", *sorted(Kind), b""]):  # SQLite sorts a blob after every text.
             rows += self._rows(f"{query} format = ? AND kind > ? AND kind < ?", FORMAT, low, high)
         return {author for (author,) in rows}
-
-    def peer_addresses(self) -> dict[bytes, list[str]]:
-        rows = self._rows("SELECT key, addresses FROM peers ORDER BY rowid")
-        return {key: json.loads(addresses) for key, addresses in rows}
-
-    def remember_addresses(self, key: bytes, addresses: Sequence[str]) -> None:
-        with self.database.write() as db:
-            db.execute("REPLACE INTO peers VALUES (?, ?)", (key, json.dumps(list(addresses))))
-
-    def forget_addresses(self, keys: Iterable[bytes]) -> None:
-        with self.database.write() as db:
-            db.executemany("DELETE FROM peers WHERE key = ?", zip(keys))
 
     def _parts(self, ids: Sequence[bytes]) -> list[Any]:
         with self.database.read() as db:

@@ -57,6 +57,12 @@ class Source(Store):
     def missing_payloads(self, limit):
         return []
 
+    def peer_addresses(self):
+        return self.addresses.known()
+
+    def remember_addresses(self, key, addresses):
+        self.addresses.remember(key, addresses)
+
     def vouch_for(self, key):
         pass
 

@@ -85,8 +85,8 @@ def test_a_store_that_cannot_be_written_is_not_called_damaged(tmp_path):
 def test_addresses_come_back_in_the_order_in_which_they_were_last_written(tmp_path):
     with closing(Store(tmp_path / "records.sqlite")) as store:
         for key in (b"a", b"c", b"b", b"a"):
-            store.remember_addresses(key, [])
-        assert list(store.peer_addresses()) == [b"c", b"b", b"a"]
+            store.addresses.remember(key, [])
+        assert list(store.addresses.known()) == [b"c", b"b", b"a"]
 
 
 def test_only_a_fleets_latest_addresses_are_kept_and_every_other_seats(tmp_path, embedder):

@@ -34,6 +34,9 @@ def released(tmp_path_factory):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder / "fedke", filter="data")
     (folder / "fedke/__init__.py").touch()
+    # The release predates Python 3.14, whose lazy annotations take this class's method `list` for the type.
+    browsing = folder / "fedke/node/service/browsing.py"
+    browsing.write_text("from __future__ import annotations\n" + browsing.read_text())
     return {"PYTHONPATH": str(folder)}
 
 
@@ -120,4 +123,4 @@ def test_a_peer_with_the_same_records_and_another_pool_is_named(cluster):
 @pytest.mark.parametrize(("rule", "asks"), [(1, False), (2, False), ("3", False), (3, True)])
 def test_only_a_later_rule_asks_for_an_upgrade(team, kind, rule, asks):
     team.founder.replica.publish([(kind, {"rule": rule})])
-    assert team.founder.replica.needs_upgrade() == asks
+    assert any("later fedke" in warning for warning in team.founder.status()["warnings"]) == asks

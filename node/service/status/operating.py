@@ -39,6 +39,7 @@ class Status(TypedDict):
     founder: bool
     members: int
     peers_in_sync: int
+    to_fetch: int  # At least this many records are still to come. Meanwhile it answers from those it has.
     model: str
     review: bool
     pending: int
@@ -90,6 +91,7 @@ class Operating:
             "founder": membership.founder == replica.identity.key,
             "members": sum(map(membership.is_member, membership.members)),
             "peers_in_sync": sum(map(agrees, peers)),
+            "to_fetch": max((peer.to_fetch for peer in peers), default=0),
             "model": replica.card.name,
             "review": self._publisher.reviewing,
             "pending": self._publisher.drafts.count_pending(),
@@ -140,7 +142,7 @@ class Operating:
 
     def warnings(self) -> Iterator[str]:
         replica = self._replica
-        if replica.needs_upgrade():
+        if replica.markers.call_for_upgrade(replica.membership):
             yield "This network uses features of a later fedke. Upgrade, or this node's pool may differ."
         yield from disagreements(self._link.peers())
         if not replica.may_publish():
