@@ -1,23 +1,45 @@
 // Shows the page that the address names, and keeps it up to date.
+//
+// A page is a function of the address's values and the node's state. It returns `top`, which is drawn once;
+// `load`, which fetches its data at each refresh; and `draw`, which runs whenever that data has changed.
+// The node's state is its `status`, with the `members` and what follows from them.
 
-import { call, takeToken } from "./api.js";
-import { count, empty, fill, h, prose } from "./dom.js";
+import { call, heldAsRisky, takeToken } from "./api.js";
+import { capitalised, count, empty, fill, h, prose } from "./dom.js";
 import { effect } from "./effect.js";
-import { pool, review, shared, unit } from "./lessons.js";
 import { members } from "./members.js";
+import { pool, shared } from "./pool.js";
+import { review } from "./review.js";
+import { teamOf } from "./team.js";
+import { told } from "./told.js";
+import { unit } from "./unit.js";
+import { upkeep } from "./upkeep.js";
 
-const PAGES = { pool, unit, shared, review, members, effect };
+const PAGES = { pool, unit, shared, review, told, effect, upkeep, members };
 const REFRESH_MS = 2000;
 const main = document.querySelector("main");
+const scrolled = new Map(); // For each entry in the tab's history, so that Back returns to the same place.
 let shown = null;
+let navigations = 0;
+let isNavigating = false;
 
-async function showStatus() {
-  const status = await call("status");
-  const peers = status.peers ? `${status.peers_in_sync} of ${count(status.peers, "peer")} in sync` : "no peer connected";
-  fill(document.getElementById("summary"), `${count(status.units, "unit")} · ${status.pool.toLocaleString("en")} in the pool · ${peers}`);
-  fill(document.getElementById("waiting"), status.pending).hidden = !status.pending;
-  warn(status.warnings);
-  return status;
+async function readState() {
+  try {
+    const [status, everyone] = await Promise.all([call("status"), call("members")]);
+    const waiting = status.pending + (await heldAsRisky(status)).length;
+    const peers = status.peers ? `${status.peers_in_sync} of ${count(status.peers, "peer")} in sync` : "no peer connected";
+    showHeader(`${count(status.units, "unit")} · ${status.pool.toLocaleString("en")} in the pool · ${peers}`, waiting);
+    warn(status.warnings);
+    return { ...status, team: teamOf(everyone) };
+  } catch (error) {
+    showHeader("Not connected to the node", 0);
+    throw error;
+  }
+}
+
+function showHeader(summary, waiting) {
+  fill(document.getElementById("summary"), summary);
+  fill(document.getElementById("waiting"), waiting).hidden = !waiting;
 }
 
 function warn(texts) {
@@ -27,57 +49,75 @@ function warn(texts) {
   box.dataset.shown = texts.join();
 }
 
-/** Redraws only when the data has changed, and keeps the keyboard's place. */
-async function update(view, status) {
-  const data = await view.page.load(status).then((value) => ({ value }), (error) => ({ error: error.message }));
-  if (view !== shown || JSON.stringify(data) === view.drawn) return;
-  view.drawn = JSON.stringify(data);
-  const controls = () => [...view.body.querySelectorAll("a, button")];
-  const place = controls().indexOf(document.activeElement);
-  fill(view.body, data.error ? empty(data.error) : view.page.draw(data.value));
-  if (place >= 0) (controls()[place] ?? main).focus();
+async function update(view, state) {
+  const turn = ++view.turns;
+  const data = await view.page.load(state).then((value) => ({ value }), (error) => ({ error: error.message }));
+  const drawn = JSON.stringify([data, state.team.names, state.team.you.standing, state.team.you.role]);
+  // A slow answer must not be drawn over a later one, or after the reader has moved on.
+  if (view.navigation !== navigations || turn < view.drawnTurn || drawn === view.drawn) return;
+  Object.assign(view, { drawn, drawnTurn: turn });
+  keepingFocus(view.body, () => fill(view.body, data.error ? empty(data.error) : view.page.draw(data.value, state)));
+}
+
+/** The keyboard stays with the same control of the same lesson, and never moves on to the next lesson's. */
+function keepingFocus(body, redraw) {
+  const focused = document.activeElement;
+  const hadFocus = body.contains(focused);
+  const id = focused.closest("[data-id]")?.dataset.id;
+  redraw();
+  if (!hadFocus) return;
+  const owner = id ? [...body.querySelectorAll("[data-id]")].find((each) => each.dataset.id === id) : body;
+  const controls = [...(owner?.querySelectorAll("a, button:enabled") ?? [])];
+  const same = controls.find((control) => control.textContent === focused.textContent);
+  (same ?? (id && owner) ?? main).focus({ preventScroll: true });
 }
 
 async function navigate() {
+  if (shown) scrolled.set(shown.entry, scrollY);
   takeToken();
-  const address = location.hash;
-  const [path, query] = address.slice(2).split("?");
+  if (!history.state) history.replaceState(Math.random(), "");
+  const navigation = ++navigations;
+  const [path, query] = location.hash.slice(2).split("?");
   const [asked, id] = path.split("/");
   const name = Object.hasOwn(PAGES, asked) ? asked : "pool";
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
-  document.title = `${name[0].toUpperCase()}${name.slice(1)} · fedke`;
-  shown = null;
+  document.title = `${capitalised(name)} · fedke`;
+  [shown, isNavigating] = [null, true];
   try {
-    const status = await showStatus();
-    const page = await PAGES[name]({ ...Object.fromEntries(new URLSearchParams(query)), ...(id && { id }) }, status);
-    if (address !== location.hash) return;
-    const view = (shown = { page, body: h("div") });
-    await update(view, status);
-    if (view !== shown) return;
+    const state = await readState();
+    const page = await PAGES[name]({ ...Object.fromEntries(new URLSearchParams(query)), ...(id && { id }) }, state);
+    const view = { page, navigation, body: h("div"), entry: history.state, turns: 0, drawnTurn: 0 };
+    await update(view, state);
+    if (navigation !== navigations) return;
+    shown = view;
     const field = document.activeElement.name;
     fill(main, page.top, view.body);
     (main.querySelector(`[name="${field}"]`) ?? main).focus({ preventScroll: true });
-    scrollTo(0, 0);
+    scrollTo(0, scrolled.get(view.entry) ?? 0);
   } catch (error) {
+    if (navigation !== navigations) return;
     warn([]);
     fill(main, empty(error.message));
   }
+  isNavigating = false;
 }
 
 async function refresh() {
-  if (document.hidden || document.querySelector("dialog")) return;
+  if (document.hidden || isNavigating) return;
+  if (!shown) return navigate();
   try {
-    const status = await showStatus();
-    await (shown ? update(shown, status) : navigate());
+    const state = await readState();
+    if (shown && !document.querySelector("dialog")) await update(shown, state);
   } catch (error) {
     if (shown) warn([error.message]);
   }
 }
 
+history.scrollRestoration = "manual";
 addEventListener("hashchange", navigate);
 addEventListener("acted", () => setTimeout(refresh));
 addEventListener("keydown", (event) => {
-  const box = main.querySelector("[type=search]");
+  const box = main.querySelector("[name=search]");
   if (event.key === "/" && box && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     box.select();

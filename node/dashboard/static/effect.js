@@ -1,32 +1,31 @@
-// The page about whether guidance and foresight help.
+// The page about whether lessons help. Its figures come worded by the node, as `fedke effect` prints them.
 
-import { call } from "./api.js";
-import { count, empty, h, percent, prose, table } from "./dom.js";
+import { call, sparingly } from "./api.js";
+import { linkTo } from "./card.js";
+import { field, h, note, percent, select, table, verbatim } from "./dom.js";
+import { go } from "./paging.js";
 import { plot } from "./plot.js";
 
-const ARMS = [
-  { guided: true, name: "With guidance", kind: "good" },
-  { guided: false, name: "Without", kind: "other" },
-];
+const PERIODS = [["7", "7 days"], ["30", "30 days"], ["90", "90 days"], ["365", "a year"]];
 
-function guidance(days) {
-  if (!days.length) return empty("No outcomes yet. They come from `fedke feedback`, and from runs that have a verdict.");
-  const arms = ARMS.map((arm) => ({ ...arm, days: days.filter((each) => each.guided === arm.guided) }));
-  const series = arms.map((arm) => ({ ...arm, points: arm.days.map((each) => [`${each.day}T12:00`, each.mean]) }));
-  const rows = arms.map((arm) => {
-    const runs = arm.days.reduce((sum, each) => sum + each.runs, 0);
-    const total = arm.days.reduce((sum, each) => sum + each.runs * each.mean, 0);
-    return [arm.name, count(runs, "run"), runs ? percent(total / runs) : "none"];
-  });
-  return [
-    plot("Mean outcome by day, with and without guidance", series, [0, 0.25, 0.5, 0.75, 1], percent),
-    table(["Tasks", "Outcomes", "Mean outcome"], rows),
-    h("p", { class: "soft" }, prose("Tasks that find no lesson may be harder. For a fair comparison, withhold guidance at random: `fedke start --holdout 0.1`.")),
-  ];
+const headline = ({ name, value, detail }) =>
+  h("li", {}, h("span", { class: "soft" }, name), h("strong", {}, value), h("span", { class: "soft" }, detail));
+
+function repeats(spans) {
+  const worked = spans.filter((span) => span.tasks);
+  const series = (name, kind, measure) =>
+    ({ name, kind, points: worked.map((span) => [`${span.last_day}T12:00`, span[measure] / span.tasks]) });
+  const lines = [series("Repeated an error", "bad", "repeated_errors"), series("Repeated a correction", "other", "repeated_corrections")];
+  return worked.length > 1 && plot("The share of tasks with a repeat", lines, [0, 0.25, 0.5, 0.75, 1], percent);
+}
+
+function section({ name, title, headings, rows, lessons, note: words }, spans) {
+  const linked = rows.map(([first, ...rest], at) => [lessons[at] ? linkTo(lessons[at], first) : verbatim(first), ...rest]);
+  return h("section", { "aria-label": title },
+    h("h2", {}, title), name === "over_time" && repeats(spans), rows.length > 0 && table(headings, linked), note(words));
 }
 
 function foresight(environments) {
-  if (!environments.length) return empty("No environments. An agent starts one when it calls `observe`.");
   const share = (value) => (value === null ? "none yet" : `${value}%`);
   const record = (each) => [each.name, each.share ? "yes" : "no", each.observed.toLocaleString("en"),
     share(each.accuracy), share(each.coverage), share(each.gated_accuracy)];
@@ -34,17 +33,25 @@ function foresight(environments) {
     h("h3", {}, `Best rules of ${name}`),
     table(["Rule", "Hits here", "Peers for it", "Published"], best.map((r) => [r.text, r.hits, r.seats, r.published ? "yes" : "no"])),
   ];
-  return [table(["Environment", "Shared", "Steps", "Right", "Shown", "Right when shown"], environments.map(record)), environments.map(rules)];
+  return environments.length > 0 && [
+    h("h2", {}, "Foresight"),
+    table(["Environment", "Shared", "Steps", "Right", "Shown", "Right when shown"], environments.map(record)),
+    environments.map(rules),
+  ];
 }
 
-export function effect() {
+export function effect({ days = "90" }) {
   const withRules = async (each) => ({ ...each, best: await call("rules", { environment: each.name, limit: 10 }) });
+  const period = select("days", PERIODS, days);
+  period.addEventListener("change", () => go("effect", { days: period.value }));
   return {
-    top: h("h1", {}, "Effect"),
-    load: async () => [await call("outcomes"), await Promise.all((await call("environments")).map(withRules))],
-    draw: ([days, environments]) => [
-      h("h2", {}, "Does guidance help on this node?"), guidance(days),
-      h("h2", {}, "Foresight"), foresight(environments),
+    top: h("div", { class: "title" }, h("h1", {}, "Effect"), field("Period", period)),
+    load: sparingly(async () => [await call("effect", { days }), await Promise.all((await call("environments")).map(withRules))]),
+    draw: ([{ words, spans }, environments]) => [
+      note(words.period),
+      h("ul", { class: "headlines" }, words.headlines.map(headline)),
+      words.sections.map((each) => section(each, spans)),
+      foresight(environments),
     ],
   };
 }

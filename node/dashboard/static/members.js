@@ -1,8 +1,11 @@
-// The page about who belongs, who is connected, and who agrees.
+// The page about who belongs, who is connected, and which tickets are still open.
 
+import { action, ask, consequences } from "./acting.js";
 import { call } from "./api.js";
-import { action, ask, count, day, facts, field, h, notify, select, table } from "./dom.js";
-import { shortId } from "./units.js";
+import { code, count, day, facts, field, fill, h, minute, note, select, table } from "./dom.js";
+import { isAdmin, nameOf, shortId } from "./team.js";
+
+const REASONS = [["false", "It is leaving the team"], ["true", "It was compromised"]];
 
 async function invite() {
   const body = [
@@ -11,49 +14,102 @@ async function invite() {
     field("Expires in", select("expires", [["3600", "an hour"], ["604800", "a week"], ["2592000", "30 days"]], "604800")),
   ];
   const made = await ask("Invite", body, "Make a ticket", (values) => call("invite", values));
-  if (!made) return;
-  const command = `fedke start --detach --bootstrap ${made.ticket}`;
-  const shown = field("The other machine runs this. Pass it on as you would a password.", h("textarea", { readonly: true, rows: 8 }, command));
-  await ask("Ticket", shown, "Copy", () => navigator.clipboard.writeText(command).then(() => notify("Copied.")));
+  return made && showTicket(made);
 }
 
-function revoke(member) {
-  const why = select("compromised", [["false", "It left: what this node has seen from it still counts"], ["true", "It was compromised: nothing that it wrote counts"]]);
-  return ask(`Revoke ${member.name || shortId(member.id)}?`, [h("p", {}, "Every node on its seat is dropped."), field("Why", why)],
-    "Revoke", ({ compromised }) => call("revoke", { id: member.id, compromised }).then(() => "Revoked."), "bad");
+async function showTicket({ ticket, seat, expires }) {
+  const command = `fedke start --detach --bootstrap ${ticket}`;
+  const body = [
+    field("The other machine runs this. Pass it on as you would a password.", h("textarea", { readonly: true, rows: 6 }, command)),
+    action("Copy", () => navigator.clipboard.writeText(command).then(() => "Copied."), "main"),
+    note(`It is shown only now, and is valid until ${minute(expires)} unless you withdraw it.`),
+  ];
+  const withdrawn = await ask("Ticket", body, "Withdraw it", () => revoke({ id: seat }), { kind: "bad", leave: "Keep it" });
+  return withdrawn ?? "The ticket is valid. It is listed under Open tickets.";
 }
 
-function link(member) {
-  if (member.you) return "this node";
-  if (member.state !== "active") return h("span", { class: "bad" }, member.state);
-  if (member.must_upgrade) return h("span", { class: member.connected ? "bad" : "soft" }, "must upgrade");
-  if (member.differs) return h("span", { class: "bad" }, "another pool");
-  if (!member.connected) return h("span", { class: "soft" }, "not connected");
-  if (member.in_sync) return h("span", { class: "good" }, "in sync");
-  return h("span", { class: "other" }, `syncing, ${count(member.records_pulled, "record")} fetched`);
+const revoke = async (values) => `Closed the seat. ${(await call("revoke", values)).consequences.join(" ")}`;
+
+async function askToRevoke([member]) {
+  const plan = (compromised) => call("revoke", { id: member.id, compromised, dry_run: true });
+  const plans = { false: await plan(false), true: await plan(true) };
+  const why = select("compromised", REASONS);
+  const preview = h("div", { "aria-live": "polite" }, consequences(plans.false.consequences));
+  why.addEventListener("change", () => fill(preview, consequences(plans[why.value].consequences)));
+  const done = await ask(`Revoke ${nameOf(member)}?`, [field("Why", why), preview], "Revoke",
+    ({ compromised }) => call("revoke", { id: member.id, compromised }), { kind: "bad" });
+  // The node synced first, so it knows more now. A warning that lessons may be left out needs time to be read.
+  if (done && !done.complete && why.value === "false") {
+    return ask("Closed the seat", consequences(done.consequences), "OK", () => {}, { leave: null });
+  }
+  return done && `Closed the seat. ${done.consequences.join(" ")}`;
+}
+
+async function askToWithdraw({ seat, name }) {
+  const plan = await call("revoke", { id: seat, dry_run: true });
+  const title = `Withdraw the ticket${name && ` for ${name}`}?`;
+  return ask(title, consequences(plan.consequences), "Withdraw", () => revoke({ id: seat }), { kind: "bad" });
+}
+
+/** `nodes` share a seat, as a fleet's do. */
+function standing(nodes) {
+  const words = ({ link, standing }) => link || standing;
+  const tone = (member) => {
+    if (member.state !== "active" || member.differs || (member.must_upgrade && member.connected)) return "bad";
+    return member.in_sync ? "good" : member.connected ? "other" : "soft";
+  };
+  return [...Map.groupBy(nodes, words)].map(([text, alike]) =>
+    h("div", { class: tone(alike[0]) }, nodes.length > 1 ? `${count(alike.length, "node")}: ${text}` : text));
+}
+
+function seatRow(nodes, you) {
+  const [first] = nodes;
+  const active = nodes.filter((member) => member.state === "active");
+  const isOutranked = you.role === "founder" || !nodes.some(isAdmin);
+  const mayRevoke = isAdmin(you) && isOutranked && active.length > 0 && !nodes.some((member) => member.you);
+  const label = active.length > 1 ? `Revoke ${count(active.length, "node")}` : "Revoke";
+  const name = first.name || (first.role === "founder" && nameOf(first));
+  return [
+    [name, name && " ", nodes.length > 1 ? h("span", { class: "soft" }, "a fleet") : h("code", { class: "id", title: first.id }, shortId(first.id))],
+    standing(nodes),
+    [...new Set(nodes.map(({ role }) => role))].join(", "),
+    nodes.reduce((sum, { units }) => sum + units, 0).toLocaleString("en"),
+    day(first.joined),
+    mayRevoke && action(label, () => askToRevoke(active), "bad"),
+  ];
+}
+
+function openTickets(tickets, team) {
+  const ticketRow = (ticket) => [
+    ticket.name || h("span", { class: "soft" }, "no name"),
+    team.name(ticket.by),
+    `${ticket.used} of ${ticket.uses || "any number"}`,
+    ticket.expires ? minute(ticket.expires) : "never",
+    isAdmin(team.you) && action("Withdraw", () => askToWithdraw(ticket), "bad"),
+  ];
+  return h("section", { "aria-label": "Open tickets" },
+    h("h2", {}, "Open tickets"),
+    tickets.length ? table(["For", "Made by", "Used", "Expires", ""], tickets.map(ticketRow)) : note("No ticket is open."));
 }
 
 export function members() {
   return {
-    top: h("h1", {}, "Members"),
-    load: async ({ digest, network, open, addresses }) => ({ everyone: await call("members"), digest, network, open, addresses }),
-    draw({ everyone, digest, network, open, addresses }) {
-      const { role } = everyone.find((member) => member.you);
-      const mayRevoke = (member) => member.state === "active" && !member.you &&
-        (role === "founder" || (role === "admin" && !["founder", "admin"].includes(member.role)));
-      const rows = everyone.map((member) => [
-        [member.name && `${member.name} `, h("code", { title: member.id }, shortId(member.id))], link(member), member.role,
-        member.units.toLocaleString("en"), day(member.joined), mayRevoke(member) && action("Revoke", () => revoke(member), "bad"),
-      ]);
+    load: async ({ team, digest, network, open, addresses }) =>
+      ({ everyone: team.everyone, tickets: await call("tickets"), digest, network, open, addresses }),
+    draw({ everyone, tickets, digest, network, open, addresses }, { team }) {
+      const seats = [...Map.groupBy(everyone, (member) => member.seat ?? member.id).values()];
       return [
+        h("div", { class: "title" }, h("h1", {}, "Members"), isAdmin(team.you) && action("Invite", invite, "main")),
+        h("section", { "aria-label": "Members" },
+          table(["Member", "State", "Role", "Units", "Joined", ""], seats.map((nodes) => seatRow(nodes, team.you)))),
+        !isAdmin(team.you) && note("Only the founder and admins can invite and revoke."),
+        openTickets(tickets, team),
+        h("h2", {}, "This node"),
         facts([
-          [open ? "Open network" : "Private network", h("code", {}, network)],
-          ["Digest", h("code", {}, digest)],
-          ["Addresses", addresses.map((address) => h("div", {}, h("code", {}, address)))],
+          [open ? "Open network" : "Private network", code(network)],
+          ["Digest", code(digest)],
+          ["Addresses", addresses.map((address) => h("div", {}, code(address)))],
         ]),
-        table(["Node", "Link", "Role", "Units", "Joined", "Actions"], rows),
-        h("div", { class: "row" },
-          ["founder", "admin"].includes(role) ? action("Invite", invite, "main") : h("span", { class: "soft" }, "Only the founder and admins can invite.")),
       ];
     },
   };

@@ -1,0 +1,57 @@
+// The page about one published lesson: what it says, why it has its score, and what stands beside it.
+
+import { call } from "./api.js";
+import { card, linkTo } from "./card.js";
+import { editButton, flagButton, pinButton, retractButton } from "./changing.js";
+import { code, day, facts, h, note, percent, signed, table } from "./dom.js";
+import { go } from "./paging.js";
+import { plot } from "./plot.js";
+
+function reports(shown, history, team) {
+  if (!shown.reports.length) return note("No other member has reported on it yet.");
+  const series = { name: "Utility after each report", kind: "good", points: history.map((p) => [p.time, p.utility]) };
+  const rows = shown.reports.map((r) => [team.name(r.member), signed(r.average), percent(r.weight), r.framework, day(r.time), r.note]);
+  return [
+    plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
+    table(["Member", "Average gain", "Weight", "Framework", "Latest", "Note"], rows),
+  ];
+}
+
+function judgements(shown, team) {
+  const named = (id) => (id === shown.id ? "this lesson" : linkTo(id, `lesson ${id.slice(0, 12)}`));
+  const claim = ({ by, claim, unit }) => [by && [named(by), " "], `${claim} `, named(unit)];
+  const rows = shown.judgements.map((each) => [team.name(each.member), claim(each), day(each.time)]);
+  return rows.length > 0 && [h("h2", {}, "Judgements"), table(["Member", "Signed", "On"], rows)];
+}
+
+export function unit({ id }) {
+  return {
+    top: h("h1", {}, "Lesson"),
+    async load() {
+      const [shown, history] = await Promise.all([call("show", { id }), call("history", { id })]);
+      const parents = await Promise.all(shown.parents.map((parent) => call("show", { id: parent }).catch(() => null)));
+      return { shown, history, parents };
+    },
+    draw({ shown, history, parents }, { team }) {
+      const actions = [editButton, pinButton, flagButton].map((button) => button(shown, team));
+      actions.push(retractButton(shown, team, () => go("pool")));
+      const section = (title, units) => units.length > 0 && [h("h2", {}, title), units.map((other) => card(other, team))];
+      return [
+        card({ ...shown, risks: shown.concerns }, team, { actions }),
+        facts([
+          ["Served here", shown.served ? "Yes" : "No"],
+          ["Replaced by", shown.replaced_by && linkTo(shown.replaced_by, `lesson ${shown.replaced_by.slice(0, 12)}`)],
+          ["Parents", parents.includes(null) && "At least one was retracted"],
+          ["Id", code(shown.id)],
+          ["Author", code(shown.author)],
+        ]),
+        h("h2", {}, "Reports"),
+        reports(shown, history, team),
+        judgements(shown, team),
+        section("Others for the same situation", shown.cluster),
+        section("Made from", parents.filter(Boolean)),
+        section("Related", shown.related),
+      ];
+    },
+  };
+}
