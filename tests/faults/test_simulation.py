@@ -1,4 +1,4 @@
-"""Simulated networks end at the naive rule's digest. `scripts/trial-simulation` is the full size."""
+"""Simulated networks end at the naive rule's digest. `scripts/trial simulation` is the full size."""
 
 from collections import Counter
 from unittest.mock import patch

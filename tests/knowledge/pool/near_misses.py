@@ -76,14 +76,16 @@ _LINES = {
 }
 
 
-def _near_misses(text):
-    for line in re.split(r"\n\s*|; ", text.strip()):
+def near_misses(text):
+    for line in re.split(r"\n\s*|(?<! ); ", text.strip()):
         before, choices, after = re.fullmatch(r"(.*)\{(.*)\}(.*)", line).groups()
-        lessons = [Lesson("Keep the service healthy", (before + each + after,)) for each in choices.split("|")]
+        lessons = [
+            Lesson("Keep the service healthy", (before + each + after,)) for each in choices.split("|")
+        ]
         yield from combinations(lessons, 2)
 
 
-NEAR_MISSES = {kind: list(_near_misses(text)) for kind, text in _LINES.items()}
+NEAR_MISSES = {kind: list(near_misses(text)) for kind, text in _LINES.items()}
 
 REWORDINGS = pairs("""
 Roll back a failed deployment | Find the last healthy release | Redeploy that release

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Simulates small networks through loss, partitions, crashes and skew, or one large one, until they agree.
 
-Run it with the Python that fedke is installed in. It is quickest with TMPDIR on a tmpfs.
+It is quickest with TMPDIR on a tmpfs.
 """
 
 import argparse
@@ -10,8 +9,6 @@ import tempfile
 import traceback
 from collections import Counter
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from fedke.knowledge.embedding.embedder import load_embedder
 from fedke.knowledge.embedding.model import DEFAULT_MODEL
@@ -51,7 +48,7 @@ def run_crowd(seed, peers, embedder, units):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("scripts/trial simulation", description=__doc__)
     parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--peers", type=int, help="run one network of this size instead, at least 10")
