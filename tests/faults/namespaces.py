@@ -70,6 +70,23 @@ class Lab(ExitStack):
         self.machines.append(machine)
         return machine
 
+    def machine_behind_nat(self):
+        """In a home of its own, whose router is a machine on the bridge and lets in only replies."""
+        router = self.machine()
+        machine = Machine(self, f"{router.namespace}-home", 0)
+        # Every home uses the same addresses, as real ones do, so each peer announces the other's own.
+        machine.ip, machine.router = "192.168.1.10", router
+        self._namespace(
+            machine.namespace,
+            f"link add name eth0 type veth peer name home netns {router.namespace}",
+            f"address add {machine.ip}/24 dev eth0",
+            "link set eth0 up",
+            "link set lo up",
+        )
+        router.masquerade("192.168.1.1")
+        _run(f"ip -n {machine.namespace} route add default via 192.168.1.1")
+        return machine
+
     def _namespace(self, name, *commands):
         _run(f"ip netns add {name}")
         self.callback(_run, f"ip netns delete {name}")
@@ -126,6 +143,24 @@ class Machine:
         rules = [f"ip saddr {each.ip} drop; ip6 saddr {each.ip6} drop;" for each in senders]
         rules += [f"iifname eth0 numgen random mod 100 < {percent} drop;"] if percent else []
         self._table("faults", f"chain lose {{ type filter hook input priority 0; {' '.join(rules)} }}")
+
+    def masquerade(self, address):
+        """Makes this machine the router of what is on its link `home`."""
+        _run(f"ip -n {self.namespace} -batch -", f"address add {address}/24 dev home\nlink set home up")
+        # The setting belongs to the namespace of the thread that writes it.
+        self._inside.submit(Path("/proc/sys/net/ipv4/ip_forward").write_text, "1").result()
+        self._table(
+            "router",
+            """chain out { type nat hook postrouting priority srcnat; oifname eth0 masquerade fully-random; }
+            chain through { type filter hook forward priority 0; iifname eth0 ct state new drop; }
+            chain here { type filter hook input priority 0; iifname eth0 drop; }""",
+        )
+
+    def forget_connections(self):
+        """As a router that comes back with another address. Neither end of a connection is told."""
+        before, self.ip = self.ip, f"10.77.0.{int(self.ip.rpartition('.')[2]) + 100}"
+        commands = [f"address delete {before}/24 dev eth0", f"address add {self.ip}/24 dev eth0"]
+        _run(f"ip -n {self.namespace} -batch -", "\n".join(commands))
 
     def record_destinations(self):
         self._table(

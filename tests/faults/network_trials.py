@@ -108,6 +108,19 @@ def through_a_third(middle, left, right):
     return converged, relayed, direct
 
 
+def behind_nats(public, left, right):
+    """Starts the three. Seconds to converge, to connect by relay, and to recover from a new address."""
+    machines = [public.start(), left.join(public), right.join(public)]
+    write(left), write(right)
+    converged = seconds_until(lambda: agree(machines, 2))
+    relayed = converged + seconds_until(lambda: meshed(machines))
+    assert left.connected_to() == right.connected_to() == {public.ip}
+    assert public.connected_to() == {left.router.ip, right.router.ip}
+    left.router.forget_connections()
+    write(left), write(right)
+    return converged, relayed, seconds_until(lambda: agree(machines, 4))
+
+
 def over_ipv6(first, second):
     """Starts both: one on IPv6 alone, and one on both families at the same port."""
     six, four = f"/ip6/::/tcp/{DEFAULT_PORT}", f"/ip4/0.0.0.0/tcp/{DEFAULT_PORT}"

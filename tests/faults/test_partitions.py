@@ -31,5 +31,9 @@ def test_two_nodes_that_cannot_reach_each_other_converge_and_connect_through_a_t
     trials.through_a_third(*(lab.machine() for _ in range(3)))
 
 
+def test_two_members_behind_nats_converge_through_a_third_and_outlive_a_change_of_address(lab):
+    trials.behind_nats(lab.machine(), lab.machine_behind_nat(), lab.machine_behind_nat())
+
+
 def test_nodes_meet_over_ipv6(lab):
     trials.over_ipv6(lab.machine(), lab.machine())
