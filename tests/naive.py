@@ -19,7 +19,7 @@ from fedke.knowledge.embedding.model import read_card
 from fedke.knowledge.model.unit import unit_in
 from fedke.knowledge.pool.judgements import read_judgement
 from fedke.knowledge.pool.settings import read_settings
-from fedke.knowledge.pool.utility import rate, read_report
+from fedke.knowledge.pool.utility import Confirmation, from_others, rate, read_report
 
 
 class Placed(NamedTuple):
@@ -41,11 +41,19 @@ def naive_pool(records):
     units = {r: unit for r in counted if (unit := unit_in(r, dimensions))}
     reports = [(r, report) for r in counted if r.kind == Kind.FEEDBACK and (report := read_report(r.body()))]
     reports.sort(key=lambda pair: (pair[0].sequence, pair[0].id))
+    judged = [(r, said) for r in counted if (said := read_judgement(r.body_if(Kind.JUDGEMENT)))]
+    judged = [(r, said) for r, said in judged if seat[r.author]]
     scores = {}
     for record, unit in units.items():
-        latest = {seat[r.author]: report for r, report in reports if report.unit == record.id}
-        voices = [report for by, report in latest.items() if by not in (None, seat[record.author])]
-        scores[record.id] = rate(voices, unit.lesson.verified, settings).score
+        versions, own = _versions(record.id, unit.lesson, judged, membership.admins), seat[record.author]
+        latest = {seat[r.author]: report for r, report in reports if report.unit in versions}
+        voices = [report for by, report in latest.items() if by not in (None, own)]
+        confirmed = [
+            Confirmation(seat[r.author], said.repository, said.framework)
+            for r, said in judged
+            if said.claim == "confirms" and said.unit in versions
+        ]
+        scores[record.id] = rate(voices, unit.lesson.verified, settings, from_others(confirmed, own)).score
     successors = _successors(units, counted, seat, membership.admins)
     return place({r.id: unit for r, unit in units.items()}, scores, successors, settings.similarity)
 
@@ -174,6 +182,17 @@ def _leaders(units, similarity, block_size):
             (each for each in earlier if near(units[each].vectors, unit.vectors, similarity)), id_
         )
     return leaders
+
+
+def _versions(id_, lesson, judged, admins):
+    """The unit, and those of its parents that it only rewords."""
+    versions = {id_}
+    for _ in lesson.parents:
+        for record, said in judged:
+            may_sign = record.author in admins or record.author == said.unit_author
+            if said.claim == "rewords" and may_sign and said.by in versions and said.unit in lesson.parents:
+                versions.add(said.unit)
+    return versions
 
 
 def _successors(units, counted, seat, admins):

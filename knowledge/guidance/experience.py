@@ -86,7 +86,7 @@ class LocalPreferences:
         return self._recalled[unit]
 
     def may_serve(self, entry: Entry) -> bool:
-        return not (entry.harmful or self.experience_of(entry.id).bars_it or entry.author in self._forgers)
+        return not (entry.withdrawal or self.experience_of(entry.id).bars_it or entry.author in self._forgers)
 
     def serve_for(self, representative: Entry) -> Entry | None:
         """A folded unit sometimes stands in, or it could never earn the feedback to replace another."""

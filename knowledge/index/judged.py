@@ -14,7 +14,7 @@ _SIGNATURES = """
     FROM judgements JOIN units AS old ON old.id = judgements.unit
                     JOIN units AS new ON new.id = judgements.newer
     WHERE judgements.unit = ? AND claim IN ('refines', 'supersedes') AND old.scope = new.scope"""
-_ROWS = "SELECT id, author, seat, time, claim, unit, newer, repository, framework FROM judgements"
+_ROWS = "SELECT id, author, seat, time, claim, unit, newer, repository, framework, header FROM judgements"
 
 
 class Judged(NamedTuple):
@@ -27,9 +27,9 @@ class Judged(NamedTuple):
 
 def add(db: sqlite3.Connection, signed: Signed, judgement: Judgement) -> None:
     db.execute(
-        "INSERT INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (signed.id, signed.author, signed.seat, signed.time, judgement.claim, judgement.unit, judgement.by,
-         judgement.repository, judgement.framework),
+         judgement.repository, judgement.framework, judgement.header),
     )  # fmt: skip
 
 

@@ -10,11 +10,13 @@ from ..pool.advice import advice_key
 from ..pool.judgements import Judgement
 from ..pool.nearness import situation_key
 from ..pool.settings import Settings
-from ..pool.utility import Rating, Report, rate
-from . import cued, judged, postings, tables
+from ..pool.utility import Report, from_others, rate, withdrawal
+from . import cued, evidence, judged, postings, tables
 from .keywords import keywords
 from .placing import Placer
 from .tables import Signed
+
+_ANY_EVIDENCE = "SELECT 1 FROM reports UNION ALL SELECT 1 FROM judgements LIMIT 1"
 
 
 class Updater:
@@ -25,21 +27,23 @@ class Updater:
         self._db = db
         self._placer = Placer(db, dimensions, settings.similarity)
         self._postings: list[tuple[int, int]] = []  # They go in faster together, in order.
-        self._reported: set[bytes] = set()
+        self._added: set[bytes] = set()  # Units that came, or lost a copy.
+        self._reported: set[bytes] = set()  # Units whose reports or judgements changed.
         self._judged: set[bytes] = set()  # Units that came or went, or whose judgements did.
 
     def add_unit(self, signed: Signed, unit: Unit) -> None:
         lesson, vectors = unit.lesson, unit.vectors
-        rating = self._rate(signed.id, signed.seat, lesson.verified)
+        score = rate((), lesson.verified, self.settings).score
         label = self._db.execute(
-            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, NULL, ?)",
+            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL, ?, ?, NULL, ?, ?, 0)",
             (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, advice_key(lesson),
-             lesson.verified, lesson.framework, rating.score, rating.harmful, lesson.kind,
-             tables.scope_key(lesson.scope), situation_key(unit)),
+             lesson.verified, lesson.framework, score, lesson.kind,
+             tables.scope_key(lesson.scope), situation_key(unit), lesson.is_a_persons_rule),
         ).lastrowid  # fmt: skip
         assert label is not None
         cued.file(self._db, label, lesson)
         self._judged.add(signed.id)
+        self._added.add(signed.id)
         for parent in lesson.parents:
             self._db.execute("INSERT OR IGNORE INTO lineage VALUES (?, ?)", (parent, signed.id))
         task_words = keywords(lesson.task)
@@ -56,9 +60,10 @@ class Updater:
         """A report may arrive before its unit, and counts once both are here. A guest's never does."""
         if signed.seat is not None:
             self._db.execute(
-                "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (signed.id, report.unit, signed.seat, signed.sequence.to_bytes(8) + signed.id, signed.author,
-                 signed.time, report.average, report.round, report.framework, report.task_kind, report.note),
+                 signed.time, report.average, report.round, report.framework, report.task_kind, report.note,
+                 report.uses, report.doubt, report.flag),
             )  # fmt: skip
             self._reported.add(report.unit)
 
@@ -66,20 +71,27 @@ class Updater:
         if signed.seat is not None:
             judged.add(self._db, signed, judgement)
             self._judged.add(judgement.unit)
+            self._reported.add(judgement.unit)
 
     def note_admins(self, admins: Collection[bytes]) -> None:
-        self._judged.update(judged.set_admins(self._db, admins))
+        units = judged.set_admins(self._db, admins)
+        self._judged.update(units)
+        self._reported.update(units)
 
     def remove(self, record: bytes) -> None:
         """Takes out the unit, report or judgement with this id, if there is one."""
         db = self._db
-        self._judged.update(judged.remove(db, record))
+        for unit in judged.remove(db, record):
+            self._judged.add(unit)
+            self._reported.add(unit)
         for (unit,) in db.execute("SELECT unit FROM reports WHERE id = ?", (record,)).fetchall():
             db.execute("DELETE FROM reports WHERE id = ?", (record,))
             self._reported.add(unit)
         query = "SELECT label, in_repository, words FROM units JOIN contents USING (label) WHERE id = ?"
         for label, in_repository, words in db.execute(query, (record,)).fetchall():
             self._judged.add(record)
+            if db.execute("SELECT 1 FROM reports WHERE unit = ?", (record,)).fetchone():
+                self._added |= evidence.bearing_on(db, [record])  # Its copies lose what was said of it.
             cued.unfile(db, label)
             self._write_postings()
             postings.remove(db, postings.rows(label, words.split(), in_repository))
@@ -108,8 +120,14 @@ class Updater:
         self._reported.update(unit for (unit,) in self._db.execute("SELECT id FROM units"))
 
     def settle(self) -> None:
-        for unit in self._reported:
-            self._rescore(unit)
+        db, query = self._db, "SELECT 1 FROM reports WHERE unit = ?"
+        if self._reported or db.execute(_ANY_EVIDENCE).fetchone():
+            # A unit may arrive after its reports, which then bear on its copies too.
+            self._reported.update(unit for unit in self._added if db.execute(query, (unit,)).fetchone())
+            copies: dict[bytes, list[bytes]] = {}
+            for unit in self._added | evidence.bearing_on(db, self._reported):
+                self._rescore(unit, copies)
+        self._added.clear()
         self._reported.clear()
         judged.settle(self._db, self._judged)
         self._judged.clear()
@@ -120,13 +138,15 @@ class Updater:
         postings.add(self._db, self._postings)
         self._postings.clear()
 
-    def _rescore(self, unit: bytes) -> None:
-        query = "SELECT seat, verified FROM units WHERE id = ?"
-        for seat, verified in self._db.execute(query, (unit,)).fetchall():
-            rating = self._rate(unit, seat, verified)
-            self._db.execute(
-                "UPDATE units SET score = ?, harmful = ? WHERE id = ?", (rating.score, rating.harmful, unit)
-            )
-
-    def _rate(self, unit: bytes, seat: bytes | None, verified: bool) -> Rating:
-        return rate([voice.report for voice in tables.voices(self._db, unit, seat)], verified, self.settings)
+    def _rescore(self, unit: bytes, copies: dict[bytes, list[bytes]]) -> None:
+        query = (
+            "SELECT seat, verified, persons_rule, score, withdrawal, confirmations FROM units WHERE id = ?"
+        )
+        for seat, verified, is_a_persons_rule, *before in self._db.execute(query, (unit,)).fetchall():
+            voices, confirmations, testimony, _ = evidence.gather(self._db, unit, seat, copies)
+            reports = [voice.report for voice in voices]
+            rating = rate(reports, verified, self.settings, from_others(confirmations, seat))
+            after = [rating.score, withdrawal(testimony, is_a_persons_rule), len(confirmations)]
+            if after != before:
+                statement = "UPDATE units SET score = ?, withdrawal = ?, confirmations = ? WHERE id = ?"
+                self._db.execute(statement, (*after, unit))

@@ -85,6 +85,11 @@ class Lesson:
         return self.origin in ("person", "correction")
 
     @property
+    def is_a_persons_rule(self) -> bool:
+        """It holds whether or not tasks pass, so it takes no verdicts, and only a person withdraws it."""
+        return self.kind == "rule" and (self.is_from_a_person or self.approved)
+
+    @property
     def fingerprint(self) -> bytes:
         """Equal for lessons that read the same and apply alike, whoever wrote them."""
         parts: list[Any] = [self.task, self.workflow, self.corrections]

@@ -13,10 +13,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
+from ...crypto.records import SIGNATURE_BYTES, InvalidRecord, from_parts
 from ..model.lesson import MAX_NAME_CHARS
 
 # pins: put it first in its repository's brief. approves: an admin lets agents have advice that looks risky.
-Claim = Literal["confirms", "refines", "supersedes", "pins", "approves"]
+# rewords: an edit gives the same advice, and so keeps the record of the unit that it was made from.
+Claim = Literal["confirms", "refines", "supersedes", "pins", "approves", "rewords"]
 REPLACING = ("refines", "supersedes")
 
 
@@ -27,6 +29,15 @@ class Judgement:
     by: bytes = b""  # The newer unit, which refines or supersedes it.
     repository: str = ""  # Of a confirmation: one hashed name of the repository where it held.
     framework: str = ""
+    header: bytes = b""  # Of a unit that is reworded. It shows whose that was, to a peer that never had it.
+
+    @property
+    def unit_author(self) -> bytes | None:
+        try:
+            record = from_parts(self.header, bytes(SIGNATURE_BYTES), None)
+        except InvalidRecord:
+            return None
+        return record.author if record.id == self.unit else None
 
     def body(self) -> dict[str, Any]:
         return {
@@ -35,6 +46,7 @@ class Judgement:
             "by": self.by,
             "repository": self.repository,
             "framework": self.framework,
+            **({"header": self.header} if self.header else {}),
         }
 
 
@@ -51,11 +63,12 @@ def read_judgement(body: Mapping[str, Any] | None) -> Judgement | None:
             if (
                 claim in get_args(Claim)
                 and len(unit) == 32
-                and len(by) == (32 if claim in REPLACING else 0)
+                and len(by) == (32 if claim in (*REPLACING, "rewords") else 0)
                 and by != unit
                 and max(len(repo), len(f)) <= MAX_NAME_CHARS
             ):
-                return Judgement(claim, unit, by, repo, f)
+                header = body.get("header") if claim == "rewords" else b""
+                return Judgement(claim, unit, by, repo, f, header if type(header) is bytes else b"")
     return None
 
 

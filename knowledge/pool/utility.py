@@ -1,8 +1,8 @@
-"""A unit's score, from what other members measured when they used it. Fractions are in millionths."""
+"""A unit's score, and whether it is withdrawn, from what members reported. Fractions are in millionths."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
 
 from ..model.lesson import MAX_NAME_CHARS
 from .settings import Settings
@@ -10,6 +10,11 @@ from .settings import Settings
 ONE = 1_000_000
 TASK_KINDS = 64
 MAX_NOTE_CHARS = 500
+# In thousandths of a natural logarithm: harm must explain the runs 20 times better than luck does.
+DOUBT_TO_WITHDRAW = 3000
+
+Flag = Literal["", "person", "model"]  # Who flagged it, if anyone did.
+Withdrawal = Literal["", "author", "flags", "harm"]
 
 _VERIFIED_PRIOR = 20_000  # All that an author's own claim is worth, and only until someone else reports.
 _HALF_TRANSFER = 6  # q is one half once a unit has helped this many seats, frameworks and kinds of task.
@@ -26,9 +31,28 @@ class Report:
     framework: str
     task_kind: int
     note: str = ""  # Why it was flagged.
+    uses: int = 0  # The runs behind the average. 0 where a released peer did not say.
+    doubt: int = 0  # How strongly its runs with and without the unit speak for harm: see `guidance.harm`.
+    flag: Flag = ""
 
     def body(self) -> dict[str, Any]:
         return asdict(self)
+
+    def as_a_bare_flag(self) -> "Report":
+        return replace(self, uses=0, doubt=0)
+
+
+class Confirmation(NamedTuple):
+    """A seat's word that one of its runs taught the same."""
+
+    seat: bytes
+    repository: str
+    framework: str
+
+
+class Testimony(NamedTuple):
+    author_seat: bytes | None
+    reports: Mapping[bytes, Report]  # Each seat's latest on this advice, the author's too.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +60,6 @@ class Rating:
     score: int
     utility: int
     transfer: int
-    harmful: bool
 
 
 def read_report(body: Mapping[str, Any] | None) -> Report | None:
@@ -57,24 +80,53 @@ def read_report(body: Mapping[str, Any] | None) -> Report | None:
             and len(note) <= MAX_NOTE_CHARS
             and 0 <= kind < TASK_KINDS
         ):
-            return Report(unit, average, round_, framework, kind, note)
+            return _with_extras(Report(unit, average, round_, framework, kind, note), body)
     return None
 
 
-def rate(voices: Sequence[Report], verified: bool, settings: Settings) -> Rating:
-    """`voices` holds the latest report of each invited seat other than the author's, in any order."""
-    if not voices:
-        utility, transfer = _VERIFIED_PRIOR if verified else 0, 0
-    else:
-        weighted = list(zip(voices, weights(voices, settings), strict=True))
+def _with_extras(report: Report, body: Mapping[str, Any]) -> Report:
+    match body:
+        case {"uses": int(uses), "doubt": int(doubt), "flag": flag} if (
+            0 <= uses < 2**31 and abs(doubt) <= DOUBT_TO_WITHDRAW and flag in get_args(Flag)
+        ):
+            return replace(report, uses=uses, doubt=doubt, flag=flag)
+    # The first release signed a flag as the lowest average, and nothing else.
+    return replace(report, flag="person") if report.average == -ONE else report
+
+
+def withdrawal(testimony: Testimony, is_a_persons_rule: bool = False) -> Withdrawal:
+    """Why no node serves the unit, if so. No one seat but its author's can bring that about."""
+    counted = ("person",) if is_a_persons_rule else ("person", "model")
+    flaggers = [seat for seat, report in testimony.reports.items() if report.flag in counted]
+    if testimony.author_seat in flaggers:
+        return "author"
+    if len(flaggers) >= 2:
+        return "flags"
+    doubts = [report.doubt for report in testimony.reports.values()]
+    is_shown = sum(doubts) >= DOUBT_TO_WITHDRAW and sum(doubt > 0 for doubt in doubts) >= 2
+    return "harm" if is_shown and not is_a_persons_rule else ""
+
+
+def rate(
+    voices: Sequence[Report], verified: bool, settings: Settings, confirmed: Collection[Confirmation] = ()
+) -> Rating:
+    """`voices` holds each invited seat's latest report, in any order. Neither list has the author's seat."""
+    weighted = list(zip(voices, weights(voices, settings), strict=True))
+    if voices:
         utility = sum(voice.average * weight for voice, weight in weighted) // sum(w for _, w in weighted)
-        helped = _breadth([(voice, weight) for voice, weight in weighted if voice.average > 0])
-        harmed = _breadth([(voice, weight) for voice, weight in weighted if voice.average < 0])
-        transfer = (helped - harmed) * ONE // (helped + harmed + _HALF_TRANSFER * ONE)
+    else:
+        utility = _VERIFIED_PRIOR if verified else 0
+    helped = _breadth([(voice, weight) for voice, weight in weighted if voice.average > 0], confirmed)
+    harmed = _breadth([(voice, weight) for voice, weight in weighted if voice.average < 0], ())
+    transfer = (helped - harmed) * ONE // (helped + harmed + _HALF_TRANSFER * ONE)
     score = (settings.utility_weight * utility + settings.transfer_weight * transfer) // 1000
-    # Outcomes are noisy, so two complaints do not bar a unit that helps on balance.
-    harmful = utility < 0 and sum(voice.average < 0 for voice in voices) >= 2
-    return Rating(score, utility, transfer, harmful)
+    return Rating(score, utility, transfer)
+
+
+def from_others(confirmations: Iterable[Confirmation], author_seat: bytes | None) -> list[Confirmation]:
+    """One for each other seat: its least, so that no seat adds breadth by naming many repositories."""
+    least = {each.seat: each for each in sorted(confirmations, reverse=True)}
+    return [each for seat, each in least.items() if seat != author_seat]
 
 
 def weights(voices: Sequence[Report], settings: Settings) -> list[int]:
@@ -100,10 +152,13 @@ def next_average(average: int | None, delta: int, settings: Settings) -> int:
     return delta if average is None else ((1000 - settings.rate) * average + settings.rate * delta) // 1000
 
 
-def _breadth(weighted: Sequence[tuple[Report, int]]) -> int:
-    """Seats, frameworks and kinds of task, each counted once, at the weight of its freshest voice."""
-    freshest: dict[str | int, int] = {}
+def _breadth(weighted: Sequence[tuple[Report, int]], confirmed: Collection[Confirmation]) -> int:
+    """Seats, frameworks, kinds of task and repositories, each once, at the weight of its freshest voice."""
+    freshest: dict[tuple[str, str | int | bytes], int] = {}
     for voice, weight in weighted:
-        for facet in (voice.framework, voice.task_kind):
+        for facet in (("framework", voice.framework), ("kind", voice.task_kind)):
             freshest[facet] = max(freshest.get(facet, 0), weight)
+    for each in confirmed:
+        freshest["seat", each.seat] = freshest["framework", each.framework] = ONE
+        freshest["repository", each.repository] = ONE
     return sum(weight for _, weight in weighted) + sum(freshest.values())

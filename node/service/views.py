@@ -31,7 +31,7 @@ class UnitView(LessonFields):
     parents: list[str]
     folded_under: str | None
     variants: int
-    harmful: bool
+    harmful: bool  # The team has withdrawn it.
     approved: bool  # A person wrote or approved it.
     confirmations: int
     pinned: bool
@@ -58,7 +58,7 @@ def unit_view(entry: Entry) -> UnitView:
         "parents": [parent.hex() for parent in lesson.parents],
         "folded_under": entry.parent.hex() if entry.parent else None,
         "variants": entry.variants,
-        "harmful": entry.harmful,
+        "harmful": bool(entry.withdrawal),
         "approved": lesson.approved,
         "confirmations": entry.confirmations,
         "pinned": entry.pinned,

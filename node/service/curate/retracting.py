@@ -184,7 +184,7 @@ class Retracting:
     def _units(self, written: list[_Written]) -> list[UnitView]:
         live = {entry.id: entry for entry in self._replica.catalogue.get(each.record.id for each in written)}
         return [
-            unit_view(live.get(r.id) or Entry(r.id, r.author, r.time, 0, False, None, 0, lesson))
+            unit_view(live.get(r.id) or Entry(r.id, r.author, r.time, 0, "", None, 0, lesson))
             for r, _, lesson in written
             if lesson
         ]
