@@ -23,15 +23,13 @@ class RuleSet:
 
     def __init__(self, entries: Sequence[Entry], tasks: Floats, blends: Floats) -> None:
         self.entries = entries
+        self.for_brief = sorted(entries, key=_claim_on_the_brief, reverse=True)
         self._tasks, self._blends = tasks, blends
         self._stems = [_stems(_wording(entry.lesson)) for entry in entries]
         # In a small set every word is rare, so rarity is judged as if there were more rules.
         size = len(entries) + 50
         counts = Counter(stem for stems in self._stems for stem in stems)
         self._rarity = {stem: math.log(size / count) / math.log(size) for stem, count in counts.items()}
-
-    def for_brief(self) -> list[Entry]:
-        return sorted(self.entries, key=_claim_on_the_brief, reverse=True)
 
     def relevance(self, text: str, vector: Floats | None) -> dict[bytes, float]:
         """By meaning, by shared words, and by the files that the text names."""

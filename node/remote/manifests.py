@@ -11,6 +11,7 @@ from typing import Any
 
 from ...knowledge.model.scope import package_name
 from ...knowledge.model.versions import is_range
+from .repository import changed_at
 
 Versions = Iterable[tuple[str, str]]
 
@@ -18,27 +19,31 @@ _MAX_FILE_BYTES = 32 << 20
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^]]*\])?[ (]*([<>=!~][^;#)\\]*|$)")
 
 
-def packages_in(folders: Iterable[Path]) -> Mapping[str, str]:
-    """`folders` go from the nearest to the root. A nearer file wins, and in one folder a lock file does."""
+def manifests_in(folders: Iterable[Path]) -> list[Path]:
+    """In order of trust: `folders` go from the nearest to the root, and in each a lock file comes first."""
     files = []
     for folder in folders:
         try:
             present = {entry.name: entry for entry in os.scandir(folder) if entry.name in _READERS}
             for entry in (present[name] for name in _READERS if name in present):
                 if entry.is_file() and entry.stat().st_size <= _MAX_FILE_BYTES:
-                    files.append((entry.path, entry.stat().st_mtime_ns))
+                    files.append(Path(entry.path))
         except OSError:
             continue
-    return _packages(tuple(files))
+    return files
+
+
+def packages_in(manifests: Iterable[Path]) -> Mapping[str, str]:
+    return _packages(tuple((file, changed_at(file)) for file in manifests))
 
 
 @lru_cache(maxsize=64)
-def _packages(files: tuple[tuple[str, int], ...]) -> Mapping[str, str]:
+def _packages(files: tuple[tuple[Path, int], ...]) -> Mapping[str, str]:
     packages: dict[str, str] = {}
     for file, _ in files:
         found: dict[str, list[str]] = {}
         try:
-            for name, versions in _READERS[Path(file).name](Path(file).read_text("utf-8-sig")):
+            for name, versions in _READERS[file.name](file.read_text("utf-8-sig")):
                 versions = versions.strip()
                 found.setdefault(package_name(name), []).append(versions if is_range(versions) else "")
         except (OSError, ValueError, TypeError, AttributeError, RecursionError):

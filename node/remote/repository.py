@@ -29,10 +29,13 @@ def repository_of(folder: Path) -> tuple[str, ...]:
 
 def names_of(root: Path) -> tuple[str, ...]:
     """The readable one first: its remotes, its first commits, and its bare name."""
+    return _names(root, tuple(map(changed_at, naming_files(root))))
+
+
+def naming_files(root: Path) -> list[Path]:
+    """A new remote changes `config`. A first commit, or deepening a clone, changes the others."""
     git_folder = _git_folder(root)
-    # A new remote changes `config`. A first commit, or a shallow clone's full history, changes the others.
-    watched = (git_folder / "config", git_folder / "shallow", git_folder / "refs" / "heads")
-    return _names(root, tuple(map(_changed_at, watched)))
+    return [git_folder / "config", git_folder / "shallow", git_folder / "refs" / "heads"]
 
 
 @lru_cache(maxsize=256)
@@ -74,9 +77,9 @@ def _without_alias(url: str) -> str:
     return url
 
 
-def _changed_at(path: Path) -> int:
+def changed_at(path: str | Path) -> int:
     try:
-        return path.stat().st_mtime_ns
+        return os.stat(path).st_mtime_ns  # noqa: PTH116
     except OSError:
         return 0
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from ....knowledge.guidance.render import tokens_in
 from ....knowledge.index.cued import error_handle
 from ....knowledge.index.tables import Entry
 from ....knowledge.matching.actions import Intent
@@ -16,6 +17,7 @@ _REACH = 12  # Search results to judge, since many that resemble a text are no a
 _RULE_FOR_REQUEST, _RULE_FOR_EDIT, _RULE_OF_ANY_REPOSITORY = 0.22, 0.4, 0.45
 _RUNNER_UP = 0.9  # A second fix is offered only if it fits the error nearly as well as the best.
 _HEAD_START = 0.15  # Brings a search result, or a rule whose cue matched, level with rules scored by words.
+_SPARE_TOKENS = 300
 _FEW_CUED = 3
 _EDIT_CHARS = 600
 
@@ -26,10 +28,14 @@ class Choosing:
     def __init__(self, library: Library, place: Place, said: Collection[bytes] = ()) -> None:
         self._library, self._place, self._said = library, place, said
 
-    def brief(self) -> list[Entry]:
-        """A rule about a package is left out unless the place is known to use that."""
-        rules = self._library.rules(self._place).for_brief()
-        return [rule for rule in self._unsaid(rules) if not fit(rule.lesson.scope, self._place).conditions]
+    def brief(self, tokens: int) -> list[Entry]:
+        """A few more than fit. A rule about a package is left out unless the place is known to use that."""
+        chosen = []
+        for rule in self._unsaid(self._library.rules(self._place).for_brief):
+            if tokens > -_SPARE_TOKENS and not fit(rule.lesson.scope, self._place).conditions:
+                chosen.append(rule)
+                tokens -= min(tokens_in("".join((*rule.lesson.lines, rule.lesson.why))), _SPARE_TOKENS)
+        return chosen
 
     def for_text(self, text: str, count: int) -> list[Entry]:
         """For a caller who does not say whether the text is a request or a tool's output."""
@@ -50,7 +56,11 @@ class Choosing:
     def for_error(self, seen: SeenError) -> list[Entry]:
         if fixes := self._fixes(seen):
             return self._unsaid(fixes)
-        matches = self._library.search(seen.signature, _REACH, self._place) if seen.signature else []
+        matches = (
+            self._library.search(seen.signature, _REACH, self._place, by_meaning=False)
+            if seen.signature
+            else []
+        )
         return self._unsaid(
             m.entry for m in matches if answers_error(m.entry.lesson, seen.signature, m.relevance)
         )

@@ -25,6 +25,7 @@ class Describing:
 
     def __init__(self, replica: Replica, library: Library, place: Place, tools: Sequence[str] | None) -> None:
         self._replica, self._library, self._place, self._tools = replica, library, place, tools
+        self._disputes: dict[bytes, list[bytes]] = {}
 
     def servable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Without what is withdrawn or held as risky, and with the same advice only once."""
@@ -48,22 +49,27 @@ class Describing:
         return advice
 
     def _newer_first(self, entries: Sequence[Entry]) -> list[Entry]:
-        ordered = list(entries)
+        by_id = {entry.id: entry for entry in entries}
+        ordered: dict[bytes, Entry] = {}
         for entry in entries:
-            disputing = self._disputing(entry)
-            for newer in [other for other in ordered[ordered.index(entry) :] if other.id in disputing]:
-                ordered.remove(newer)
-                ordered.insert(ordered.index(entry), newer)
-        return ordered
+            for unit in (*self._disputing(entry), entry.id):
+                if unit in by_id:
+                    ordered.setdefault(unit, by_id[unit])
+        return list(ordered.values())
 
     def _disputing(self, entry: Entry) -> list[bytes]:
         """Live units that too few have signed as its replacement for it to be hidden."""
+        if entry.id not in self._disputes:
+            self._disputes[entry.id] = self._newer_than(entry)
+        return self._disputes[entry.id]
+
+    def _newer_than(self, entry: Entry) -> list[bytes]:
         catalogue = self._replica.catalogue
         claims = (each.judgement for each in catalogue.judgements(entry.id))
         newer = {claim.by for claim in claims if claim.claim in REPLACING and claim.unit == entry.id}
         return [
             other.id
-            for other in catalogue.get(sorted(newer))
+            for other in (catalogue.get(sorted(newer)) if newer else ())
             if fit(other.lesson.scope, self._place).admitted
         ]
 

@@ -38,9 +38,9 @@ class Library:
         self.embed = lru_cache(maxsize=8)(embedder.embed_query)
         self._rule_sets: dict[tuple[object, ...], RuleSet] = {}
 
-    def search(self, text: str, count: int, place: Place) -> list[Match]:
-        """By meaning and keyword, best first."""
-        vector: Floats | None = self.embed(text)
+    def search(self, text: str, count: int, place: Place, by_meaning: bool = True) -> list[Match]:
+        """By keyword and meaning, best first."""
+        vector: Floats | None = self.embed(text) if by_meaning else None
         matches = []
         for catalogue in self._catalogues():
             matches += catalogue.search(text, vector, count, self._preferences(catalogue), place)

@@ -131,7 +131,7 @@ class Serving:
                 self._start(state, here, compacted, loaded)
             choosing = Choosing(self._library, here, state.said | state.loaded)
             if moment == "start":
-                choice = _Choice(choosing.brief())
+                choice = _Choice(choosing.brief(budget or _BRIEF_BUDGET))
             elif moment == "action":
                 intent = intent_of(command, list(map(around.from_root, paths)), around.from_root())
                 choice = self._before(intent, text or command, here, choosing, describing, state, can_stop)
