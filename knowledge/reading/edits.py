@@ -33,6 +33,8 @@ _SETTINGS = re.compile(
 _PAPERWORK = re.compile(
     r".*\.(?:md|rst|adoc)|README.*|CHANGE.*|NEWS.*|LICEN[CS]E.*|\.git(?:ignore|attributes)"
 )
+# What tells the interpreter how to read a file: `# coding: utf-8`, `from __future__ import annotations`.
+DIRECTIVE = re.compile(r"# (?:-\*- )?[a-z_]+[:=] ?[\w.-]+(?: -\*-)?|from __future__ import \w+")
 _MAX_COMPARED_LINES = 400  # difflib is quadratic at worst.
 _MAX_CHANGED_LINES = 3
 _MAX_COMBINED_EDITS = 20
@@ -205,7 +207,11 @@ def _changes(edit: Edit) -> Iterator[Change]:
 
 def _lines(text: str) -> list[str]:
     stripped = (line.strip() for line in text.split("\n"))
-    return [line for line in stripped if line and not line.startswith(("# ", "// "))]
+    return [line for line in stripped if line and not _is_remark(line)]
+
+
+def _is_remark(line: str) -> bool:
+    return line.startswith(("# ", "// ")) and not DIRECTIVE.fullmatch(line)
 
 
 def _differing(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:

@@ -62,7 +62,7 @@ _ACCESS = re.compile(
 )
 _BROKEN_CODE = re.compile(r"SyntaxError|IndentationError|NameError|ReferenceError|undeclared|error: expected")
 # A frame of Python's or pytest's traceback, and whether its line of code is a `raise`.
-_FRAME = re.compile(r'^(?: *+File "(.+)", line \d+|(\S+\.py):\d+: ).*\n? *+(raise )?', re.MULTILINE)
+_FRAME = re.compile(r'^(?: *+File "(.+)", line \d+|(\S+\.py):\d+: ).*(?:\n *+(raise ))?', re.MULTILINE)
 DEPENDENCY_FOLDER = re.compile(r"(?:site|dist)-packages|node_modules|/usr/(?!src)|\.cargo/|/lib/python\d")
 _RESTRICTED = re.compile(
     r"not (?:\w+ ){0,3}(?:allowed|permitted|authori[sz]ed)|forbidden \w|disallowed|(?:unknown|no such) tool",
@@ -154,6 +154,12 @@ def dependencies_in(output: str) -> set[str]:
     return set(
         re.findall(r"(?:(?:site|dist)-packages|node_modules)/([\w-]+)", output[-_MAX_TRACEBACK_CHARS:])
     )
+
+
+def raising_file(output: str) -> str:
+    """The file of a traceback's last frame."""
+    frames = _FRAME.findall(output[-_MAX_TRACEBACK_CHARS:])
+    return "".join(frames[-1][:2]) if frames else ""
 
 
 def _is_crash(error: ErrorLine) -> bool:

@@ -93,7 +93,7 @@ def _tests_named(command: Command) -> set[str]:
 def is_retry(first: Action, second: Action) -> bool:
     """Whether `second` does the job of `first` again, perhaps in another way."""
     if first.command and second.command:
-        return _does_same_job(first.command, second.command, first.failure or Failure())
+        return does_same_job(first.command, second.command, first.failure or Failure())
     if first.tool != second.tool or first.kind is not second.kind:
         return False
     if first.kind is Kind.CODE:
@@ -119,7 +119,7 @@ def _alike(first: str, second: str) -> bool:
     return overlap(first, second) >= 0.6
 
 
-def _does_same_job(first: Command, second: Command, failure: Failure) -> bool:
+def does_same_job(first: Command, second: Command, failure: Failure) -> bool:
     if first.only_looks != second.only_looks:
         return False
     if first.is_test and second.is_test:

@@ -5,6 +5,7 @@ where another change could be the cause. The vetoes then drop what must not be t
 published at once if the error names what was changed; otherwise it waits until another run agrees.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
@@ -18,20 +19,23 @@ from ..slots import Slots, without_places
 from . import vetoes
 from .attempts import Struggle, struggles
 from .calls import corrected_call, other_tool, restriction_lesson
+from .dependencies import missing_dependencies
 from .folders import entered_twice
 from .other_command import is_run_another_way, leading_words, other_command
 from .project import Project
 from .remedy import Recovery, Remedy
 from .renames import rename
-from .settings import setting
+from .settings import preamble, setting
 from .setups import setup
 
 MAX_FIXES = 20
+_CONSTANT = re.compile(r"(?<=[a-z] )[A-Z][A-Z\d_]{3,}\b")  # As in "no value for TIME_ZONE".
 
 
 def fix_drafts(run: Trajectory, actions: list[Action], slots: Slots) -> Iterator[Draft]:
     project = Project(run, actions)
     found = list(entered_twice(actions))
+    recoveries = []
     for struggle in struggles(actions):
         if struggle.failure.is_restriction:  # What is not allowed gets a warning, and no way around it.
             if warning := restriction_lesson(struggle, actions):
@@ -40,6 +44,8 @@ def fix_drafts(run: Trajectory, actions: list[Action], slots: Slots) -> Iterator
         elif recovery := _recovery(struggle, actions):
             remedy = other_tool(recovery) if struggle.passed is None else _remedy(recovery, project)
             found += [(recovery, remedy)] if remedy else []
+            recoveries.append(recovery)
+    found += missing_dependencies(recoveries, project)
     # If an error came back, the later remedy is the one that held.
     latest = {recovery.failure.signature: (recovery, remedy) for recovery, remedy in found}
     for recovery, remedy in list(latest.values())[-MAX_FIXES:]:
@@ -76,12 +82,16 @@ def _remedy(recovery: Recovery, project: Project) -> Remedy | None:
         or setup(recovery, project)
         or rename(recovery, project)
         or setting(recovery)
+        or preamble(recovery)
     )
 
 
 def _draft(remedy: Remedy, recovery: Recovery, run: Trajectory, slots: Slots) -> Draft:
     signature, command = recovery.failure.signature, recovery.before.command
     error = slots.in_prose(signature) if remedy.tools else without_places(signature)
+    if remedy.is_for_any_constant:
+        error = _CONSTANT.sub("<name>", error, count=1)
+    cues = tuple(dict.fromkeys((error, *map(without_places, remedy.errors))))
     scope = Scope.of_repository(run.repository) if remedy.is_of_project else Scope()
     lesson = Lesson(
         task=f"{remedy.tools[0]}: {error}" if remedy.tools else error,
@@ -90,7 +100,7 @@ def _draft(remedy: Remedy, recovery: Recovery, run: Trajectory, slots: Slots) ->
         verified=True,
         kind="fix",
         why=remedy.why,
-        when=Cues(errors=(error,), commands=(leading_words(command),) if command and command.core else ()),
+        when=Cues(errors=cues, commands=(leading_words(command),) if command and command.core else ()),
         scope=scope,
         origin="log",
     )

@@ -100,7 +100,8 @@ def _other_runner(recovery: Recovery, old: Command, new: Command, project: Proje
         return None
     shown = " ".join([*variables, start, *_form_of_tests(new)])
     step = f"{condition} the tests with {code(shown)}, not with {code(leading_words(old))}"
-    return Remedy((step,), f"tests by {_runner(new)}", (*variables, start), is_of_project=True)
+    key = f"tests by {_runner(new)}"
+    return Remedy((step,), key, (*variables, start), is_of_project=True, is_for_any_constant=True)
 
 
 def _form_of_tests(command: Command) -> list[str]:

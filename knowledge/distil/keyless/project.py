@@ -28,9 +28,13 @@ class Project:
 
     def relative(self, path: str, folder: str) -> str | None:
         """A path from the project's root, as typed after `cd folder`. None if it lies outside the project."""
-        parts = posixpath.normpath(posixpath.join(unquote(folder), unquote(path))).split("/")
+        whole = posixpath.normpath(posixpath.join(unquote(folder), unquote(path)))
+        roots, start = self._roots, self._run.folder.rstrip("/")
+        if start and whole.startswith(f"{start}/"):  # In /srv/shop/shop/cart.py, the second is a package.
+            whole, roots = whole.removeprefix(f"{start}/"), roots - {file_name(start)}
+        parts = whole.split("/")
         for at in reversed(range(len(parts))):
-            if parts[at] in self._roots:
+            if parts[at] in roots:
                 return "/".join(parts[at + 1 :]) or "."
         return None if parts[0] in ("", "~", "..") else "/".join(parts)
 

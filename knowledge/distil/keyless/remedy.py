@@ -86,3 +86,6 @@ class Remedy:
     is_an_edit: bool = False
     why: str = ""
     tools: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()  # Other errors that have the same cause.
+    # It changes how the program starts, so it holds whichever constant the error happens to name.
+    is_for_any_constant: bool = False

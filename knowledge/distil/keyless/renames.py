@@ -4,6 +4,7 @@ Any other edit is the project's own work: it helps no one else, and may be the t
 """
 
 import re
+from string import ascii_lowercase
 
 from ...reading.edits import Change, Edit, net_changes
 from ...reading.words import code, vocabulary, words_in
@@ -13,6 +14,10 @@ from .remedy import Recovery, Remedy
 _NAME = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import (.+)")
 _KEYWORD = re.compile(r"""\b(\w+) ?= ?(?:[\w.]+|'[\w -]*'|"[\w -]*")""")
+_CALL = re.compile(r"\b([A-Za-z_]\w*(?:\.\w+)+)\(")
+# A string, a number or a variable, but not an attribute, a function or a keyword argument's name.
+_VALUE = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.])\w++(?!\(| ?=[^=])""")
+_LITERALS = ("True", "False", "None", "true", "false", "null")
 # What is gone, and from where.
 _GONE = (
     re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<owner>[\w.]+)'"),
@@ -41,6 +46,8 @@ def rename(recovery: Recovery, project: Project) -> Remedy | None:
     rewritten = Edit("", recovery.before.script, recovery.after.script)
     changes = net_changes([*recovery.edits, *([rewritten] if rewritten.old else [])])
     swaps = {swap for change in changes if (swap := _swap(change, owner, name))}
+    if not swaps and owner and not recovery.after.failure:
+        return _other_call(recovery, changes, project, owner, name)
     if len(swaps) != 1:
         return None
     old, new = swaps.pop()
@@ -64,6 +71,53 @@ def rename(recovery: Recovery, project: Project) -> Remedy | None:
     # One module may stand in for only the part of another that this project used, as importlib does for imp.
     is_certain = bool(owner) or old != name
     return Remedy(tuple(steps), f"{new} for {old}", (new,), is_certain, is_an_edit=True)
+
+
+def _other_call(
+    recovery: Recovery, changes: list[Change], project: Project, owner: str, name: str
+) -> Remedy | None:
+    """`a.append(b)` became `pd.concat([a, b])`: another call, which is given all that the old one was."""
+    forms = set()
+    for change in changes:
+        if not re.search(rf"\.{name}\(", change.old):
+            continue
+        old, new = (_without_assignment(line) for line in (change.old, change.new))
+        calls = [call for call in _CALL.findall(new) if call not in _CALL.findall(old)]
+        slots = _slots_in(old, owner)
+        # With a value dropped or brought in, the line does something else, and is the project's own work.
+        if "\n" in old + new or f".{name}(" in new or not calls or not _takes_only(new, slots, calls):
+            return None
+        called = [call.rpartition(".")[2] for call in calls]
+        if any(map(project.defines, called)) or _was_suggested(recovery, called[:1]):
+            return None
+        forms.add((_with_slots(old, slots), _with_slots(new, slots), called[0]))
+    if len(forms) != 1:
+        return None
+    old, new, call = forms.pop()
+    step = f"Replace {code(old)} with {code(new)}"
+    return Remedy((step,), f"{call} for {name}", (call,), is_certain=True, is_an_edit=True)
+
+
+def _without_assignment(line: str) -> str:
+    return re.sub(r"^(?:return |[\w.]+ = )", "", line)
+
+
+def _slots_in(expression: str, owner: str) -> dict[str, str]:
+    """A slot for each of the project's own values, in order: `df.append(row)` gives <a> and <b>."""
+    values = [value for value in _VALUE.findall(expression) if value not in (owner, *_LITERALS)]
+    return {
+        value: f"<{letter}>" for value, letter in zip(dict.fromkeys(values), ascii_lowercase, strict=False)
+    }
+
+
+def _takes_only(expression: str, slots: dict[str, str], calls: list[str]) -> bool:
+    libraries = {call.partition(".")[0] for call in calls}
+    values = set(_VALUE.findall(expression)) - set(_LITERALS)
+    return slots.keys() <= values <= slots.keys() | libraries
+
+
+def _with_slots(expression: str, slots: dict[str, str]) -> str:
+    return _VALUE.sub(lambda value: slots.get(value[0], value[0]), expression)
 
 
 def _was_suggested(recovery: Recovery, brought: list[str]) -> bool:

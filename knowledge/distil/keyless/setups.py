@@ -62,7 +62,7 @@ def _packages(recovery: Recovery, installs: list[Command]) -> Remedy | None:
     chosen: tuple[Command, list[re.Match[str]]] | None = None
     for command in installs:
         named = []
-        for package in _packages_in(command):
+        for package in packages_in(command):
             name, is_versioned = package_name(package[1]), _is_versioned(package, command)
             if not is_versioned and _is_asked_for(name, recovery):
                 return None  # "No module named x": install x.
@@ -71,7 +71,7 @@ def _packages(recovery: Recovery, installs: list[Command]) -> Remedy | None:
         chosen = (command, named) if named else chosen
     is_named = chosen is not None
     if not chosen and len(recovery.setups) == 1 and not (recovery.edits or recovery.after.failure):
-        chosen = installs[0], _packages_in(installs[0])
+        chosen = installs[0], packages_in(installs[0])
     if not chosen or not 0 < len(chosen[1]) <= _MAX_PACKAGES or _was_edited_away(recovery):
         return None
     command, packages = chosen
@@ -85,13 +85,9 @@ def _packages(recovery: Recovery, installs: list[Command]) -> Remedy | None:
         and not re.search(r"\w\.\w", failure.signature)
     ):
         return None  # The package was missing altogether, and the version was the agent's whim.
-    verb = next(word for word in command.operands if word in INSTALLING_VERBS)
-    start = [command.program, *command.operands[: command.operands.index(verb) + 1]]
-    flags = [flag for flag in command.flags if flag in (*_UPGRADES, "-y", "-D", "--save-dev", "-g")]
-    typed = [f"'{package[0]}'" if re.search(r"[<>*\[]", package[0]) else package[0] for package in packages]
     names = sorted(package_name(package[1]) for package in packages)
     return Remedy(
-        (f"Run {code(' '.join([*start, *flags, *typed]))}",),
+        (f"Run {code(install_line(command, [package[0] for package in packages]))}",),
         key=f"{'another version of' if is_versioned else 'install'} {' '.join(names)}",
         added=(
             *(package[0] for package in packages),
@@ -103,8 +99,17 @@ def _packages(recovery: Recovery, installs: list[Command]) -> Remedy | None:
     )
 
 
-def _packages_in(command: Command) -> list[re.Match[str]]:
-    """Empty for the install of a project or of its requirements, which is what anyone would try."""
+def install_line(command: Command, packages: list[str]) -> str:
+    """The same installer, for these packages only."""
+    verb = next(word for word in command.operands if word in INSTALLING_VERBS)
+    start = [command.program, *command.operands[: command.operands.index(verb) + 1]]
+    flags = [flag for flag in command.flags if flag in (*_UPGRADES, "-y", "-D", "--save-dev", "-g")]
+    typed = [f"'{package}'" if re.search(r"[<>*\[]", package) else package for package in packages]
+    return " ".join([*start, *flags, *typed])
+
+
+def packages_in(command: Command) -> list[re.Match[str]]:
+    """Empty for the install of a project or of its requirements."""
     if {"-e", "-r", "--editable", "--requirement"} & set(command.flags):
         return []
     verb = next(at for at, word in enumerate(command.operands) if word in INSTALLING_VERBS)

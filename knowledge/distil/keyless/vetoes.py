@@ -15,7 +15,8 @@ from .remedy import Recovery, Remedy
 
 _LOOSENS = vocabulary(
     "skip ignore force insecure unsafe disable disabled allow break bypass suppress legacy deselect exclude "
-    "trust trusted unauthorized root safe permissive privileged unconfined nocheck xfail lenient relaxed"
+    "trust trusted unauthorized root safe permissive privileged unconfined nocheck xfail lenient relaxed "
+    "noqa nosec nolint"
 )
 _CHECKS = vocabulary(
     "verify verification check checks strict lint audit warn warning warnings error errors werror ssl "
@@ -44,6 +45,8 @@ def is_vetoed(remedy: Remedy, recovery: Recovery, run: Trajectory, actions: list
     if remedy.tools:  # It names a tool and its arguments, and nothing that was typed.
         return False
     commands = [*recovery.setups, *filter(None, [recovery.after.command])]
+    if remedy.is_certain:  # The error names the cause, so clearing away the run's own scratch work was none.
+        commands = [command for command in commands if not _clears_own_folder(command, earlier)]
     # What the signature hides as the user's data cannot be in the remedy, and a slot there would erase it.
     hidden = words_in(" ".join(value for value, slot in recovery.failure.values if slot in (VALUE, "<name>")))
     # A library's new name for something may hold any word, as in `on_bad_lines='skip'`.
@@ -90,14 +93,22 @@ def is_drastic(command: Command) -> bool:
     return forces or "777" in command.operands or not verbs.isdisjoint(command.operands[:3])
 
 
+def _clears_own_folder(command: Command, earlier: list[Action]) -> bool:
+    made = set()
+    for action in earlier:
+        if action.command and action.command.program == "mkdir":
+            made.update(path.partition("/")[0] for path in action.command.operands)
+    return command.has_role(Role.DELETES) and bool(command.operands) and made.issuperset(command.operands)
+
+
 def _goes_around_a_refusal(recovery: Recovery, actions: list[Action]) -> bool:
     """Whether a step on the way was refused, or came back to a refused step's program or subject."""
     refused: set[str] = set()
     for action in actions:
         if action.refused and action.step <= recovery.after.step:
-            refused |= _subjects(action)
+            refused |= subjects_of(action)
     return any(
-        action.refused or _subjects(action) & refused for action in (*recovery.between, recovery.after)
+        action.refused or subjects_of(action) & refused for action in (*recovery.between, recovery.after)
     )
 
 
@@ -125,7 +136,7 @@ def _takes_edit_back(action: Action, remedy: Remedy, recovery: Recovery) -> bool
     return any(written & (words_in(edit.old) - words_in(edit.new)) for edit in action.edits)
 
 
-def _subjects(action: Action) -> set[str]:
+def subjects_of(action: Action) -> set[str]:
     if action.command:
         return {action.command.program, *map(file_name, action.command.operands)}
     values = [value for value in action.arguments.values() if isinstance(value, str)]
