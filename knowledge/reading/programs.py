@@ -12,6 +12,7 @@ class Role(Enum):
     PRINTS = auto()  # Shows only its own arguments.
     TRIMS = auto()  # In a pipe, passes errors on, though perhaps not all of them.
     WRAPS = auto()  # Runs the command that follows it.
+    RAISES_RIGHTS = auto()
     INTERPRETS = auto()
     CHANGES = auto()  # Changes files or the shell's state, whatever its arguments.
     DELETES = auto()
@@ -41,6 +42,7 @@ _PROGRAMS = {
     Role.PRINTS: "echo printf true : sleep exit cd pushd popd done fi esac { }",
     Role.TRIMS: "head tail tee cat",
     Role.WRAPS: "do then else ! sudo env time timeout nice nohup xargs npx",
+    Role.RAISES_RIGHTS: "sudo doas su pkexec runuser",
     Role.INTERPRETS: "python pypy node ruby perl bash sh zsh php Rscript",
     Role.CHANGES: "chmod chown mkdir cp mv ln rm touch export unset source . kill ulimit tar unzip venv",
     Role.DELETES: "rm rmdir shred truncate dropdb",

@@ -39,13 +39,13 @@ class Facts:
     def tally(self, key: int) -> Mapping[str, float]:
         return self.known.get(key, {})
 
-    def count(self, key: int, text: str, worth: float = 1) -> None:
+    def count(self, key: int, text: str) -> None:
         tally = self._changing(key)
         for other in tally:
             tally[other] *= _FADING
         if text not in tally and len(tally) >= _MAX_TALLIED:
             del tally[min(tally, key=tally.__getitem__)]
-        tally[text] = tally.get(text, 0) + worth
+        tally[text] = tally.get(text, 0) + 1
 
     def forget(self, is_unwanted: Callable[[str], bool]) -> None:
         """Drops such texts from every tally."""

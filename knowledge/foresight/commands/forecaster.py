@@ -53,8 +53,7 @@ class Forecaster:
         if certainty < _LEAST_FOR_AN_ERROR:
             return Forecast(chance)
         tally = self.facts.tally(key_of(repository, "remedy", error, line.lead))
-        remedy = max(tally, key=tally.__getitem__, default="")
-        return Forecast(chance, error, remedy if tally.get(remedy, 0) >= 1 else "")
+        return Forecast(chance, error, max(tally, key=tally.__getitem__, default=""))
 
     def learn(
         self,
@@ -64,7 +63,7 @@ class Forecaster:
         scrub: Callable[[str], str],
     ) -> None:
         """From the first of `results`. The rest are what came next."""
-        line, error = results[0]
+        line, error, _ = results[0]
         signs = _signs_of_failure(repository, conversation, line)
         self.gate.note(self.facts.chance(signs), bool(error))
         self.facts.train(signs, bool(error), _FAILURE_RATE)
@@ -72,9 +71,9 @@ class Forecaster:
         if error:
             for candidate, signs in self._possible_errors(repository, conversation, line).items():
                 self.facts.train(signs, candidate in (error, kept), _ERROR_RATE)
-            for remedy, worth in remedies(results[0], results[1:]):
+            for remedy in remedies(results[0], results[1:]):
                 if scrub(remedy) == remedy:  # With <secret> in it, it could not be followed.
-                    self.facts.count(key_of(repository, "remedy", kept, line.lead), remedy, worth)
+                    self.facts.count(key_of(repository, "remedy", kept, line.lead), remedy)
         for shape, its_error in line.blame(error).items():
             if shape.level != "line":
                 self.facts.count(_errors_key(repository, conversation, shape), its_error and kept)

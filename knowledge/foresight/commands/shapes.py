@@ -27,7 +27,7 @@ class Line:
     targets: frozenset[str]  # The names of the files and tests that its main command is given.
     acts: bool  # It does more than look.
     changes: bool  # It installs, configures or writes something, after which a failure may be over.
-    program: str  # Of its main command, however that is launched.
+    main: Command | None
     setups: tuple[str, ...]  # Its commands that install or configure something, as typed.
 
     def blame(self, error: str) -> dict[Shape, str]:
@@ -52,13 +52,13 @@ def read_line(text: str) -> Line:
         shapes += _shapes_of(part)
     changes = any(part.writes or "-i" in part.flags or part.sets_up for part in parts)
     if not parts:
-        return Line(tuple(shapes), "", frozenset(), False, changes, "", ())
+        return Line(tuple(shapes), "", frozenset(), False, changes, None, ())
     main = (acting or parts)[-1]
     targets = {unquote(word).rstrip("/").rpartition("/")[2] for word in main.operands}
     shapes += [Shape("import", name) for name in _IMPORT.findall(main.script)[-_MAX_IMPORTS:]]
     unique = tuple(dict.fromkeys(shapes))
     setups = tuple(" ".join(part.words) for part in acting if part.sets_up)
-    return Line(unique, _lead(main), frozenset(targets), bool(acting), changes, main.program, setups)
+    return Line(unique, _lead(main), frozenset(targets), bool(acting), changes, main, setups)
 
 
 def _shapes_of(command: Command) -> list[Shape]:

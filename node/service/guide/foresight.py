@@ -14,7 +14,7 @@ from ....knowledge.database import Database, is_disk_trouble, with_journals
 from ....knowledge.foresight.commands.conversation import Conversation
 from ....knowledge.foresight.commands.facts import Facts
 from ....knowledge.foresight.commands.forecaster import Forecaster
-from ....knowledge.foresight.commands.remedies import PATIENCE, Result
+from ....knowledge.foresight.commands.remedies import PATIENCE
 from ....knowledge.foresight.commands.runs import commands_of
 from ....knowledge.foresight.commands.shapes import read_line
 from ....knowledge.foresight.predictors.gate import Gate
@@ -78,7 +78,7 @@ class CommandForesight:
 
     def learn(self, repository: str, run: Trajectory, scrub: Callable[[str], str]) -> None:
         """Of a run that it has seen before, it learns only from the commands that have been added since."""
-        results = [Result(read_line(step.action), error) for step, error in commands_of(run)]
+        results = [result for _, result in commands_of(run)]
         with self._learning:
             with self._database.read() as db:
                 row = db.execute("SELECT commands FROM runs WHERE id = ?", (_name(run),)).fetchone()
@@ -91,7 +91,7 @@ class CommandForesight:
                     with self._lock:
                         coming = results[index : index + 1 + PATIENCE]
                         self._forecaster.learn(repository, conversation, coming, scrub)
-                conversation.note(*result)
+                conversation.note(result.line, result.error)
             self._save(_name(run), len(results))
 
     def forget(self, lessons: Sequence[Lesson], matches: Callable[[str], bool] | None = None) -> None:
