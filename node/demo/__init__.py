@@ -1,1 +1,1 @@
-"""`fedke demo`. scripts/record-demo recorded its runs: real frameworks and commands, a scripted model."""
+"""`fedke demo`. `scripts/trial record_demo` recorded its runs, with real frameworks and a scripted model."""

@@ -1,4 +1,4 @@
-"""Records the demo's runs; see scripts/record-demo. Only the model's replies are scripted."""
+"""Records the demo's runs; see scripts/trial record_demo. Only the model's replies are scripted."""
 
 import json
 import os

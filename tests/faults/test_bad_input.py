@@ -1,4 +1,4 @@
-"""Bad input is refused, or kept and ignored. `scripts/trial-fuzz` runs the same at full size."""
+"""Bad input is refused, or kept and ignored. `scripts/trial fuzz` runs the same at full size."""
 
 import tracemalloc
 

@@ -1,4 +1,4 @@
-"""Real nodes with default settings, in network namespaces. scripts/trial-network does this at full size."""
+"""Real nodes with default settings, in network namespaces. scripts/trial network does this at full size."""
 
 import pytest
 

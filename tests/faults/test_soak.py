@@ -1,4 +1,4 @@
-"""A short turn of the soak. Memory needs the half hour of `scripts/trial-soak` to show a trend."""
+"""A short turn of the soak. Memory needs the half hour of `scripts/trial soak` to show a trend."""
 
 from tests.faults.soak import Soak
 

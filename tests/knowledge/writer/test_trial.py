@@ -1,20 +1,19 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 from fedke.knowledge.formats import to_json
 
 from .examples import TESTING, team_run
 
-SCRIPT = Path(__file__).parents[3] / "scripts/llm-trial"
+SCRIPT = Path(__file__).parents[3] / "scripts/trial"
 
 
 def test_the_second_round_waits_for_the_first_and_sees_its_lessons(tmp_path):
     (tmp_path / "logs").mkdir()
     for name in "ab":
         (tmp_path / f"logs/{name}.json").write_text(json.dumps(to_json(team_run(*TESTING))))
-    command = [sys.executable, SCRIPT, tmp_path / "logs", "--folder", tmp_path, "--round", "1"]
+    command = [SCRIPT, "writer", tmp_path / "logs", "--folder", tmp_path, "--round", "1"]
     assert subprocess.run(command, capture_output=True).returncode == 1
     assert [file.name for file in tmp_path.glob("*.txt")] == ["logs-a-1.prompt.txt"]
 

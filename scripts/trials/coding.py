@@ -1,8 +1,7 @@
-#!/usr/bin/env python3
-"""Does a fix that one project's agent found come first when another project hits the same kind of error?
+"""Scores fixes on pairs of real projects: does what one agent found come first for the other?
 
 Each pair of projects is really built and run. A scripted agent repairs project A, node A learns its log, and
-node B is asked with all that project B's failing command printed. Run it with the Python that fedke is in.
+node B is asked with all that project B's failing command printed.
 """
 
 import argparse
@@ -23,8 +22,8 @@ from pathlib import Path
 
 from fedke.node.client import Client
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-CASES = CHECKOUT / "scripts/trial-coding-cases"
+CHECKOUT = Path(__file__).resolve().parents[2]
+CASES = Path(__file__).with_name("coding-cases")
 DISTRACTORS = CHECKOUT.parent / "shared/corpora/tldr-units.jsonl"
 SHARED_PACKAGES = ("numpy>=2", "pandas>=2.2", "pytest")
 GIT_SETTINGS = "[user]\nname = Trial\nemail = trial@example.com\n[init]\ndefaultBranch = main\n"

@@ -1,15 +1,8 @@
-#!/usr/bin/env python3
-"""Kills a real node, fills its disk, damages its index and crowds it with writers. It must lose nothing.
-
-Run it with the Python that fedke is installed in.
-"""
+"""Kills a real node, fills its disk, damages its index and crowds it with writers. It must lose nothing."""
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.faults import damage, full_disk
 from tests.faults.kills import kill_repeatedly
@@ -67,4 +60,5 @@ def main():
             trials[name](Path(folder), options)
 
 
-main()
+if __name__ == "__main__":
+    main()

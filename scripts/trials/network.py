@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Network faults between real nodes in network namespaces. docs/replication.md has the method and results.
 
-Needs root, iproute2 and nftables. Run it with the checkout's Python: .venv/bin/python scripts/trial-network
+Needs root, iproute2 and nftables.
 """
 
 import argparse
@@ -14,8 +13,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from fedke.knowledge.embedding.embedder import load_embedder
 from fedke.knowledge.embedding.model import DEFAULT_MODEL

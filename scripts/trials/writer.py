@@ -1,10 +1,8 @@
-#!/usr/bin/env python3
 """Scores a model as the writer of lessons. It needs no node, and publishes nothing.
 
 Each run that has a moment gets FOLDER/NAME.prompt.txt. Put the model's answer beside it as NAME.reply.txt, or
 give --model, and run the same command again. Runs go in rounds: the next round's prompts are written once
 every reply of this one is in, so that they see its lessons.
-Run it with the Python that fedke is installed in.
 """
 
 import argparse

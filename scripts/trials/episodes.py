@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Plays episodes in a live environment and prints them as JSON Lines, for `fedke foresight evaluate`.
 
 Needs Java, and the `scienceworld` or `textworld-express` package.

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures the world model. docs/foresight.md has the commands and their results."""
 
 import argparse

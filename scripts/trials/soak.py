@@ -1,18 +1,11 @@
-#!/usr/bin/env python3
-"""Runs four nodes under churn, and reports the memory, threads and descriptors of the two that never stop.
-
-Run it with the Python that fedke is installed in.
-"""
+"""Runs four nodes under churn, and reports the memory, threads and descriptors of the two that never stop."""
 
 import argparse
 import statistics
-import sys
 import tempfile
 import time
 from itertools import count
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.faults.soak import Soak
 from tests.nodes import Cluster
@@ -70,4 +63,5 @@ def main():
         print(f"All nodes ended at digest {soak.settle()}")
 
 
-main()
+if __name__ == "__main__":
+    main()

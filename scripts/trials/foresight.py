@@ -1,4 +1,3 @@
-#!/usr/bin/env python
 """Scores foresight for commands on folders of real runs, against a simple counter.
 
 Each run is foreseen command by command, and then learned from. A failure is repeated if an earlier run met

@@ -1,7 +1,6 @@
-#!/usr/bin/env python
 """Scores the matching of errors: 200 errors against 5,000 lessons, half with a lesson and half without.
 
-The errors come from the tools in trial-errors-cases/, which it runs, and from folders of real runs. A hash
+The errors come from the tools in errors-cases/, which it runs, and from folders of real runs. A hash
 puts each kind of error in the part `dev` or `test`; `more` is further tools, written afterwards. A lesson
 quotes its error in one of the ways that people do, from another folder and through another launcher than the
 error that must find it. The rest of the pool is the same errors about other subjects.
@@ -81,7 +80,7 @@ def run_case(case, subject, name):
 
 def tool_errors(part, cache):
     outputs = json.loads(cache.read_text()) if cache and cache.exists() else {}
-    file = Path(f"{__file__}-cases", "more.toml" if part == "more" else "tools.toml")
+    file = Path(__file__).with_name("errors-cases") / ("more.toml" if part == "more" else "tools.toml")
     cases = tomllib.loads(file.read_text())["cases"]
     for case in cases:
         kind = case.get("run") or case["python"]

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Feeds bad input to the parsers, to a node as its members' records, and to the node's API.
 
-Run it with the Python that fedke is installed in. --coverage needs atheris installed there too.
+--coverage needs atheris in the checkout's environment.
 """
 
 import argparse
@@ -10,8 +9,6 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 
 def by_properties(folder, examples, turns, seed):
@@ -85,4 +82,5 @@ def main():
         return by_properties(Path(folder), options.examples, options.turns, options.seed)
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())
