@@ -41,8 +41,13 @@ def answers_error(lesson: Lesson, signature: str, relevance: float) -> bool:
     """For a lesson in prose, such as "Install PyYAML before importing yaml". It must name the subject."""
     if error_cues(lesson):  # Those have had their chance, by a stricter test.
         return False
-    subjects = words_in(" ".join(_QUOTED.findall(signature)))
+    subjects = words_in(subject_of(signature))
     return subjects <= words_in(lesson.text) and relevance >= (_RELEVANT if subjects else _CLOSE)
+
+
+def subject_of(signature: str) -> str:
+    """The names that an error quotes."""
+    return " ".join(_QUOTED.findall(signature))
 
 
 def _terms(text: str) -> set[str]:

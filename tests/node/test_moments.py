@@ -175,3 +175,10 @@ def test_risky_advice_reaches_no_agent_until_the_reader_or_an_admin_approves(tea
     team.share()
     assert not other.guide(task)["text"]
     assert not reader.guide(task)["text"]
+
+
+def test_a_lesson_in_prose_answers_an_error_only_about_its_subject(node):
+    node.teach("Import the yaml module in a fresh environment", "Install PyYAML first")
+
+    assert "PyYAML" in node.guide("ModuleNotFoundError: No module named 'yaml'")["text"]
+    assert not node.guide("ModuleNotFoundError: No module named 'toml'")["text"]

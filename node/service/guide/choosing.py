@@ -6,8 +6,8 @@ from ....knowledge.guidance.render import tokens_in
 from ....knowledge.index.cued import error_handle
 from ....knowledge.index.tables import Entry
 from ....knowledge.matching.actions import Intent
-from ....knowledge.matching.errors import SeenError, read_error
-from ....knowledge.matching.requests import answers_error, answers_request, is_terse
+from ....knowledge.matching.errors import SeenError, error_cues, read_error
+from ....knowledge.matching.requests import answers_error, answers_request, is_terse, subject_of
 from ....knowledge.model.scope import Place, fit
 from .library import Library
 
@@ -56,14 +56,16 @@ class Choosing:
     def for_error(self, seen: SeenError) -> list[Entry]:
         if fixes := self._fixes(seen):
             return self._unsaid(fixes)
-        matches = (
-            self._library.search(seen.signature, _REACH, self._place, by_meaning=False)
-            if seen.signature
-            else []
-        )
-        return self._unsaid(
-            m.entry for m in matches if answers_error(m.entry.lesson, seen.signature, m.relevance)
-        )
+        # A lesson in prose must name the error's subject. Few do, and finding out takes no embedding.
+        signature = seen.signature
+        if not signature or not self._names_in_prose(subject_of(signature) or signature):
+            return []
+        matches = self._library.search(signature, _REACH, self._place)
+        return self._unsaid(m.entry for m in matches if answers_error(m.entry.lesson, signature, m.relevance))
+
+    def _names_in_prose(self, text: str) -> bool:
+        matches = self._library.search(text, _REACH, self._place, by_meaning=False)
+        return any(not error_cues(match.entry.lesson) for match in matches)
 
     def cued_by(self, intent: Intent) -> list[Entry]:
         """The lessons whose cues name this action, said or not. A fix waits for its error."""
