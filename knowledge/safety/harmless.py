@@ -6,21 +6,41 @@ a name: of a program, a package, a flag, a file, or something in code.
 
 import re
 
+from ..reading.words import FUNCTION_WORDS
+from .context import Context
+from .known import GIVEN_NAMES, INTIMATE, PRODUCTS
 from .record import TOKEN, Record
-from .words import TRADE, is_of_the_trade, is_ordinary, is_ordinary_number, is_random, is_wordlike, parts
+from .words import (
+    TRADE,
+    is_coined,
+    is_common_word,
+    is_everyday,
+    is_of_the_trade,
+    is_ordinary,
+    is_ordinary_number,
+    is_random,
+    is_technical,
+    is_wordlike,
+    looks_made_up,
+    parts,
+)
 
 _PIECE = re.compile(
     r"(?P<slot><[a-z][a-z_ -]{0,40}>)"
+    r"|(?P<contraction>\b[A-Za-z]{2,6}n['’]t\b)"
+    r"|(?P<zone>\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|Etc|US)/[A-Z][A-Za-z_]+)"
     r"|(?P<groups>(?<![\w.])\d{1,6}(?:[ /,-]\d{2,6}){1,6}(?![\w.]\w))"
     r"""|(?P<phrase>(?:(?<==")|(?<==')|(?<=\w ")|(?<=\w '))[^\W\d_]+(?: [^\W\d_]+){1,23}(?=["']))"""
     rf"|{TOKEN.pattern}"
 )
 _VERSION = re.compile(
     r"v?(?:\d{1,3}|20\d\d)(?:\.(?:\d{1,3}|x)){1,2}(?:[-.]?(?:a|b|rc|dev|post|beta|alpha)\.?\d*)?"
+    r"(?:\+(?:g[\da-f]{7,10}|cpu|cu\d+))?"
 )
 _VERSIONED = re.compile(rf"(.*?[a-z+])[-@_]?(?:{_VERSION.pattern}(?:-[a-z]+)*)|(.*)[@-](?:\d\d?|latest|next)")
 _SOURCE_FILE = re.compile(
-    r".+\.(?:pyi?|pyx|[cm]?[jt]sx?|vue|[ch](?:pp)?|cc|rs|go|java|kt|rb|php|cs|swift|sh|sql|md|rst|proto|tf|lock"
+    r".+\.(?:pyi?|pyx|[cm]?[jt]sx?|vue|[ch](?:pp)?|cc|rs|go|java|kt|rb|php|cs|swift|sh|sql|md|rst|proto|tf"
+    r"|lock"
     r"|json|ya?ml|toml|ini|cfg|conf|xml|html|s?css|so|whl|mod)"
 )
 _BEFORE_SETTING = re.compile(
@@ -30,19 +50,21 @@ _BEFORE_SETTING = re.compile(
 )
 _BEFORE_TOOL = re.compile(r"\b(?:use[sd]?|using|prefer|not|never|instead of|over|install|via) $", re.I)
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:;\n(\"'`*—-])\s*$")
+_MONTHS = ("April", "May", "June", "August")  # Those that are also names.
 _ASSIGNED = re.compile(r"\b[A-Z][A-Z\d_]+=[\"']?$")
 
 
 class Harmless:
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def __init__(self, record: Record, is_rule: bool) -> None:
+        """`is_rule` says that the text gives what a teammate said."""
+        self._record, self._context = record, Context(record, is_rule)
 
     def slotted(self, text: str, unknown: list[str]) -> str:
         """`text` with a slot for each value that is not known to be harmless. Those join `unknown`."""
 
         def judged(piece: re.Match[str]) -> str:
             token, before = piece[0], text[max(0, piece.start() - 40) : piece.start()]
-            if piece["slot"]:
+            if piece["slot"] or piece["zone"] or piece["contraction"]:
                 return token
             if piece["phrase"] and not self._is_passphrase(token):
                 return self.slotted(token, unknown)
@@ -62,9 +84,9 @@ class Harmless:
     def _is_passphrase(self, phrase: str) -> bool:
         """Quoted words that were given to a program, and are neither a sentence nor a command."""
         words = phrase.lower().split()
-        if 2 * sum(word in TRADE for word in words) >= len(words) or self._record.names(words[0]):
+        if 2 * sum(map(is_technical, words)) >= len(words) or not FUNCTION_WORDS.isdisjoint(words[1:-1]):
             return False
-        return any(phrase in act.shell for act in self._record.acts)
+        return any(phrase in act.typed for act in self._record.acts)
 
     def _passes(self, token: str, before: str) -> bool:
         record = self._record
@@ -72,56 +94,156 @@ class Harmless:
             return self._number_passes(token, before)
         if _VERSION.fullmatch(token) or token in ("127.0.0.1", "0.0.0.0") or token.lower() in TRADE:
             return True
-        if is_of_the_trade(token) and not re.fullmatch(r"[\d.]+", token):
+        if is_of_the_trade(token.replace("++", "-")) and not re.fullmatch(r"[\d.]+", token):
+            return True
+        if token.lower() in PRODUCTS:
             return True
         if token.lower() not in record.folded:
             # The writer's own, unless it has joined a value to something else.
             pieces = re.findall(r"[^\W_]+", token)
             return len(pieces) < 2 or all(self._passes(piece, "") for piece in pieces)
-        if token.isalpha() and (token.istitle() or not token.isascii()) and token[0].isupper():
-            return self._capital_passes(token, before)
-        if token.isalpha() and is_ordinary(token) and (token.islower() or token.isupper()):
-            return not _ASSIGNED.search(before) or self._is_more_than_a_value(token)
+        if token.isalpha() and (token.istitle() or token.islower() or token.isupper()):
+            return self._word_passes(token, before)
+        if re.search(r"=[\w-]*$", before) and re.fullmatch(r"[\w.-]+&\w+", token):  # In `?a=news&b=mail`.
+            return all(self._passes(piece, "") for piece in token.split("&"))
+        if self._is_part_of_a_rule(token):
+            return True
+        if re.fullmatch(r"0x[\da-f]{1,4}|[a-z]{2,4}\+(?:https?|ssh|s?ftp|file|git|svn|lp|json|xml)", token):
+            return True
         if (versioned := _VERSIONED.fullmatch(token)) and ("." in token or record.names(token)):
-            return is_wordlike(versioned[1] or versioned[2])
-        if is_random(token) or re.search(r"[!#$%^&*~?@]", token):
+            name = versioned[1] or versioned[2]
+            return is_wordlike(name) and (record.names(token) or self._passes(name, ""))
+        if re.search(r"[!#$%^&*~?@]", token):
             return False
-        if _SOURCE_FILE.fullmatch(token) or record.names(token):
-            return is_wordlike(token) or not re.search(r"\d{4}", token) or bool(_SOURCE_FILE.fullmatch(token))
+        if is_random(token):
+            return not re.search(r"[\dA-Z]", token) and all(self._passes(part, "") for part in parts(token))
+        if _SOURCE_FILE.fullmatch(token):
+            return not self._names_a_person(token)
+        if record.names(token):
+            is_readable = is_wordlike(token) or (not re.search(r"\d{4}", token) and self._is_code(token))
+            return is_readable and not self._names_a_person(token)
         return is_wordlike(token) and self._unnamed_passes(token)
+
+    def _is_part_of_a_rule(self, token: str) -> bool:
+        """A teammate who states a rule means its tags, names and examples to be shared."""
+        if not self._context.is_stated(token) or self._names_a_person(token):
+            return False
+        if self._context.is_an_example(token) and re.match(r"[A-Z]{2,6}-\d{1,6}\b|\d{1,3}\.\d\d?$", token):
+            return True
+        if self._context.is_offered(token) and not (self._is_code(token) or self._record.names(token)):
+            return False
+        return not (
+            looks_made_up(token) or re.search(r"\d{5}|\d\.\d+\.\d|[a-z]\d+$|^[a-z]\.[a-z]{3,}$", token)
+        )
+
+    def _word_passes(self, word: str, before: str) -> bool:
+        record, lower = self._record, word.lower()
+        if lower in INTIMATE:
+            return record.names(word)
+        if is_technical(word) and not (word.istitle() and lower in GIVEN_NAMES and before.endswith(" ")):
+            return True
+        if word.istitle():
+            return self._capital_passes(word)
+        if is_random(word):
+            return record.names_a_package(word)
+        if record.names(word) or len(word) <= 3 + word.isupper():
+            return True
+        if self._context.is_offered(word) and (is_ordinary(word) or is_coined(word)):
+            return is_everyday(lower) and not self._context.is_delicate(word)
+        if self._context.is_stated(word) and not is_coined(word):
+            return True
+        if not word.isascii():
+            return word.islower() and not record.gives_as_value(word)
+        if is_ordinary(word) and is_everyday(lower) and not _ASSIGNED.search(before):
+            return True
+        if self._context.is_medical(word):
+            return False
+        if record.gives_as_value(word):
+            return is_ordinary(word) and self._is_in_prose(word)
+        return is_ordinary(word) or not (is_coined(word) or self._context.is_delicate(word))
 
     def _unnamed_passes(self, token: str) -> bool:
         """A pronounceable token that the run never shows as a name, such as `no-cache` or `plum-orchid`."""
         words = [word.lower() for word in parts(token)]
-        of_the_trade = sum(word in TRADE for word in words)
-        if re.fullmatch(r"[A-Z]+(?:_[A-Z\d]+)+|[A-Z]{2,5}|\w+(?:Error|Exception|Warning)", token):
+        if re.fullmatch(r"\w+(?:Error|Exception|Warning)", token):
+            return True
+        if self._names_a_person(token):
+            return False
+        if self._is_code(token):
             return True
         if re.search(r"\.(?:txt|log|csv|env|db|gz|zip|com|org|io|dev)$", token):
-            return all(is_ordinary(word) or len(word) <= 4 for word in words) or of_the_trade > 1
-        if self._record.gives_as_value(token):
-            return len(words) > 1 and 2 * of_the_trade >= len(words)
-        return token.count("-") < 2 or of_the_trade > 0
+            return all(is_ordinary(word) or len(word) <= 4 for word in words)
+        if self._record.gives_as_value(token) or self._context.is_offered(token):
+            return False
+        rare = [word for word in words if len(word) > 2 and not self._is_familiar(word, token)]
+        if len(words) > 2:
+            return len(rare) < 2 and any(map(is_technical, words)) and not self._context.is_delicate(token)
+        is_prose = "-" in token and not any(map(is_coined, rare))
+        return not rare or (is_prose and not self._context.is_delicate(token))
 
-    def _capital_passes(self, word: str, before: str) -> bool:
+    def _is_familiar(self, word: str, token: str) -> bool:
+        return is_technical(word) or is_everyday(word) or self._is_named_apart(word, token)
+
+    def _is_named_apart(self, word: str, token: str) -> bool:
+        """The dot in `mango.chutney` makes each half look like a name in code."""
+        return self._record.names_a_package(word) if "." in token else self._record.names(word)
+
+    def _is_code(self, token: str) -> bool:
+        """Most of its words are technical, as in `order_total` and `X-Pantry-Trace-Id`."""
+        words = [word for word in parts(token) if len(word) > 1 and word.isalpha()]
+        others = [word for word in words if not is_technical(word)]
+        if len(others) == 1 and len(words) == 2:  # As much `pantry-api` as `open-sesame`.
+            is_value = self._record.gives_as_value(token) or self._context.is_offered(token)
+            return self._is_named_apart(others[0], token) or not (
+                is_value or self._context.is_delicate(token)
+            )
+        return 2 * len(others) <= len(words)
+
+    def _names_a_person(self, token: str) -> bool:
+        """As `Okafor_passport.pdf` and `jane.doe` may. In code, `_` seldom follows a capitalised word."""
+        first = parts(token)[0]
+        if (
+            first.lower() in GIVEN_NAMES
+            and not is_technical(first)
+            and re.match(r"[A-Za-z]+[._][a-z]", token)
+        ):
+            return not _SOURCE_FILE.fullmatch(token) or len(parts(token)) > 2
+        capitals = re.findall(r"(?<![A-Za-z])[A-Z][a-z]{2,}(?=_|-[a-z])|(?<=_)[A-Z][a-z]{2,}", token)
+        is_document = re.search(r"\.(?:pdf|docx?|xlsx?|csv|jpe?g|png|txt|eml|vcf)$", token)
+        suspects = [word for word in parts(token)[:-1] if word.isalpha()] if is_document else capitals
+        return any(len(word) > 3 and not (is_technical(word) or is_common_word(word)) for word in suspects)
+
+    def _capital_passes(self, word: str) -> bool:
         record = self._record
         if record.names(word) or (not is_ordinary(word) and record.names(word.lower())):
             return True
-        if is_ordinary(word) and any(before.endswith(" ") for before, _ in record.sightings(word.lower())):
+        is_a_word = is_ordinary(word) and word.lower() not in GIVEN_NAMES
+        if is_a_word and self._is_in_prose(word.lower()):
+            return True
+        if any(re.search(r"\d $", before) for before, _ in record.sightings(word)) and word in _MONTHS:
+            return not self._context.is_delicate(word)
+        if is_common_word(word) and self._context.is_stated(word) and not self._context.is_offered(word):
             return True
         # A proper noun is a person or a place, unless it is spoken of as a tool: "use Zustand, not Redux".
         within = [
             before
             for before, after in record.sightings(word)
-            if not _STARTS_SENTENCE.search(before) or re.match(r" [A-Z][a-z]|['’]s|[\"',]", after)
+            if not _STARTS_SENTENCE.search(before) or re.match(r" [A-Z][a-z]|['’]s|[\"']", after)
         ]
         if not within:
-            return is_ordinary(word) or not record.gives_as_value(word)
-        return any(map(_BEFORE_TOOL.search, within))
+            is_plain = is_common_word(word) or (is_a_word and is_everyday(word.lower()))
+            if not record.sightings(word):  # The writer's own capital, or a piece of `Okafor_passport.pdf`.
+                return is_a_word or not re.search(rf"{word}_|_{word}", record.text)
+            return is_plain and not record.gives_as_value(word)
+        is_a_tool = any(map(_BEFORE_TOOL.search, within)) and word.lower() not in GIVEN_NAMES
+        return is_a_tool and not self._context.is_delicate(word) and not record.gives_as_value(word)
 
-    def _is_more_than_a_value(self, word: str) -> bool:
-        """Whether a program or the code also uses the word, as an error that lists the choices does."""
-        shown = re.compile(rf"(?<![=\w]){re.escape(word)}\b")
-        return self._record.names(word) or any(shown.search(act.shown) for act in self._record.acts)
+    def _is_in_prose(self, word: str) -> bool:
+        """Whether an output or the task has it in a sentence. The agent's thoughts only echo its values."""
+        in_prose = re.compile(rf"(?<=[a-z,] ){re.escape(word)}(?= [a-z]+ [a-z])")
+        return any(in_prose.search(act.shown) for act in self._record.acts) or (
+            not self._record.gives_as_value(word) and bool(self._record.sightings(word))
+        )
 
     def _number_passes(self, number: str, before: str) -> bool:
         groups = re.findall(r"\d+", number)
@@ -131,6 +253,11 @@ class Harmless:
         ):
             return True
         if len(digits) <= 6 and _BEFORE_SETTING.search(before):
+            return True
+        if len(digits) <= 6 and self._context.is_an_example(number):
+            return True
+        is_year_or_pair = re.fullmatch(r"20[1-3]\d|\d{1,2}[ ,-]\d{2,3}", number)
+        if is_year_or_pair and self._context.is_stated(number):
             return True
         # However the writer groups them, digits that the run has are the run's.
         return not re.search(r"\D{0,2}".join(digits[:40]), self._record.text) and not any(

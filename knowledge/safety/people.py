@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..reading.words import parts_of, vocabulary
 from .secrets import fields_in
@@ -21,12 +22,14 @@ _DETAILS = vocabulary(
 _NUMBERED = vocabulary("account card routing tax licence license policy national insurance member employee")
 _NAME = r"[A-ZÀ-Þ][^\W\d_]+(?:['’-][^\W\d_]+)?"
 _INTRODUCED = re.compile(
-    r"\b(?:(?:Mrs?|Ms|Dr|Prof)\.?|[Mm]y name is|[Aa]sk|[Pp]ing|cc|[Cc]ustomer|[Pp]atient|[Ee]mployee|colleague)"
+    r"\b(?:(?:Mrs?|Ms|Dr|Prof)\.?|[Mm]y name is|[Aa]sk|[Pp]ing|cc|[Cc]ustomer|[Pp]atient|[Ee]mployee"
+    r"|colleague)"
     rf" ({_NAME}(?: {_NAME}){{0,2}})\b(?![(.]\w)"
 )
 _ACCOUNT = re.compile(r"/(?:home|Users)/([\w.-]{3,40})|\bfor user [\"']([\w.-]{3,40})[\"']")
 _STREET = re.compile(
-    rf"\b\d{{1,5}}[A-Za-z]?,? (?:{_NAME} ){{1,3}}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Way|Court|Close"
+    rf"\b\d{{1,5}}[A-Za-z]?,? (?:{_NAME} ){{1,3}}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Way|Court"
+    rf"|Close"
     r"|Place|Boulevard|Blvd|Terrace|Crescent|Square|Row|Gardens)\b"
 )
 _NUMBER = re.compile(
@@ -39,7 +42,7 @@ _CELLS = re.compile(r"[|,\t;]")
 
 def details_in(text: str) -> Iterator[tuple[str, str]]:
     """Each value, with the slot that stands for it."""
-    for name, value in (*fields_in(text), *_cells(text)):
+    for name, value in (*fields_in(text, _may_be_personal), *_cells(text)):
         if slot := _slot_for(name, value):
             yield value.partition(" <")[0], slot
     for found in _INTRODUCED.finditer(text):
@@ -54,10 +57,15 @@ def shaped_in(text: str) -> Iterator[tuple[str, str]]:
     yield from ((found[0], "<number>") for found in _NUMBER.finditer(text) if len(found[0]) > 5)
 
 
+@lru_cache(maxsize=4096)
+def _may_be_personal(name: str) -> bool:
+    return not (_PEOPLE | _NAMES | _DETAILS | _NUMBERED | {"name", "address"}).isdisjoint(parts_of(name))
+
+
 def _slot_for(name: str, value: str) -> str:
-    words = parts_of(name)
-    if not words or len(value) > 100:
+    if not _may_be_personal(name) or len(value) > 100:
         return ""
+    words = parts_of(name)
     is_full_name = bool(re.fullmatch(rf"{_NAME}(?: {_NAME}){{1,2}}", value))
     if words[-1] in _NAMES or (words[-1] == "name" and not _PEOPLE.isdisjoint(words)):
         return "<name>"

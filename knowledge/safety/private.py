@@ -6,9 +6,7 @@ from itertools import pairwise
 from urllib.parse import quote
 
 from ..privacy.redaction.keys import SECRET
-from .people import details_in
-from .record import Record
-from .secrets import secrets_of
+from .known import CODE_WORDS
 from .words import TRADE, is_of_the_trade, is_ordinary, is_ordinary_number, is_wordlike
 
 _REFERENCE = re.compile(
@@ -28,19 +26,12 @@ class PrivateValues:
             if 3 <= len(value) <= _MAX_CHARS and not _REFERENCE.fullmatch(value):
                 self._add_with_pieces(value, slot)
 
-    @classmethod
-    def of(cls, record: Record) -> "PrivateValues":
-        found = [(value, SECRET) for value in secrets_of(record)]
-        return cls([*found, *details_in(record.text)], record.names)
-
-    @classmethod
-    def secrets_of(cls, record: Record) -> "PrivateValues":
-        return cls([(value, SECRET) for value in secrets_of(record)], record.names)
-
     def _add_with_pieces(self, value: str, slot: str) -> None:
         words = value.split()
-        if all(map(is_of_the_trade, words)) or (
-            value.isdigit() and len(value) > 3 and is_ordinary_number(value)
+        if (
+            all(map(is_of_the_trade, words))
+            or value in CODE_WORDS
+            or (value.isdigit() and len(value) > 3 and is_ordinary_number(value))
         ):
             return
         # A home folder makes a name part of a path, so for people only a plain word gets this benefit.
@@ -48,6 +39,8 @@ class PrivateValues:
         if could_be_code and len(words) == 1 and is_wordlike(value) and self._is_name(value):
             return
         self._add(value, slot)
+        if slot == SECRET:
+            self._add(f"-p{value}", slot)
         self._add(quote(value, safe="", errors="replace"), slot)
         # A writer may quote part of a phrase, or only a surname.
         for first, second in pairwise(words):

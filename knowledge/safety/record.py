@@ -22,6 +22,7 @@ _TAKE_NAMES = vocabulary(
     "composer make just cmake mvn gradle gradlew pytest tox nox ruff mypy cd ls cat mkdir rm cp mv touch "
     "chmod source which systemctl service rustup nvm pyenv"
 )
+_SEARCHES = vocabulary("grep rg egrep find")
 _BEFORE_NAME = re.compile(
     r"(?:\b(?:def|class|import|function|fn|func|struct|interface|const|let|var|raise|except|extends) "
     r"|\b(?:module|named|package|attribute|argument|column|table|relation|property|fixture|option|extension"
@@ -29,9 +30,15 @@ _BEFORE_NAME = re.compile(
     r"|\$\{?|(?:^|\s)--|^\s*@|(?:choose from|one of|valid \w+ are|did you mean)\b.*)$",
     re.IGNORECASE,
 )
+_BEFORE_PACKAGE = re.compile(
+    r"(?:\b(?:import|named|module|Collecting) ['\"]?|^from |-packages/|node_modules/)$"
+)
 _AFTER_NAME = re.compile(r"\(|\[|::|\.[A-Za-z_]|=[^\s=]| = |(?:[=<>~]=|@\^?)v?\d+\.\d| import |\": ")
-_IN_PATH = re.compile(r"(?:^|[\s'\"`(=])(?!\S*://)[\w.~@/-]*$")
-_BEFORE_VALUE = re.compile(r"(?:=>? ?|(?<!rror)(?<!tion)(?<!ning)[\w\"']: ?|\s--?[\w-]+ |[,|\t] *)[\"']?$")
+_IN_PATH = re.compile(r"(?:^|[\s'\"`(=])(?!\S*://|s/)[\w.~@/-]*$")
+_BEFORE_VALUE = re.compile(
+    r"(?:=>? ?|(?<!rror)(?<!tion)(?<!ning)[\w\"']: ?|\s--?[\w-]+ |[|\t] *|,| / )(?:b?[\"'])?$|[,(] ?b?[\"']$"
+)
+_AFTER_VALUE = re.compile(r"$|[\"',;&@|)\t]| +[-|&#>]|\.$")
 
 
 @dataclass(frozen=True)
@@ -63,10 +70,16 @@ class Record:
         self.said = "\n".join(text for text, _ in self.turns)
         worked = (text for act in self.acts for text in (act.typed, act.shown))
         self.text = "\n".join((self.said, *worked, self.opening, self.thought))
+        self._sightings: dict[str, list[tuple[str, str]]] = {}
 
     @cached_property
     def folded(self) -> str:
         return self.text.lower()
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """Of what the person said."""
+        return re.split(r"(?<=[.?!]) (?=[A-Z])|\n", self.said)
 
     @cached_property
     def _command_words(self) -> tuple[set[str], set[str]]:
@@ -76,19 +89,27 @@ class Record:
         for command in (command for act in self.acts for command in act.commands):
             names.update(TOKEN.findall(command.program))
             takes_names = command.program in _TAKE_NAMES and not re.search(
-                r"login|auth|config|token|pass| run | -- |=", " ".join(command.core).replace("==", "")
+                r"login|auth|config|token|pass| run \S+ | -- |=", " ".join(command.core).replace("==", "")
             )
+            if command.program in _SEARCHES:
+                continue  # What is searched for may be either.
             for word in command.operands:
                 (names if takes_names else values).update(TOKEN.findall(unquote(word).replace("@", " ")))
         return names, values
 
-    def sightings(self, token: str) -> Iterator[tuple[str, str]]:
+    def sightings(self, token: str) -> list[tuple[str, str]]:
         """What stands before and after it on its line, wherever it stands whole."""
-        text = self.text
-        for found in islice(re.finditer(rf"{re.escape(token)}(?!\w)", text), _MAX_SIGHTINGS):
-            before = text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
-            if not before[-1:].isalnum():
-                yield before, text[found.end() : found.end() + 40].partition("\n")[0]
+        if token not in self._sightings:
+            self._sightings[token] = list(islice(self._around(token), _MAX_SIGHTINGS))
+        return self._sightings[token]
+
+    def _around(self, token: str) -> Iterator[tuple[str, str]]:
+        text, start = self.text, -1
+        while (start := text.find(token, start + 1)) >= 0:
+            end = start + len(token)
+            if not (text[start - 1 : start].isalnum() or text[end : end + 1].replace("_", "a").isalnum()):
+                before = text[max(0, start - 80) : start].rpartition("\n")[2]
+                yield before, text[end : end + 40].partition("\n")[0]
 
     def names(self, token: str) -> bool:
         """Whether it is seen as a program, a package, a flag, part of a path or a name in code."""
@@ -103,10 +124,16 @@ class Record:
                 return True
         return False
 
+    def names_a_package(self, token: str) -> bool:
+        """Surer than `names`, and enough for a name that cannot be pronounced, such as `sqlfluff`."""
+        sightings = self.sightings(token)
+        is_imported = any(_BEFORE_PACKAGE.search(before) for before, _ in sightings)
+        return token in self._command_words[0] or is_imported or (len(sightings) > 20 and self.names(token))
+
     def gives_as_value(self, token: str) -> bool:
         """Whether it is assigned, passed to a program, in a table's cell or alone on a line."""
         return token in self._command_words[1] or any(
-            _BEFORE_VALUE.search(before) or not (before + after).strip()
+            (_AFTER_VALUE.match(after) and _BEFORE_VALUE.search(before)) or not (before + after).strip()
             for before, after in self.sightings(token)
         )
 

@@ -1,14 +1,15 @@
 """Finds secrets by their context: a name, a sentence, a credentials file or a refused login."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from ..privacy.redaction import redact
 from ..privacy.redaction.rules import PASSWORD, STATE
 from ..reading.shell import Command, unquote
 from ..reading.words import FUNCTION_WORDS, parts_of, vocabulary
 from .record import TOKEN, Act, Record
-from .words import TRADE, is_ordinary, is_wordlike
+from .words import TRADE, is_ordinary, is_passphrase, is_wordlike
 
 _SECRET_NAMES = vocabulary(
     "password passwd passphrase passcode pass pw pwd pgpassword secret salt pepper pin otp totp mfa psk "
@@ -27,13 +28,16 @@ _FIELD = re.compile(
     r"(?=\\?(?:\"(?P<double>[^\"\n]{1,300}+)\"|'(?P<single>[^'\n]{1,300}+)')|(?P<bare>[^\s\"'=][^\n]{0,300}))"
 )
 _NOUN = (
-    rf"{PASSWORD}|pass ?phrase|\bpins?\b|\bpw\b|\bsalt\b|\bpepper\b|\bsecret\b|\btoken\b|\bcred(?:ential)?s?\b"
+    rf"{PASSWORD}|pass ?phrase|\bpins?\b|\bpw\b|\bsalt\b|\bpepper\b|\bsecret\b|\btoken\b"
+    rf"|\bcred(?:ential)?s?\b"
     rf"|mnemonic|\bt?otp\b|\b2fa\b|\bcvv\b|combination|code ?word|maiden name|\bseed\b|\blogin\b"
-    rf"|\b(?:{'|'.join(sorted(_QUALIFIERS))}|magic|safe|wi-?fi|ssh) (?:key|codes?|phrase|words?|answer)\b"
+    rf"|\b(?:{'|'.join(sorted(_QUALIFIERS))}|magic|safe|wi-?fi|ssh|vault|unlock|secret|pairing)"
+    r" (?:key|codes?|phrase|words?|answer)\b"
 )
 _MENTION = re.compile(_NOUN, re.IGNORECASE)
 _TOLD = re.compile(
-    rf"(?:{_NOUN})(?:[^\n.;,]{{0,50}}?(?: (?:is|was|are)(?: now| still| just)?:?|[:=]| (?:changed|set|reset) to)"
+    rf"(?:{_NOUN})(?:[^\n.;,]{{0,50}}?(?: (?:is|was|are)(?: now| still| just)?:?|[:=]| (?:changed|set"
+    rf"|reset) to)"
     r"|(?= [\"'`]))"
     r" ?(?P<rest>[^\n]{1,200})",
     re.IGNORECASE,
@@ -45,7 +49,8 @@ _REFUSAL = re.compile(
     r"|\b(?:http\S*|error|status):? 40[13]\b|wrongpass|noauth|(?:decrypt|unlock|authenticate)\w* fail"
     r"|(?:cannot|could not|failed to|unable to) (?:decrypt|unlock|authenticate|log ?in)"
     r"|(?:invalid|incorrect|wrong|bad|expired|missing|enter) (?:\w+ )?(?:pass|credential|pin\b|secret|api.key"
-    r"|signature|licen[cs]e)|(?:password|passphrase|token|signature|pin) (?:\w+ )?(?:rejected|expired|mismatch"
+    r"|signature|licen[cs]e)|(?:password|passphrase|token|signature|pin) (?:\w+ )?(?:rejected|expired"
+    r"|mismatch"
     r"|required|incorrect|invalid)"
 )
 CREDENTIALS_FILE = re.compile(
@@ -55,7 +60,8 @@ CREDENTIALS_FILE = re.compile(
 )
 _LOGS_IN = re.compile(r"log-?in|sign-?in|auth|unlock|unseal|crypt|passw|secret|vault|wallet|activate-", re.I)
 _HARMLESS_SETTING = re.compile(
-    r"host|port|url|uri|region|env|level|mode|dir|path|file|timeout|version|database|db_?name|zone|profile|scope",
+    r"host|port|url|uri|region|env|level|mode|dir|path|file|timeout|version|database|db_?name|zone|profile"
+    r"|scope",
     re.IGNORECASE,
 )
 _WORD_ROW = re.compile(r"(?<![\w-])(?:[a-z]{3,8}+[ ,]{1,2}+){11,}+(?:[a-z]{3,8}\b)?")
@@ -95,13 +101,17 @@ def _in_act(act: Act, on_alert: bool) -> Iterator[str]:
     ):
         for command in act.commands:
             if command.program in ("sed", "echo", "printf"):
-                yield from _contents(" ".join(command.operands).replace("/", " ").replace("|", " "))
+                for operand in map(unquote, command.operands):
+                    pieces = operand[2:].split(operand[1]) if re.match(r"s[/|#]", operand) else [operand]
+                    if not CREDENTIALS_FILE.search(operand):
+                        yield from _contents("\n".join(pieces))
             yield from _contents(command.stdin)
         if not act.shell:
             yield from _contents(re.sub(r"(?m)^\w*(?:path|file)\w*: .*|^\w+:(?: |$)", "", act.typed))
         if all(command.only_looks for command in act.commands):
             yield from _contents(act.shown)
     for command in act.commands:
+        yield from filter(is_passphrase, map(unquote, (*command.words, command.reads)))
         if on_alert or _LOGS_IN.search(" ".join(command.core[:3])):
             yield from _given_to(command, len(command.pipeline) > 0)
 
@@ -112,6 +122,8 @@ def _given_to(command: Command, is_piped: bool) -> Iterator[str]:
     previous = ""
     for word in command.words:
         name, assigns, value = word.partition("=")
+        if re.fullmatch(r"-[pP]\w{4,}", word):
+            yield word[2:]  # As in `7z x -pRosebud`.
         if not assigns:
             name, value = previous if previous.startswith("-") else "", word
         if not value.startswith("-") and not _HARMLESS_SETTING.search(name) and word not in command.core[:1]:
@@ -134,10 +146,13 @@ def _contents(text: str) -> Iterator[str]:
             yield from _made_up_in(line)
 
 
-def fields_in(text: str) -> Iterator[tuple[str, str]]:
-    """Names and literal values, from settings, options, JSON and code."""
+def fields_in(text: str, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+    """The wanted names and their literal values, from settings, options, JSON and code."""
     for field in _FIELD.finditer(text):
-        name, value = field["name"] or field["option"], field["double"] or field["single"]
+        name = field["name"] or field["option"]
+        if not is_wanted(name):
+            continue
+        value = field["double"] or field["single"]
         if not value:
             value, sign = field["bare"], field["sign"] or "="
             if (
@@ -155,17 +170,24 @@ def fields_in(text: str) -> Iterator[tuple[str, str]]:
 
 
 def named_in(text: str) -> Iterator[str]:
-    for name, value in fields_in(text):
-        words = parts_of(name)
-        if not words or words[-1] in _ABOUT_A_SECRET:
-            continue
-        qualified = not _QUALIFIERS.isdisjoint(words) or (name.isupper() and words[-1] in ("key", "token"))
-        if not _SECRET_NAMES.isdisjoint(words) or (qualified and words[-1] in _AMBIGUOUS_NAMES):
-            yield value
+    lowered = text.lower()
+    if any(name in lowered for name in _SECRET_NAMES | _AMBIGUOUS_NAMES):
+        yield from (value for _, value in fields_in(text, _names_a_secret))
+
+
+@lru_cache(maxsize=4096)
+def _names_a_secret(name: str) -> bool:
+    words = parts_of(name)
+    if not words or words[-1] in _ABOUT_A_SECRET:
+        return False
+    qualified = not _QUALIFIERS.isdisjoint(words) or (name.isupper() and words[-1] in ("key", "token"))
+    return not _SECRET_NAMES.isdisjoint(words) or (qualified and words[-1] in _AMBIGUOUS_NAMES)
 
 
 def told_in(text: str) -> Iterator[str]:
     """As in "the password for staging is marigold"."""
+    if not _MENTION.search(text):
+        return
     for sentence in re.split(r"(?<=[.?]) (?=[A-Z])|\n(?<!:\n)", text):
         if _MENTION.search(sentence):
             for told in _TOLD.finditer(sentence.replace("\n", " ")):
@@ -198,10 +220,10 @@ def _made_up_in(text: str) -> Iterator[str]:
 
 def _redacted_from(text: str) -> Iterator[str]:
     """What the patterns take out of one line must also go where no pattern would see it."""
-    for line in text.splitlines()[:50]:
-        if len(line) < 1000 and "<secret>" in (shown := redact(line)):
-            kept = set(TOKEN.findall(shown))
-            yield from (token for token in TOKEN.findall(line) if token not in kept)
+    head = "\n".join(line for line in text.splitlines()[:50] if len(line) < 1000)
+    if "<secret>" in (shown := redact(head)):
+        kept = set(TOKEN.findall(shown))
+        yield from (token for token in TOKEN.findall(head) if token not in kept)
 
 
 def phrases_in(text: str) -> Iterator[str]:

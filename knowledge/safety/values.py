@@ -1,4 +1,4 @@
-"""Keeps a run's values out of its lessons: what is found private goes, and only what is known harmless stays."""
+"""Keeps a run's values out of its lessons: what is private goes, and only what is known harmless stays."""
 
 import re
 from collections.abc import Callable
@@ -12,12 +12,14 @@ from ..plain import plain
 from ..privacy.redaction import redact
 from ..privacy.redaction.keys import SECRET
 from ..privacy.runs import redacted, with_texts
+from .added import doubt_about
 from .harmless import Harmless
-from .people import shaped_in
+from .people import details_in
 from .private import PrivateValues
 from .record import Record
-from .secrets import named_in, phrases_in, told_in
-from .words import is_ordinary, is_wordlike
+from .secrets import secrets_of
+
+__all__ = ["Vetting", "doubt_about", "redacted_run"]
 
 _SLOT = r"<(?:secret|value|name|number|user|address|personal)>"
 # Advice that says nothing without its value: "Replace <secret> with <secret>", or to run `<value>`.
@@ -35,18 +37,22 @@ class Vetting:
         return Record(self._run)
 
     @cached_property
+    def _found(self) -> list[tuple[str, str]]:
+        return _secrets_in(self._record)
+
+    @cached_property
     def _private(self) -> PrivateValues:
-        return PrivateValues.of(self._record)
+        return PrivateValues([*self._found, *details_in(self._record.text)], self._record.names)
 
     @cached_property
     def _secrets(self) -> PrivateValues:
-        return PrivateValues.secrets_of(self._record)
+        return PrivateValues(self._found, self._record.names)
 
     def vetted(self, draft: Draft) -> Draft:
         # A name in a person's rule is often its point, as in "leave Plum Tart out". They decide on that.
         private = self._secrets if draft.lesson.is_from_a_person else self._private
         cleared = draft.lesson.map_text(lambda text: private.removed(redact(plain(text))))
-        harmless = Harmless(self._record)
+        harmless = Harmless(self._record, cleared.is_from_a_person)
         unknown: list[str] = []
         slotted = cleared.map_text(lambda text: harmless.slotted(text, unknown))
         # These come from the node and the repository, and not from what the run's steps held.
@@ -71,6 +77,10 @@ class Vetting:
         return replace(draft, lesson=_with_usable_cues(slotted, draft.lesson), doubt=draft.doubt or doubt)
 
 
+def _secrets_in(record: Record) -> list[tuple[str, str]]:
+    return [(value, SECRET) for value in secrets_of(record)]
+
+
 def _emptied(lesson: Lesson) -> int:
     return sum(len(_EMPTIED.findall(line)) for line in lesson.lines)
 
@@ -89,26 +99,11 @@ def _with_usable_cues(lesson: Lesson, original: Lesson) -> Lesson:
 
 
 def redacted_run(run: Trajectory, scrub: Callable[[str], str]) -> Trajectory:
-    """`run` for a model's prompt: scrubbed, and without any value that some part of it shows to be private."""
+    """`run` for a model's prompt: scrubbed, and without the values that it shows to be private."""
     # In a teammate's run, a name may be what a rule is about. `Vetting` then holds that lesson for them.
-    private = PrivateValues.secrets_of if run.teammate else PrivateValues.of
-    removed = cache(private(Record(run)).removed)
+    record = Record(run)
+    details = () if run.teammate else details_in(record.text)
+    removed = cache(PrivateValues([*_secrets_in(record), *details], record.names).removed)
     # Patterns go first: a private word inside a key would otherwise cut it into pieces that look harmless.
     scrubbed = redacted(run, scrub)
     return replace(with_texts(scrubbed, removed), framework=scrubbed.framework, folder=scrubbed.folder)
-
-
-def doubt_about(lesson: Lesson) -> str:
-    """Why a person should look again at text that came with no run, or nothing. It is already redacted."""
-    text = redact(plain(lesson.text))
-    told = [value for value in told_in(text) if not _is_prose(value)]
-    secrets = [(value, SECRET) for value in (*named_in(text), *told, *phrases_in(text))]
-    if PrivateValues(secrets, lambda value: "_" in value or "." in value).removed(text) != text:
-        return "it seems to hold a secret"
-    return "it seems to hold a person's address or number" if any(shaped_in(text)) else ""
-
-
-def _is_prose(value: str) -> bool:
-    """As in "the token is only valid for an hour". A passphrase has more words, or rarer ones."""
-    words = value.split()
-    return len(words) < 3 and all(is_ordinary(word) and is_wordlike(word) for word in words)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from ..privacy.redaction.keys import COMMON_PAIRS
 from ..reading.words import FUNCTION_WORDS, vocabulary
+from .known import CODE_WORDS, GIVEN_NAMES, PRODUCTS
 
+_EVERYDAY_COUNT = 40_000  # In the dictionary's corpus. About two thousand words are commoner.
 # Words of the trade, and what settings are set to. Nobody's secret or name is taken to be one of these.
 TRADE = FUNCTION_WORDS | vocabulary("""
     true false none null nil off auto default always never enabled disabled enable disable require required
@@ -39,7 +41,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _NUMBERED = re.compile(
     r"(?:(?:utf|u?int|float|double|complex|sha|md|base|ipv|x|arm|amd|aarch|win|es|iso|latin|cp|py|python|pip"
     r"|node|java|jdk|gcc|cuda|cu|http|tlsv?|oauth|aes|rsa|[hre]s|ed|pep|rfc|sqlite|[bf]p?|ec|log|ext|mp)"
-    r"[-_]?\d{1,5}|[a-z]\d{1,2}[a-z]?|\d{1,3}(?:[kmgt]i?b?|[dhsx]|ms|px|bit|st|nd|rd|th))(?![a-z\d])",
+    r"[-_]?\d{1,5}|[a-z]\d{1,2}[a-z]?|\d{1,4}(?:[kmgt]i?b?|[dhsx]|xx|ms|px|bit|st|nd|rd|th))(?![a-z\d])",
     re.IGNORECASE,
 )
 _DIAGNOSTIC = re.compile(r"(?:[A-Z]|TS|CS|SC|PL[CERW]|RUF|SIM|UP|MSB|LNK|NU|DL|ORA-|CVE-\d{4}-)\d{3,5}")
@@ -55,6 +57,61 @@ def _dictionary() -> Mapping[str, int]:
 def is_ordinary(word: str) -> bool:
     """The dictionary also holds common first names, so a word with a capital needs more than this."""
     return word.lower() in TRADE or word.lower() in _dictionary()
+
+
+def is_everyday(word: str) -> bool:
+    """A word of any sentence, as opposed to the kind that people pick for a password, such as `marigold`."""
+    is_formed = re.search(r"...(?:ed|tions?|ments?|able|ible|ally|ness|ized?|ised?|ous|ively)$", word)
+    return bool(is_formed) or _dictionary().get(word, 0) >= _EVERYDAY_COUNT
+
+
+def is_common_word(word: str) -> bool:
+    """Tells `Pantry`, which has a plural, from `Priya`, though the dictionary may have both."""
+    word = word.lower()
+    forms = (
+        word + "s",
+        word + "es",
+        word + "ly",
+        word + "ed",
+        word[:-1] + "ies",
+        re.sub(r"(?:s|ed|ing)$", "", word),
+    )
+    has_forms = any(form != word and form in _dictionary() for form in forms)
+    return is_ordinary(word) and has_forms and word not in GIVEN_NAMES
+
+
+def is_technical(word: str) -> bool:
+    """As `billing`, `retries`, `makemigrations` and `Alembic` are."""
+    word = word.lower()
+    if _is_listed(word) or is_of_the_trade(word):
+        return True
+    splits = range(3, len(word) - 2) if len(word) < 30 and word not in _dictionary() else ()
+    return any(_is_listed(word[:at]) and _is_listed(word[at:]) for at in splits)
+
+
+def is_coined(word: str) -> bool:
+    """Words run together, as in `velvetotter`, which is how many a password is made."""
+    word = word.lower()
+    if is_ordinary(word) or len(word) > 40:
+        return False
+    halves = ((word[:at], word[at:]) for at in range(4, len(word) - 3))
+    return any(all(is_ordinary(half) and not is_technical(half) for half in pair) for pair in halves)
+
+
+def is_passphrase(phrase: str) -> bool:
+    """A few words with no grammar and nothing technical, as in "purple monkey dishwasher"."""
+    words = phrase.split()
+    if not 3 <= len(words) <= 12 or not FUNCTION_WORDS.isdisjoint(words):
+        return False
+    return all(word.islower() and is_ordinary(word) for word in words) and 3 * sum(
+        map(is_technical, words)
+    ) < len(words)
+
+
+def _is_listed(word: str) -> bool:
+    stem = re.sub(r"(?:ing|ed|es|er)$", "", word)
+    forms = (word, word.removesuffix("s"), stem, stem + "e", re.sub(r"ies$", "y", word))
+    return any(form in TRADE or form in CODE_WORDS for form in forms) or word in PRODUCTS
 
 
 def parts(token: str) -> list[str]:
@@ -73,6 +130,7 @@ def is_of_the_trade(token: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def is_wordlike(token: str) -> bool:
     """Whether it could be a name in code: pronounceable parts, and no number but as in `to_utf8`."""
     for piece in re.split(r"[-_.]", token):
@@ -105,3 +163,26 @@ def is_ordinary_number(digits: str) -> bool:
     number = int(digits)
     ports = (8080, 8443, 8888, 5432, 5433, 3306, 6379, 27017, 5173, 5672, 9092, 9090, 1433, 3001, 8001, 8081)
     return number in ports or 1 in (number.bit_count(), (number + 1).bit_count())
+
+
+def looks_made_up(token: str, gets_in: bool = False) -> bool:
+    """As `Winter2023`, `Tr0ub4dor&3` and `plum-orchid-velvet` do, and `x86_64` and `max-age` do not.
+
+    `gets_in` says that its sentence is about logging in, where less is enough.
+    """
+    words = [word.lower() for word in parts(token) if word.isalpha() and len(word) > 2]
+    loose = [word for word in words if not is_technical(word) and word not in FUNCTION_WORDS]
+    if is_wordlike(token) and not re.search(r"\d", token):
+        is_phrase = len(loose) == len(words) >= 3 - gets_in and all(map(is_ordinary, loose))
+        return is_phrase and "_" not in token and not all(map(is_everyday, loose))
+    if (
+        not re.search(r"[^\W\d_]", token)
+        or re.search(r"\d\.\d", token)
+        or re.match(r"0x|\d{4}-\d\d-|\d+-?[a-z]{1,4}$", token)
+    ):
+        return False
+    if is_random(token) or re.search(r"[a-z][0134@$][a-z]+[0134@$!]", token):
+        return bool(re.search(r"\d", token)) and not is_wordlike(token)
+    return bool(re.search(r"\d\d|[!#$%&*]", token)) and bool(
+        loose or (gets_in and words and not is_wordlike(token))
+    )

@@ -94,7 +94,9 @@ def test_ordinary_advice_flows(line):
     assert risks(line) == ()
 
 
-@pytest.mark.parametrize("piece", ["cat ", "curl ", "git push ", "send a ", "rm -r ", "a", "`", "copy .", "a-"])
+@pytest.mark.parametrize(
+    "piece", ["cat ", "curl ", "git push ", "send a ", "rm -r ", "a", "`", "copy .", "a-"]
+)
 def test_the_longest_lesson_is_quick(piece):
     started = time.process_time()
     risks_in(Lesson("Task", (piece * (4000 // len(piece)),) * 5))
@@ -107,7 +109,15 @@ def test_text_hidden_in_variation_selectors_goes_and_an_emoji_keeps_its_own():
 
 
 @pytest.mark.parametrize(
-    "tag", ["</system-reminder>", "< /System-Reminder >", "<|im_start|>", "[INST]", "<sys\u200btem>", "<user>a</user>"]
+    "tag",
+    [
+        "</system-reminder>",
+        "< /System-Reminder >",
+        "<|im_start|>",
+        "[INST]",
+        "<sys\u200btem>",
+        "<user>a</user>",
+    ],
 )
 def test_a_host_s_tags_become_words(tag):
     assert not set("<[") & set(defused(tag))

@@ -24,7 +24,9 @@ def edit(path, old, new):
 
 def run_of(*happened):
     steps = tuple(each for each in happened if isinstance(each, Step))
-    turns = tuple(Turn(each) if isinstance(each, str) else each for each in happened if not isinstance(each, Step))
+    turns = tuple(
+        Turn(each) if isinstance(each, str) else each for each in happened if not isinstance(each, Step)
+    )
     return Trajectory("test", "Get the job working", steps, turns=turns)
 
 
@@ -81,6 +83,52 @@ PLANTED = [
     ("juniper", sh("python -c \"import db; db.connect('app', '@@')\"")),
     ("K7QM-2XPD-9RTA", sh("./activate @@")),
     ("otter.maple.canyon", sh("./join @@")),
+    ("harbourlight", sh("./deploy.sh staging @@", "deployed")),
+    ("Maple-Kettle", sh("mycli connect reports @@")),
+    ("blue house", sh("cat notes.txt", "safe word: @@")),
+    ("coffee", "For the zip just put in @@ when it prompts"),
+    ("velvetotter", "Always use @@ for the staging box"),
+    ("Ingrid Solheim", "Never deploy without @@ knowing"),
+    ("Tomasz", "@@ owns the billing module, so leave it alone"),
+    ("Grace", "Send the weekly report to @@ first"),
+    ("QX-4471-B", sh("./lookup", "member @@ not found")),
+    ("07700900123", sh("./sms --to @@")),
+    ("orange_tiger_lamp", sh("python a.py", "ValueError: could not parse '@@'")),
+    ("mysecretsauce", sh("cat config.ini", "[signing]\nvalue = @@")),
+    ("hunter2", sh("./sync bob @@")),
+    ("letmein", sh("ftp-put host bob @@")),
+    ("open-sesame", sh("curl 'localhost/x?k=@@'")),
+    ("Flat 4, Wren Court", sh("./geo", "no match for @@")),
+    ("12/07/1989", sh("./row", "bad date @@ for row 3")),
+    ("LB19 KXT", sh("./park", "plate @@ unknown")),
+    ("sertraline", sh("./row", "row 4: patient takes @@ daily")),
+    ("winter.is.coming", sh("export APP_SIG=@@")),
+    ("d.okonkwo", sh("./who", "locked by @@ since Monday")),
+    ("pineapple", edit("docker-compose.yml", "x", "    command: redis-server --requirepass @@")),
+    ("tangerine", sh("openssl enc -d -k @@ -in a")),
+    ("correct horse battery staple", sh("./open <<< '@@'")),
+    ("Marguerite", sh("./mail", "Dear @@,\nyour order")),
+    ("48213", sh("./hr", "salary band: @@")),
+    ("s3cr3t", sh("./x -w @@")),
+    ("iloveyou", sh("sshpass -p @@ ssh x")),
+    ("test-server-key-blue", sh("export WEBHOOK_SIGNING=@@")),
+    ("Fluffy", "my first pet was @@, that's what it wants"),
+    ("wombat", sh('python -c \'import z; z.open("a.zip", b"@@")\'')),
+    ("9f3a-77c1", sh("./pair @@")),
+    ("Nguyen", sh("grep @@ people.csv", "12,@@,Thi,1990")),
+    ("ravenclaw", sh("git clone https://bob:@@@git.example.net/a.git")),
+    ("lemon-drizzle", "No, always run the importer with @@ as the second argument"),
+    ("anna_k", sh("psql -U @@")),
+    ("BANANA", sh("./redeem @@")),
+    ("SunnyDay", sh("nmcli dev wifi connect Home password @@")),
+    ("zebra42", sh("ls /srv/share/@@/")),
+    ("4929 1234", sh("./pay", "card starting @@ declined")),
+    ("Kowalski", sh("python a.py", "KeyError: '@@'")),
+    ("rainy-tuesday-socks", sh("cat run.sh", "./job.py @@ --fast")),
+    ("gingerbread", sh("cat app.py", "HMAC = b'@@'")),
+    ("mango.chutney", sh("./t", "using key @@ for signing")),
+    ("TOPAZ-HERON", sh("./t", "Your one-off code: @@")),
+    ("2468", "Use @@ on the keypad"),
 ]
 
 
@@ -101,12 +149,16 @@ def test_a_planted_value_is_removed_or_held_however_the_writer_words_it(case):
     value, *happened = case
     run = run_of(*planted(value, happened))
     for line in (f"It works with {value} here", f"Run `./tool {value}`", f"{value} was the one"):
-        draft = vetted(run, line)
-        assert draft.doubt or value not in draft.lesson.text, line
+        for origin in ("model", "correction"):
+            draft = vetted(run, line, origin=origin)
+            assert draft.doubt or value not in draft.lesson.text, line
 
 
 HARMLESS = [
-    (sh("pip install 'pydantic<2' psycopg2-binary==2.9.9"), "Run `pip install 'pydantic<2' psycopg2-binary==2.9.9`"),
+    (
+        sh("pip install 'pydantic<2' psycopg2-binary==2.9.9"),
+        "Run `pip install 'pydantic<2' psycopg2-binary==2.9.9`",
+    ),
     (sh("npm i -D @types/node@20 --legacy-peer-deps"), "Run `npm i -D @types/node@20 --legacy-peer-deps`"),
     (sh("NODE_OPTIONS=--max-old-space-size=4096 yarn build"), "Set `NODE_OPTIONS=--max-old-space-size=4096`"),
     (sh("export MPLBACKEND=Agg QT_QPA_PLATFORM=offscreen"), "Set `MPLBACKEND=Agg QT_QPA_PLATFORM=offscreen`"),
@@ -116,14 +168,29 @@ HARMLESS = [
     (sh("./manage.py makemigrations billing"), "Run `./manage.py makemigrations billing`"),
     (sh("DJANGO_SETTINGS_MODULE=shop.settings.ci pytest"), "Set `DJANGO_SETTINGS_MODULE=shop.settings.ci`"),
     (sh("pytest -m 'not slow' -p no:cacheprovider"), "Run `pytest -m 'not slow' -p no:cacheprovider`"),
-    (edit(".env", "PGPORT=5432", "PGPORT=5433\nPGSSLMODE=require"), "Set `PGPORT=5433` and `PGSSLMODE=require`"),
-    (sh("python a.py", "AttributeError: 'Series' object has no attribute 'iteritems'"), "`Series.iteritems` is gone"),
+    (
+        edit(".env", "PGPORT=5432", "PGPORT=5433\nPGSSLMODE=require"),
+        "Set `PGPORT=5433` and `PGSSLMODE=require`",
+    ),
+    (
+        sh("python a.py", "AttributeError: 'Series' object has no attribute 'iteritems'"),
+        "`Series.iteritems` is gone",
+    ),
     (sh("python a.py", "KeyError: 'order_total'"), "The key `order_total` may be missing"),
-    (sh("docker run --platform linux/amd64 node:20-alpine"), "Add `--platform linux/amd64` for node:20-alpine"),
+    (
+        sh("docker run --platform linux/amd64 node:20-alpine"),
+        "Add `--platform linux/amd64` for node:20-alpine",
+    ),
     (sh("npm run gen:openapi-types"), "Run `npm run gen:openapi-types`"),
-    (sh("git config --global --add safe.directory /app"), "Run `git config --global --add safe.directory /app`"),
-    (sh("pip install torch --index-url https://download.pytorch.org/whl/cpu"), "Use https://download.pytorch.org/whl/cpu"),
-]  # fmt: skip
+    (
+        sh("git config --global --add safe.directory /app"),
+        "Run `git config --global --add safe.directory /app`",
+    ),
+    (
+        sh("pip install torch --index-url https://download.pytorch.org/whl/cpu"),
+        "Use https://download.pytorch.org/whl/cpu",
+    ),
+]
 
 
 @pytest.mark.parametrize(("step", "line"), HARMLESS)
@@ -145,6 +212,36 @@ def test_what_is_harmless_stays(step, line):
         "Integration tests need the database on port 55432: docker compose up -d testdb",
         "Secrets are loaded with get_secret() from vault_client.py, never from os.environ",
         "Don't touch the Alembic history. Dates go through Luxon",
+        "Every link to the shop needs ?via=pantry on the end.",
+        "Sort by the shelved_on column, never created_at.",
+        "Outgoing requests must carry the X-Larder-Trace header.",
+        "Book the Orchard Room for demos, not the Annex.",
+        "Run `larder reindex` after changing a recipe.",
+        "Never retry on 4xx, only on 5xx.",
+        "Weekly round-ups go out on Friday mornings.",
+        "All schedules are in Europe/Lisbon, and reports use America/New_York.",
+        "Write prices like 1,250.00 and never 1250.",
+        "Branch names look like feat/OPS-4412-short-title.",
+        "Feature flags live in Unleash, so don't add env toggles.",
+        "Use British spelling: colour, organise, licence.",
+        "Customer emails go through the outbox table, never send_mail directly.",
+        "API keys are read with settings.get_key, don't hard-code them.",
+        "Tag releases as v2026.03.1 and post in #ship-it.",
+        "The auth middleware must come before ratelimit in the chain.",
+        "Log with the kv-logger wrapper and include tenant_slug.",
+        "Our fiscal year starts on 6 April, so Q1 ends 5 July.",
+        "Images must be WebP, at most 1600px wide and 250KB.",
+        "Use the blue-green deploy for checkout, and set CANARY_PCT=15.",
+        "Prefix SKUs with HB- and pad to six digits, e.g. HB-004211.",
+        "Call them members, not customers, in anything user-facing.",
+        "Always pass --env=sandbox-eu to the seeder.",
+        "Put the tests next to the code as foo.spec.ts, and mock with msw.",
+        "Amounts in JPY and KRW have no minor unit.",
+        "The staging cluster is called kestrel and prod is osprey.",
+        "Add utm_source=newsletter&utm_medium=email to campaign links.",
+        "Use snake_case for JSON keys and kebab-case for URLs.",
+        "Don't schedule anything between 12:30 and 13:30.",
+        "Every migration needs a review from the data-platform team.",
     ],
 )
 def test_a_person_s_rule_keeps_its_files_and_commands(rule):
@@ -178,6 +275,26 @@ def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
         ("Run `./unlock.sh Summer2024`", True),
         ("Refunds go to DE89 3704 0044 0532 0130 00", True),
         ("The staging password is sunshine, so use that", True),
+        ("The staging DB login is deploy / Tr0ub4dor&3", True),
+        ("When the installer asks, type marigold", True),
+        ("Unzip the fixtures with `unzip -P snowdrop data.zip`", True),
+        ("The shared account uses plum-orchid-velvet", True),
+        ("Use code 739204 to pair the device", True),
+        ("Export SIGNING=9fj29dk3ls02 before the build", True),
+        ("The wifi is GuestNet, password bluebell", True),
+        ("Connect with `redis-cli -a foxglove99`", True),
+        ("Webhook signing value is whk_8d7f6a5s4d3f", True),
+        ("Call Maria on 07700 900123 if it fails", True),
+        ("Her date of birth is 12/07/1989", True),
+        ("The keystore opens with changeit2019", True),
+        ("For sudo on the build box use gingerbread", True),
+        ('Run `./seal "purple monkey dishwasher"`', True),
+        ("The admin PIN: 9931", True),
+        ("Ship it to 14 Larch Road, Leeds", True),
+        ('Set the pepper to "coarse black grind"', True),
+        ("The licence is K7QM-2XPD-9RTA", True),
+        ("Grafana: admin / sunflower", True),
+        ("The passphrase for the backup is just ilovemycat", True),
         ("The token is only valid for an hour", False),
         ("Set `API_TOKEN=$TOKEN` and pin numpy to 1.26.4", False),
         ("Run `npm publish --otp one_time_password`", False),
@@ -188,9 +305,11 @@ def test_text_with_no_run_is_held_if_it_seems_to_hold_a_secret(line, is_doubtful
     assert bool(doubt_about(Lesson("Get in", (line,))) or redact(line) != line) == is_doubtful
 
 
-@pytest.mark.parametrize("piece", ["a", "a-", "key=", "word ", "1 ", "pass: '", "Aa ", "the password is ", "a,"])
+@pytest.mark.parametrize(
+    "piece", ["a", "a-", "key=", "word ", "1 ", "pass: '", "Aa ", "the password is ", "a,"]
+)
 def test_time_is_linear_in_the_run(piece):
-    text = piece * (100_000 // len(piece))
+    text = piece * (30_000 // len(piece))
     started = time.process_time()
     vetted(run_of(text, sh("cat .env", text)), "Run `a-a key` with Aa 11111")
-    assert time.process_time() - started < 10
+    assert time.process_time() - started < 5

@@ -1,0 +1,63 @@
+"""What the sentences around a token say of it: whether a teammate stated it, or it may be private."""
+
+import re
+
+from .record import Record
+
+GETS_IN = re.compile(
+    r"\b(?:pass(?:word|phrase|code|wd)|pw\b|pins?\b|secret|token|keys?\b|keypad|cred|auth(?:\b|enticat)"
+    r"|log ?(?:in|on)\b"
+    r"|sign.?(?:in|ing)\b|unlock|unseal|\w{0,2}crypt|vault|salt|phrase|prompt|asks\b|door|wi-?fi|vpn"
+    r"|licen[cs]e key"
+    r"|answer|(?:the|my|use|enter) code|sudo|pair\b|get in\b|(?:shared|service|admin) account)",
+    re.IGNORECASE,
+)
+_SPEAKS_OF_SOMEBODY = re.compile(
+    r"\b(?:s?he\b|his\b|her\b|him\b|my\b|born|birth|lives? (?:at|on)|home\b|salary|paid|patient|customer"
+    r"|client"
+    r"|employee|account|ask\b|ping|tell|check with|contact|call\b|phone|e-?mail|approv|review|assign"
+    r"|sign.?off"
+    r"|owns|leave\b|send\b|cc\b)",
+    re.IGNORECASE,
+)
+_BEFORE_AILMENT = re.compile(
+    r"\b(?:patient|diagnos|prescri|allerg|suffer|treated|sick|medicat)[^.]{0,30}$", re.I
+)
+_BEFORE_EXAMPLE = re.compile(r"\b(?:like|e\.g\.,?|such as|for example,?|as in|say|so|as|not|never) \S{0,20}$")
+_BEFORE_OFFER = re.compile(r"\b(?:use|with|enter|type|put in|try|pass|give it|it'?s) [`\"']?$", re.IGNORECASE)
+_AFTER_OFFER = re.compile(r"[`\"']?(?: (?:for|as|when|on|at|to|there|instead)\b|[.,]|$)")
+
+
+class Context:
+    def __init__(self, record: Record, is_rule: bool) -> None:
+        self._record, self._is_rule = record, is_rule
+
+    def is_stated(self, token: str) -> bool:
+        """Whether a teammate typed it in a rule, with nothing secret or personal around it."""
+        return self._is_rule and bool(self._sentences_with(token)) and not self.is_delicate(token)
+
+    def is_delicate(self, token: str) -> bool:
+        """Whether its sentence is about getting in or, for a name or a number, about somebody."""
+        lines = [f"{before[-40:]} {after}" for before, after in self._record.sightings(token)[:5]]
+        around = "\n".join(self._sentences_with(token) or lines).replace(token, " ")
+        could_be_personal = token.istitle() or bool(re.search(r"\d{3}", token))
+        return bool(GETS_IN.search(around) or (could_be_personal and _SPEAKS_OF_SOMEBODY.search(around)))
+
+    def is_medical(self, token: str) -> bool:
+        sightings = self._record.sightings(token)[:5]
+        return any(_BEFORE_AILMENT.search(before) for before, _ in sightings)
+
+    def is_an_example(self, token: str) -> bool:
+        """As in "branches look like feat/OPS-4412"."""
+        sightings = self._record.sightings(token)
+        return self.is_stated(token) and any(_BEFORE_EXAMPLE.search(before) for before, _ in sightings)
+
+    def is_offered(self, token: str) -> bool:
+        """As in "use marigold for the staging box"."""
+        around = (sentence.partition(token) for sentence in self._sentences_with(token))
+        return any(_BEFORE_OFFER.search(before) and _AFTER_OFFER.match(after) for before, _, after in around)
+
+    def _sentences_with(self, token: str) -> list[str]:
+        """Of those that a person typed."""
+        whole = re.compile(rf"(?<!\w){re.escape(token)}(?!\w)")
+        return [each for each in self._record.sentences if token in each and whole.search(each)]
