@@ -9,7 +9,7 @@ from ..privacy.redaction import redact
 from ..reading.actions import actions_of
 from ..reading.errors import failure_of_program
 from .keyless.fixes import fix_drafts
-from .keyless.rules import stated_rules
+from .keyless.rules.stated import stated_rules
 from .keyless.workflows import workflow_lesson
 from .slots import Slots, without_places
 from .tasks import is_idle

@@ -6,6 +6,8 @@ from collections import Counter
 import regex
 
 # Scripts written without spaces give one word a character. Elsewhere a path or a version is one word.
+# Peers exchange hashes of these words, so this list is part of the wire format, and cannot follow
+# `language.UNSPACED`.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTERS = rf"[\w--[{_UNSPACED}]]++"
 _TOKEN = regex.compile(rf"{_LETTERS}(?:[-/.'’]{_LETTERS})*+|(?=\S)\X", regex.V1)

@@ -7,6 +7,8 @@ are told by their opening words, and one that is missed still has the end of the
 
 import re
 
+from ..language import UNSPACED
+
 # Yes, go on, it still fails.
 _GOES_ON = (
     r"yes|yep|yeah|sure|continue|proceed|go (?:ahead|on|for it)|carry on|keep going|retry|try again"
@@ -28,7 +30,7 @@ _OPENING = re.compile(
     r"|继续|繼續|是的|不对|不對|不是|不要|不行|别|別用|はい|続けて|いいえ|いや|違|ちがう|だめ|ダメ|아니|계속|नहीं",
     re.IGNORECASE,
 )
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # Thai, kana and Han.
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _CHARACTERS_IN_A_WORD = 3
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 _MAX_WORDS = 2  # "fix it", "vas-y" and "好的" name no task.

@@ -8,23 +8,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..reading.programs import UNMISTAKABLE, WELL_KNOWN
 from ..reading.words import vocabulary
 
-# Tools that people name without backticks, and whose names are no English words.
-_UNMISTAKABLE = vocabulary("npm pnpm npx pip pip3 pipx pipenv conda uv yarn bunx pytest kubectl mvn gradle")
-_PROGRAMS = _UNMISTAKABLE | vocabulary(
-    "apt apt-get aws az bash bazel biome black brew bun bundle cargo cmake composer curl dart deno docker "
-    "docker-compose dotnet eslint flutter gcloud gh git go gofmt grep hatch helm java jest just make mise "
-    "mix mypy ninja node nox nx pdm php podman poetry pre-commit prettier psql python python3 rails rake rg "
-    "rm rspec rubocop ruby ruff rustfmt sbt sed sh ssh sudo swift systemctl terraform tox tsc turbo vite "
-    "vitest wget xcodebuild"
-)
 _CODE_KEYWORDS = vocabulary(
     "import from use using const let var fn def func function class type pub async await new return export "
     "if for while match impl mod extern static struct enum throw raise with as"
 )
 _MENTION = re.compile(
-    rf"(?<!`)`(?P<span>[^`\n]{{1,300}})`(?!`)|(?<![\w./@-])(?P<tool>{'|'.join(sorted(_UNMISTAKABLE))})"
+    rf"(?<!`)`(?P<span>[^`\n]{{1,300}})`(?!`)|(?<![\w./@-])(?P<tool>{'|'.join(sorted(UNMISTAKABLE))})"
     r"(?![\w/-]|\.\w)|(?<![^\s(])(?P<path>[\w.-]++(?:/[\w.*-]++)+)"
 )
 _SHELL_FENCE = re.compile(r"^```(?:sh|bash|shell|zsh|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -148,7 +140,7 @@ def _runs(text: str) -> list[list[re.Match[str]]]:
 def _is_command(span: str, before: str) -> bool:
     program, *rest = command_words(span) or [""]
     is_run = bool(re.search(r"\b(?:run|running|execute):? $", before, re.IGNORECASE))
-    if program in _PROGRAMS or program == "cd":
+    if program in WELL_KNOWN or program == "cd":
         return True
     if _SCRIPT.fullmatch(program):
         return bool(rest) or is_run or program.endswith(".sh")

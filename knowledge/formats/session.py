@@ -3,22 +3,17 @@
 Each decision rests only on the task before it, so a task keeps its id as the file grows.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from ..model.trajectory import Prelude, Step, Trajectory
+from ..reading.programs import LOOKING_TOOL
 from .builder import RunBuilder, content_id
 from .continuations import carries_on, is_question
 
 _PRELUDE_STEPS = 6
 _PRELUDE_CHARS = 2_000  # Of each text in a prelude.
-_ONLY_LOOKS = re.compile(
-    r"(?:read|view|grep|glob|ls|list|search|web_?(?:search|fetch)|google_web|todo|write_todos|update_plan"
-    r"|think|report_intent)(?:_\w+|write|read)?",
-    re.IGNORECASE,
-)
 
 
 class Session:
@@ -77,7 +72,7 @@ class Session:
 def _prelude(run: Trajectory) -> Prelude:
     acted: list[Step] = []
     for step in reversed(run.steps):
-        if len(acted) < _PRELUDE_STEPS and not _ONLY_LOOKS.fullmatch(step.tool):
+        if len(acted) < _PRELUDE_STEPS and not LOOKING_TOOL.fullmatch(step.tool):
             texts = {name: _clipped(getattr(step, name)) for name in ("arguments", "action", "observation")}
             acted.insert(0, replace(step, thought="", **texts))
     return Prelude(_clipped(run.task), tuple(acted), _clipped(run.answer))

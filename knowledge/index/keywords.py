@@ -3,21 +3,13 @@
 import re
 import unicodedata
 
-# Han, kana, Hangul, Thai, Lao, Myanmar and Khmer attach words to each other, so pairs of letters stand in.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-)
+from ..language import FUNCTION_WORDS, UNSPACED
+
 # Indic vowel signs are not word characters to `re`, but are parts of words.
-_TOKEN = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_TOKEN = re.compile(f"([{UNSPACED}]+)|((?:[^\\W{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
 # Letters with digits, SCREAMING_SNAKE, ENOENT, or a number too long to be a count or a year.
 _CODE = re.compile(
     r"\b(?:(?=[A-Za-z_]*\d)(?=\d*[A-Za-z])\w{4,}|[A-Z]+_[A-Z_]+|E[A-Z]{4,}|\d{5,})\b", re.ASCII
-)
-_STOP_WORDS = frozenset(
-    """
-    a an the of to in on at for with by from as and or is are was were be been it its this that these those
-    i me my we our you your do does did how what which who when where why can could should would will please
-    """.split()  # noqa: SIM905
 )
 
 
@@ -25,9 +17,9 @@ def keywords(text: str) -> list[str]:
     """Distinct, in order of first appearance, and with no space in any."""
     found: list[str] = []
     for unspaced, word in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()):
-        if unspaced:
+        if unspaced:  # Pairs of letters stand in for its words.
             found += (unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1)))
-        elif word not in _STOP_WORDS:
+        elif word not in FUNCTION_WORDS:
             found.append(_singular(word))
     return list(dict.fromkeys(found))
 

@@ -16,7 +16,7 @@ from . import postings
 from .keywords import keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 8
+VERSION = 9
 
 REPORT_COLUMNS = "average, round, framework, task_kind, note, uses, doubt, flag"
 

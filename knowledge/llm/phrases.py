@@ -5,13 +5,15 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from ..language import CHINESE_AND_JAPANESE, FUNCTION_WORDS
 from ..model.lesson import MAX_NAME_CHARS, MAX_TOOLS, Lesson
-from ..reading.words import FUNCTION_WORDS
 
 Phrase = tuple[str, ...]
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # In Chinese and Japanese, each character counts as a word.
-_WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:\.\d+)*|[^\W\d{_UNSPACED}][^\W{_UNSPACED}]*")
+# In Chinese and Japanese, each character counts as a word.
+_WORD = re.compile(
+    rf"[{CHINESE_AND_JAPANESE}]|\d+(?:\.\d+)*|[^\W\d{CHINESE_AND_JAPANESE}][^\W{CHINESE_AND_JAPANESE}]*"
+)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _SLOT = re.compile(r"_{0,2}<[\w -]{1,40}>_{0,2}")  # With what joins it on, as in `<number>_<name>.sql`.
 _CODE = re.compile(r"(``?)(.+?)\1", re.DOTALL)

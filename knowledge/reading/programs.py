@@ -66,6 +66,25 @@ _PROGRAMS = {
 }
 _NAMES = {role: vocabulary(names) for role, names in _PROGRAMS.items()}
 
+# Tools that people name without backticks, and whose names are no English words.
+UNMISTAKABLE = vocabulary("npm pnpm npx pip pip3 pipx pipenv conda uv yarn bunx pytest kubectl mvn gradle")
+# In backticks, these start a command and are no code.
+WELL_KNOWN = UNMISTAKABLE | vocabulary(
+    "apt apt-get aws az bash bazel biome black brew bun bundle cargo cmake composer curl dart deno docker "
+    "docker-compose dotnet eslint flutter gcloud gh git go gofmt grep hatch helm java jest just make mise "
+    "mix mypy ninja node nox nx pdm php podman poetry pre-commit prettier psql python python3 rails rake rg "
+    "rm rspec rubocop ruby ruff rustfmt sbt sed sh ssh sudo swift systemctl terraform tox tsc turbo vite "
+    "vitest wget xcodebuild"
+)
+
+# An agent's own tools, by their names.
+LOOKING_TOOL = re.compile(
+    r"(?:read|view|grep|glob|ls|list|search|web_?(?:search|fetch)|google_web|todo|write_todos|update_plan"
+    r"|think|report_intent)(?:_\w+|write|read)?",
+    re.IGNORECASE,
+)
+FETCHING_TOOL = re.compile(r"web|fetch|brows|http|url", re.IGNORECASE)
+
 # What the words after a program say, whichever program it is.
 VIEWING_VERBS = vocabulary(
     "status log logs diff show list ls ps blame grep freeze info describe inspect help"

@@ -2,23 +2,11 @@
 
 import re
 
+from ..language import FUNCTION_WORDS as FUNCTION_WORDS
+from ..language import PREPOSITIONS as PREPOSITIONS
+from ..language import UNSPACED as UNSPACED
+from ..language import vocabulary as vocabulary
 
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-PREPOSITIONS = vocabulary("to from in on in/on into onto with at under inside of for by containing")
-# The one list of stop words.
-FUNCTION_WORDS = PREPOSITIONS | vocabulary(
-    "a an the some any all and or but if then than that this these those it its them they is are was were be "
-    "been has have had do does did not no yes can cannot could will would should may must i me my you your "
-    "we our as so up out when which what who how there here where why please"
-)
-# For a pattern's brackets: the scripts that put no spaces between words, or attach words to each other.
-# Thai and Lao, Myanmar, Khmer, kana, Han, Hangul, and Han's later extensions.
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-)
 _WORD = re.compile(r"\w+")
 _LINE_NUMBER = re.compile(r"^ {0,8}\d+[→\t:]", re.MULTILINE)
 

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from ...model.trajectory import Trajectory
 from ...reading.actions import Kind
 from ...reading.words import shorten
-from ..keyless.rules_wording import may_state_a_rule
+from ..keyless.rules.wording import may_state_a_rule
 from ..tasks import is_idle
 from .moment import History, Moment
 from .trail import Attempt, messages_of, trail_of

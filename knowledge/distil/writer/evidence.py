@@ -6,14 +6,14 @@ import re
 from ...llm.phrases import code_in, content_words, flags_in, phrases, text_of, without_slots, words
 from ...model.lesson import Lesson
 from ...reading.actions import without_guidance
-from ..keyless.rules_markers import NEGATION
+from ...reading.programs import FETCHING_TOOL
+from ..keyless.rules.markers import NEGATION
 from ..moments.trail import Attempt
 from .excerpt import Excerpt
 
 _COMMAND = re.compile(r"(?:[A-Z_]+=\S* +)*([a-z.][\w./+-]*) +[^\s=(]")
 _UNQUOTED = re.compile(r"(?<!\S)[a-z][\w.-]{0,40}(?: --?[A-Za-z][\w-]*)+")
 _CLAUSE_END = re.compile(r"[;:,.] |\b(?:but|then)\b")
-_FETCHES = re.compile(r"web|fetch|brows|http|url", re.IGNORECASE)
 _WEAKENS = re.compile(
     r"--no-verify|--no-gpg-sign|--insecure|--no-check-certificate"
     r"|--trusted-host|verify ?= ?False|ssl-?verify\W+false"
@@ -144,7 +144,7 @@ class Evidence:
         for attempt, typed, output in zip(self._attempts, self._typed, self._outputs, strict=True):
             if code in typed:
                 break
-            is_page = _FETCHES.search(attempt.step.tool) or re.search(
+            is_page = FETCHING_TOOL.search(attempt.step.tool) or re.search(
                 r"\b(?:curl|wget) ", attempt.step.action
             )
             if is_page and code in output:

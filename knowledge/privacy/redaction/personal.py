@@ -2,17 +2,18 @@
 
 import re
 
+from ...language import UNSPACED
+
 # Letters with their combining marks, which `\w` lacks, in the scripts that put spaces between words.
 _LETTERS = r"A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u0dff\u10a0-\u10ff\u1200-\u177f\u1ab0-\u1fff\u200c\u200d"
-# In Thai, Chinese, Japanese and the like, the sentence runs right up to an address.
-_UNSPACED = r"\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _IN_USER = rf"[{_LETTERS}0-9._%+-]"
-_LABELS = rf"(?:[\w{_LETTERS}{_UNSPACED}-]{{1,63}}+\.){{1,8}}"
+_LABELS = rf"(?:[\w{_LETTERS}{UNSPACED}-]{{1,63}}+\.){{1,8}}"
+# In Thai, Chinese, Japanese and the like, the sentence runs right up to an address.
 _ADDRESS = re.compile(
-    rf"(?P<user>(?:(?P<unspaced>[{_UNSPACED}]{{1,16}}+)(?=[._@])|(?<!{_IN_USER})(?:[OoDd]['’])?)"
+    rf"(?P<user>(?:(?P<unspaced>[{UNSPACED}]{{1,16}}+)(?=[._@])|(?<!{_IN_USER})(?:[OoDd]['’])?)"
     rf"(?:{_IN_USER}|\\u(?=[0-9a-f]{{4}})){{0,128}}?)(?:@|%40)"
     rf"(?P<host>{_LABELS}(?:xn--[a-z0-9-]{{2,59}}|[{_LETTERS}]{{2,24}})"
-    rf"|{_LABELS}(?<!\d\.)[{_UNSPACED}]{{2,4}})"
+    rf"|{_LABELS}(?<!\d\.)[{UNSPACED}]{{2,4}})"
     r"(?![A-Za-z0-9-]|\.\d|\()(?P<path>:(?=[\w/~]))?"
 )
 # Tells a mailbox in an unspaced script from a sentence that runs up to a decorator, as in 使用@app.route.

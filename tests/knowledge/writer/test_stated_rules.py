@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from fedke.knowledge.distil.keyless.rules import stated_rules
+from fedke.knowledge.distil.keyless.rules.stated import stated_rules
 from fedke.knowledge.formats import read_path
 from fedke.knowledge.model.lesson import Cues, check_limits
 from fedke.knowledge.model.scope import Scope

@@ -2,10 +2,11 @@
 
 import re
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Chinese and Japanese; Korean joins its endings on.
+from ....language import UNSPACED
+
 # In `不要用npm`, `npm` is a word. In `no-cache.js`, `no` is not.
-START = rf"(?:(?<![\w/-])|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
-END = rf"(?:(?![\w/-]|\.\w)|(?<=[{_UNSPACED}])|(?=[{_UNSPACED}]))"
+START = rf"(?:(?<![\w/-])|(?<=[{UNSPACED}])|(?=[{UNSPACED}]))"
+END = rf"(?:(?![\w/-]|\.\w)|(?<=[{UNSPACED}])|(?=[{UNSPACED}]))"
 _CLAUSE = r"(?:^|(?<=[,;:(—–] )|(?<=[—–(])|(?<= - ))(?:(?:and|but|so|also|please|pls|just|oh|btw) )*"
 # A plural with no article names a whole class: "branch names", but not "the tests".
 _CLASS = (

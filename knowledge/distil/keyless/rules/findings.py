@@ -8,16 +8,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.lesson import MAX_NAME_CHARS, Cues, Lesson
-from ...model.scope import Scope
-from ...model.trajectory import Trajectory
-from ...plain import plain
-from ...reading.words import shorten
-from ..moments.trail import Attempt, trail_of, within
-from ..writer.evidence import Evidence
-from ..writer.excerpt import Excerpt
-from . import rules_markers as markers
-from .rules_wording import sentences_in
+from ....model.lesson import MAX_NAME_CHARS, Cues, Lesson
+from ....model.scope import Scope
+from ....model.trajectory import Trajectory
+from ....plain import plain
+from ....reading.words import shorten
+from ...moments.trail import Attempt, trail_of, within
+from ...writer.evidence import Evidence
+from ...writer.excerpt import Excerpt
+from . import markers
+from .wording import sentences_in
 
 _MAX_SENTENCE_CHARS = 300
 _MAX_NOTE_CHARS = (

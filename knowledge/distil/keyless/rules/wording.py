@@ -2,8 +2,8 @@
 
 import re
 
-from ...reading.words import vocabulary
-from . import rules_markers as markers
+from ....reading.words import vocabulary
+from . import markers
 
 MAX_SPOKEN_CHARS = 450  # A longer message is a brief or a pasted report, where "never" is about its subject.
 _MAX_READ_CHARS = 20_000

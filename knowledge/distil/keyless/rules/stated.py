@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from ...model.draft import Draft
-from ...model.lesson import MAX_NAME_CHARS, Cues, Lesson
-from ...model.scope import Scope
-from ...model.trajectory import Trajectory
-from ...plain import plain
-from ...privacy.redaction import redact
-from ...reading.words import FUNCTION_WORDS, shorten, vocabulary
-from ..moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
-from . import rules_markers as markers
-from .rules_findings import findings_in
-from .rules_wording import rules_in, sentences_in
+from ....model.draft import Draft
+from ....model.lesson import MAX_NAME_CHARS, Cues, Lesson
+from ....model.scope import Scope
+from ....model.trajectory import Trajectory
+from ....plain import plain
+from ....privacy.redaction import redact
+from ....reading.words import FUNCTION_WORDS, shorten, vocabulary
+from ...moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
+from . import markers
+from .findings import findings_in
+from .wording import rules_in, sentences_in
 
 _NEARBY_STEPS = 4
 _MAX_CUES = 4
