@@ -55,7 +55,7 @@ async function askToWithdraw({ seat, name }) {
 function standing(nodes) {
   const words = ({ link, standing }) => link || standing;
   const tone = (member) => {
-    if (member.state !== "active" || member.differs || (member.must_upgrade && member.connected)) return "bad";
+    if (member.standing.startsWith("removed") || member.differs || (member.must_upgrade && member.connected)) return "bad";
     return member.in_sync ? "good" : member.connected ? "other" : "soft";
   };
   return [...Map.groupBy(nodes, words)].map(([text, alike]) =>
@@ -65,7 +65,7 @@ function standing(nodes) {
 function seatRow(nodes, you) {
   const [first] = nodes;
   const active = nodes.filter((member) => member.state === "active");
-  const isOutranked = you.role === "founder" || !nodes.some(isAdmin);
+  const isOutranked = you.role === "founder" || !nodes.some(({ role }) => ["founder", "admin"].includes(role));
   const mayRevoke = isAdmin(you) && isOutranked && active.length > 0 && !nodes.some((member) => member.you);
   const label = active.length > 1 ? `Revoke ${count(active.length, "node")}` : "Revoke";
   const name = first.name || (first.role === "founder" && nameOf(first));

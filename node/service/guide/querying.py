@@ -52,6 +52,9 @@ class Querying:
             for match in self._library.search(wording, k, here):
                 if match.entry.id not in found or match.merit > found[match.entry.id].merit:
                     found[match.entry.id] = match
+        if here.everywhere:  # Cues are filed by repository, so ask as if in each one that has a candidate.
+            names = {name for match in found.values() for name in match.entry.lesson.scope.repo_ids}
+            here = replace(here, repository=tuple(sorted(names)))
         chosen = Choosing(self._library, here).for_text(text, k)
         answers = [entry for entry in chosen[: 2 * k] if entry.id in found or self._library.stand_in(entry)]
         entries = {entry.parent or entry.id: entry for entry in answers}

@@ -159,6 +159,9 @@ class Governing:
             for key, member in membership.members.items()
         ]
         for view in views:
+            # A revoked node is dropped at once, so it may hear of that only from a peer's refusal.
+            if view["you"] and view["state"] == "active" and not self._replica.may_publish():
+                view["standing"] = _STANDING[State.LEFT]
             view["link"] = _link_in_words(view)
         return sorted(views, key=lambda view: (view["role"] != "founder", view["joined"], view["id"]))
 
@@ -213,10 +216,10 @@ class Governing:
 
 
 def _link_in_words(member: MemberView) -> str:
-    if member["you"]:
-        return "this node"
     if member["standing"] != "active":
         return ""
+    if member["you"]:
+        return "this node"
     if member["must_upgrade"]:
         return "must upgrade" if member["connected"] else "not connected; must upgrade"
     if not member["connected"]:
