@@ -7,7 +7,7 @@ import re
 from fractions import Fraction
 from functools import cache
 from hashlib import sha256
-from math import isqrt
+from math import floor, isqrt
 from typing import NamedTuple
 
 import msgpack
@@ -139,24 +139,23 @@ def situation(unit):
 def near(a, b, similarity):
     close, width = 1000 - (1000 - similarity) * 2 // 5, min(len(a.task), 384)
 
-    def alike(one, other, cosine):
-        most = isqrt(8 * (1000 - cosine) * width**2 // 25_000)
-        return (int(one, 2) ^ int(other, 2)).bit_count() <= most
+    def most(cosine):
+        return isqrt(8 * (1000 - cosine) * width**2 // 25_000)
 
-    def tasks_reach(cosine):
-        if not alike(_bits(a.task), _bits(b.task), cosine) or (product := _dot(a.task, b.task)) <= 0:
-            return False
-        return (
-            Fraction(product**2, _dot(a.task, a.task) * _dot(b.task, b.task)) >= Fraction(cosine, 1000) ** 2
-        )
+    def apart(one, other):
+        return (int(one, 2) ^ int(other, 2)).bit_count()
 
-    if tasks_reach(close):
+    task, lesson = _cosine(a.task, b.task), _cosine(a.lesson, b.lesson)
+    task_bits, lesson_bits = apart(_bits(a.task), _bits(b.task)), apart(_bits(a.lesson), _bits(b.lesson))
+    if task >= close and task_bits <= most(close):
         return True
-    if len(a.lines) != len(b.lines) or not tasks_reach(similarity):
+    if task < similarity and task + lesson < 2 * similarity:
         return False
     ours, theirs = ([f"{int.from_bytes(line[:48]):b}" for line in each.lines] for each in (a, b))
-    pairs = [(_bits(a.lesson), _bits(b.lesson)), *zip(ours, theirs, strict=True)]
-    return all(alike(one, other, similarity) for one, other in pairs)
+    lines = [apart(one, other) for one, other in zip(ours, theirs, strict=False)]
+    is_template = len([bits for bits in lines if bits <= width // 10]) >= 2
+    they_part = len(ours) != len(theirs) or max(lines) > most(similarity)
+    return max(task_bits, lesson_bits) <= most(similarity) and not (is_template and they_part)
 
 
 def _leaders(units, similarity, block_size):
@@ -219,6 +218,13 @@ def _scope(lesson):
 @cache
 def _bits(vector):
     return "".join("1" if 0 < byte < 128 else "0" for byte in vector[:384]).ljust(384, "0")
+
+
+@cache
+def _cosine(a, b):
+    if (product := _dot(a, b)) <= 0:
+        return -1
+    return isqrt(floor(Fraction(1000 * product, _dot(a, a)) * Fraction(1000 * product, _dot(b, b))))
 
 
 @cache

@@ -1,8 +1,12 @@
 """When two situations are near enough to share a cluster: a symmetric test, in exact arithmetic.
 
-Their tasks need a cosine of at least δ. That alone mixes kinds of task: "put a <object> in <target>" and "put
-two <object> in <target>" reach 0.87, while rewordings of one task go down to 0.8 and below. So the tasks must
-be closer still, or else the advice must be alike line by line.
+Tasks that are *close* (0.9, where δ is 0.75) are near whatever their advice. But rewordings of one task go
+down to 0.65, while "put a <object> in <target>" and "put two <object> in <target>" reach 0.86. So below 0.9
+the tasks need δ, and the advice has a say:
+
+- Advice that is alike makes up for the tasks: the mean of the two cosines may reach δ in their place.
+- Advice that repeats lines word for word, and then parts, is two uses of one template. It differs because the
+  tasks do, as when one heats a mug and the other cools it, so those are not near.
 
 Sign bits estimate an angle in a few nanoseconds, so each cosine has a bound on differing bits beside it. The
 bounds are part of the rule, which lets `screen` drop nearly every pair without reading its vectors.
@@ -25,6 +29,7 @@ SIGN_BYTES = 48  # The first 384 dimensions. A smaller model's are padded with z
 Signs = NDArray[np.uint64]  # SIGN_BYTES along the last axis.
 Rows = NDArray[np.int32]
 
+_TEMPLATE_LINES = 2  # One shared line is often just the command that both give.
 _ONES = np.ones(SIGN_BYTES // 8, np.float32)
 
 
@@ -45,6 +50,7 @@ class Nearness:
         self._near = similarity
         self._close = 1000 - (1000 - similarity) * 2 // 5  # 0.9, where δ is 0.75.
         self._near_bits, self._close_bits = _most_bits(self._near, bits), _most_bits(self._close, bits)
+        self._verbatim_bits = bits // 10  # "Go to a shelf" and "Go to the shelf" are within it.
 
     def screen(self, tasks: Signs, lessons: Signs, one: int, others: Rows) -> Rows:
         """Those of `others` whose sign bits allow them to be near `one`. All are rows of the two tables."""
@@ -58,26 +64,36 @@ class Nearness:
 
     def test(self, one: Vectors, others: Sequence[Vectors]) -> list[bool]:
         """Whether each is near `one`."""
-        flat = np.frombuffer(b"".join(each.task for each in (one, *others)), np.int8)
-        tasks = flat.reshape(len(others) + 1, -1).astype(np.int64)
-        squares, products = np.einsum("ij,ij->i", tasks, tasks).tolist(), (tasks @ tasks[0]).tolist()
-        verdicts = []
-        for other, square, product in zip(others, squares[1:], products[1:], strict=True):
-            # The cosine in thousandths, rounded down.
-            cosine = isqrt(product * product * 1_000_000 // (square * squares[0])) if product > 0 else -1
-            verdicts.append(cosine >= self._near and self._agree(one, other, cosine))
-        return verdicts
+        tasks = _cosines([each.task for each in (one, *others)])
+        lessons = _cosines([each.lesson for each in (one, *others)])
+        return [self._is_near(one, *each) for each in zip(others, tasks, lessons, strict=True)]
 
-    def _agree(self, one: Vectors, other: Vectors, cosine: int) -> bool:
+    def _is_near(self, one: Vectors, other: Vectors, task_cosine: int, lesson_cosine: int) -> bool:
+        if task_cosine + max(task_cosine, lesson_cosine) < 2 * self._near:
+            return False
         task_bits = _differing(signs(one.task), signs(other.task))
-        if cosine >= self._close and task_bits <= self._close_bits:
+        if task_cosine >= self._close and task_bits <= self._close_bits:
             return True
         return (
             task_bits <= self._near_bits
-            and len(one.lines) == len(other.lines)
-            and max(map(_differing, one.lines, other.lines)) <= self._near_bits
             and _differing(signs(one.lesson), signs(other.lesson)) <= self._near_bits
+            and not self._fill_one_template(one.lines, other.lines)
         )
+
+    def _fill_one_template(self, ours: Sequence[bytes], theirs: Sequence[bytes]) -> bool:
+        apart = list(map(_differing, ours, theirs))
+        verbatim = sum(bits <= self._verbatim_bits for bits in apart)
+        return verbatim >= _TEMPLATE_LINES and (len(ours) != len(theirs) or max(apart) > self._near_bits)
+
+
+def _cosines(vectors: Sequence[bytes]) -> list[int]:
+    """Of the first with each of the rest, in thousandths rounded down. -1 for any that is not positive."""
+    rows = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1).astype(np.int64)
+    own, *squares = np.einsum("ij,ij->i", rows, rows).tolist()
+    cosines = []
+    for square, product in zip(squares, (rows[1:] @ rows[0]).tolist(), strict=True):
+        cosines.append(isqrt(product * product * 1_000_000 // (square * own)) if product > 0 else -1)
+    return cosines
 
 
 def _most_bits(cosine: int, bits: int) -> int:

@@ -24,6 +24,7 @@ from ..storage.replica import Replica
 from ..storage.run_queue import RunQueue
 from .curate.browsing import Browsing
 from .curate.facets import Facets
+from .curate.forgetting import Forgetting
 from .curate.merging import Merging
 from .curate.retracting import Retracting
 from .curate.reviewing import Reviewing
@@ -92,8 +93,10 @@ class Node:
         effect = Effect(home, replica, library, self._ledger, queue)
 
         browsing = Browsing(replica, feedback, audit)
-        reviewing = Reviewing(replica, publisher, judging, library, foresight)
-        retracting = Retracting(home, replica, publisher, foresight)
+        forgetting = Forgetting(foresight, self._ledger)
+        replica.on_erased = forgetting.forget
+        reviewing = Reviewing(replica, publisher, judging, library, forgetting)
+        retracting = Retracting(home, replica, publisher, forgetting)
         revising = Revising(replica, publisher, judging, feedback, retracting)
         merging = Merging(replica, publisher, model)
 

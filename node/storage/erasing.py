@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...crypto.membership import Membership
 from ...crypto.records import Kind, Record
+from ...knowledge.model.lesson import Lesson
 from ...knowledge.model.unit import unit_in
 from ...knowledge.pool.utility import read_report
 from . import drafts, retracts, unreported
@@ -34,13 +35,23 @@ def write(
     return Written(new, erased)
 
 
-def tell_local_tables(db: sqlite3.Connection, erased: Iterable[Record], own: bytes, dimensions: int) -> None:
-    """Has them drop their copies of the text, and note what has gone of this node's, whose key is `own`."""
+def tell_local_tables(
+    db: sqlite3.Connection, erased: Iterable[Record], own: bytes, dimensions: int
+) -> list[Lesson]:
+    """Has them drop their copies of the text, and note what has gone of this node's, whose key is `own`.
+
+    Returns the lessons that other files must forget too. One that was only edited lives on.
+    """
+    lessons = []
     for record in erased:
         if record.author == own and (report := read_report(record.body_if(Kind.FEEDBACK))):
             unreported.add(db, report.unit)
         elif unit := unit_in(record, dimensions):
+            retraction = retracts.first_of(db, record.id.hex())
+            was_edited = bool(retraction and retraction.successor)
             drafts.drop_copies(db, record.id, unit.lesson.fingerprint)
             if record.author == own:
-                retraction = retracts.first_of(db, record.id.hex())
-                drafts.bar(db, unit.lesson.fingerprint, was_edited=bool(retraction and retraction.successor))
+                drafts.bar(db, unit.lesson.fingerprint, was_edited)
+            if not was_edited:
+                lessons.append(unit.lesson)
+    return lessons

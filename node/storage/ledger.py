@@ -10,8 +10,9 @@ import json
 import logging
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -31,6 +32,8 @@ _TABLES = (
         PRIMARY KEY (run, signature)) WITHOUT ROWID""",
     # `rule` is the unit that had said it already, or empty for a new correction.
     "corrections (run TEXT, rule BLOB, PRIMARY KEY (run, rule)) WITHOUT ROWID",
+    # Hashes of erased signatures, so that learning the run again does not bring them back.
+    "forgotten (run TEXT, digest BLOB, PRIMARY KEY (run, digest)) WITHOUT ROWID",
 )
 _INDEXES = (
     "offers_by_time ON offers (time)",
@@ -148,7 +151,11 @@ class Ledger:
                 (*task[:-1], json.dumps(task.place), noted),
             )
             db.execute("DELETE FROM errors WHERE run = ?", (task.run,))
-            db.executemany("INSERT INTO errors VALUES (?, ?, ?, ?, ?)", errors)
+            gone = {
+                digest for (digest,) in db.execute("SELECT digest FROM forgotten WHERE run = ?", (task.run,))
+            }
+            kept = [error for error in errors if _digest(error.signature) not in gone]
+            db.executemany("INSERT INTO errors VALUES (?, ?, ?, ?, ?)", kept)
 
     def judge(self, run: str, outcome: float) -> None:
         with self.database.write() as db:
@@ -185,8 +192,20 @@ class Ledger:
         old_runs = "SELECT run FROM tasks WHERE time < ?"
         with self.database.write() as db:
             db.execute("DELETE FROM offers WHERE time < ?", (before,))
-            for table in ("errors", "corrections", "tasks"):
+            for table in ("errors", "corrections", "forgotten", "tasks"):
                 db.execute(f"DELETE FROM {table} WHERE run IN ({old_runs})", (before,))
+
+    def forget(self, is_unwanted: Callable[[str], bool]) -> None:
+        """Erases such signatures, and leaves no trace of them in the files."""
+        query = "SELECT signature FROM errors UNION SELECT signature FROM offers WHERE signature != ''"
+        with self.database.write() as db:
+            unwanted = json.dumps([signature for (signature,) in db.execute(query) if is_unwanted(signature)])
+            among = "signature IN (SELECT value FROM json_each(?))"
+            gone = db.execute(f"DELETE FROM errors WHERE {among} RETURNING run, signature", (unwanted,))
+            rows = [(run, _digest(signature)) for run, signature in gone]
+            db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", rows)
+            db.execute(f"UPDATE offers SET signature = '' WHERE {among}", (unwanted,))
+        self.database.forget_history()
 
     def _offers(self, clause: str, *values: Any) -> Iterator[Offer]:
         with self.database.read() as db:
@@ -200,6 +219,10 @@ def reported_outcomes(store: Database, since: int) -> dict[str, float]:
     """What `feedback` was told, by receipt."""
     with store.read() as db:
         return dict(db.execute("SELECT id, outcome FROM outcomes WHERE time >= ?", (since,)))
+
+
+def _digest(signature: str) -> bytes:
+    return sha256(signature.encode()).digest()[:8]
 
 
 def _turn_of(db: sqlite3.Connection, offer: Offer) -> str:

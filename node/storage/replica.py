@@ -19,6 +19,7 @@ from ...crypto.seats import vouch_body
 from ...gossip.replica import Ingested, Stored
 from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.index.catalogue import Catalogue
+from ...knowledge.model.lesson import Lesson
 from ...knowledge.pool.settings import RULE_VERSION, Settings, read_settings
 from ..errors import NotAllowed
 from . import erasing, retracts
@@ -42,6 +43,8 @@ class Replica:
         self.markers = Markers(store)
         self.card: ModelCard = read_card(network)
         self.announce: Callable[[Sequence[bytes]], None] = lambda _: None  # Told of own records, once stored.
+        self.on_erased: Callable[[Sequence[Lesson]], None] | None = None  # Erases what other files repeat.
+        self._erased: list[Lesson] = []  # Those that it has yet to be told of.
         self.is_shut_out: Callable[[], bool] = lambda: False  # A revoked node may have no record of it.
         self._lock = RLock()
         self._admission = Admission()
@@ -109,8 +112,12 @@ class Replica:
         return Ingested(new, len(encoded) - len(valid), sum(not membership.keeps(record) for record in valid))
 
     def catch_up(self) -> None:
-        """Indexes what is stored, and clears erased text out of the write-ahead logs."""
+        """Indexes what is stored, and clears erased text out of the write-ahead logs and the other files."""
         self.indexer.healing(self._index_and_purge)
+        if self._erased and self.on_erased:
+            with self._lock:
+                self.on_erased(self._erased)
+                self._erased = []
 
     def _index_and_purge(self) -> None:
         unpurged, self._unpurged = self._unpurged, False
@@ -139,9 +146,10 @@ class Replica:
     ) -> int:
         with self.store.database.write() as db:
             new, erased = erasing.write(self.store, db, arrived, membership, starting)
-            erasing.tell_local_tables(db, erased, self.identity.key, self.card.dimensions)
+            lessons = erasing.tell_local_tables(db, erased, self.identity.key, self.card.dimensions)
             if alongside:
                 alongside(db, arrived)
+        self._erased += lessons
         if erased:
             self._unpurged = True
         self.membership = membership

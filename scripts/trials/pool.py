@@ -76,9 +76,10 @@ def alfworld(cluster, options):
     for episode, run in zip(read(file), node.learn(file)["trajectories"], strict=True):
         if run["outcome"] == "success" and run["units"]:
             taught.append((run["units"][-1]["id"], episode["game"].partition("-")[0]))
+    approved = {draft["id"]: node.approve([draft["id"]])["ids"][0] for draft in node.pending()}
     kinds_in = defaultdict(set)
     for id_, kind in set(taught):
-        unit = node.show(id_)
+        unit = node.show(approved.get(id_, id_))
         visible = [each for each in (unit, *unit["cluster"]) if not each["folded_under"]]
         leader = min(visible, key=lambda each: (-each["score"], each["id"]))
         kinds_in[leader["id"]].add(kind)

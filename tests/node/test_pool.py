@@ -1,14 +1,10 @@
 """Hiding and clusters as members see them."""
 
-import json
-from collections import defaultdict
-
 from fedke.crypto.records import Kind
 from fedke.knowledge.pool.judgements import Judgement
 from fedke.knowledge.pool.utility import ONE, Report
 from tests.knowledge.lesson_pairs import SAME
 from tests.knowledge.pool.near_misses import REWORDINGS
-from tests.shared import CORPORA, needs_shared
 
 TASK = "Clear a stuck queue"
 
@@ -44,7 +40,9 @@ def test_an_error_that_resembles_another_keeps_its_lesson(team):
 
 def test_clusters_and_copies_never_cross_scopes(team):
     scopes = [{}, {"os": "linux"}, {"repo": "example.org/a/web"}, {"repo": "example.org/a/api"}]
-    units = team.founder.add([{"task": TASK, "workflow": ["Restart it"], "scope": each} for each in scopes])["ids"]
+    units = team.founder.add([{"task": TASK, "workflow": ["Restart it"], "scope": each} for each in scopes])[
+        "ids"
+    ]
     assert team.founder.status()["pool"] == 4
     assert [cluster(team.founder, unit) for unit in units] == [[]] * 4
 
@@ -53,7 +51,9 @@ def test_replacing_ones_own_copy_does_not_bury_anothers(team):
     member = team.join()
     original = team.founder.teach(TASK, "Restart one worker")
     copy, newer = member.teach(TASK, "restart one worker."), member.teach(TASK, "Delete the queue")
-    member.replica.publish([(Kind.JUDGEMENT, Judgement("supersedes", *map(bytes.fromhex, (copy, newer))).body())])
+    member.replica.publish(
+        [(Kind.JUDGEMENT, Judgement("supersedes", *map(bytes.fromhex, (copy, newer))).body())]
+    )
     team.founder.replica.publish([_report(copy, 1)])
     team.share()
     assert {unit["id"] for unit in member.list()} == {original, newer}
@@ -66,23 +66,21 @@ def test_five_of_six_rewordings_share_a_cluster(team):
         for pair in pairs:
             one, other = team.founder.add([lesson.to_json() for lesson in pair])["ids"]
             shared += other in cluster(team.founder, one)
-        print(shared, len(pairs))
         assert shared >= 5 / 6 * len(pairs)
 
 
-@needs_shared
-def test_alfworlds_runs_form_few_clusters_and_mix_no_kinds(team):
-    episodes = [json.loads(line) for line in (CORPORA / "alfworld-episodes.jsonl").read_text().splitlines()]
-    taught = []
-    for episode, run in zip(episodes, team.founder.learn(episodes)["trajectories"], strict=True):
-        if run["outcome"] == "success":
-            taught += [(unit["id"], episode["game"].partition("-")[0]) for unit in run["units"][-1:]]
-    kinds = defaultdict(set)
-    for unit, kind in set(taught):
-        kinds[team.founder.replica.catalogue.cluster(bytes.fromhex(unit), 1)[0].id].add(kind)
-    print(len(taught), len(set(taught)), len(kinds))
-    assert len(kinds) <= 40 and all(len(each) == 1 for each in kinds.values())
-    assert len(set().union(*kinds.values())) == 6
+def test_two_uses_of_one_template_stay_apart_and_its_rewording_joins_one(team):
+    def teach(task, *middle):
+        fetch = ("find the <place> that has <object>", "take <object> from <place>")
+        return team.founder.teach(task, *fetch, *middle, "go to <target>", "put <object> in/on <target>")
+
+    hot = teach("put a hot <object> in <target>", "go to microwave", "heat <object> with microwave")
+    heat = teach(
+        "heat some <object> and put it in <target>", "go to microwave", "heat <object> with microwave"
+    )
+    cool = teach("cool some <object> and put it in <target>", "go to fridge", "cool <object> with fridge")
+    plain = teach("put a <object> in <target>")
+    assert [cluster(team.founder, unit) for unit in (hot, cool, plain)] == [[heat], [], []]
 
 
 def _report(unit, average):

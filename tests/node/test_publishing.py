@@ -252,6 +252,15 @@ def test_other_fields_are_ignored_and_an_unknown_receipt_is_named(team):
     assert team.founder.learn([RUN], "success", ["nonsense"])["unknown_receipts"] == ["nonsense"]
 
 
+def test_an_admins_retract_clears_the_authors_own_memories_too(team):
+    author = team.join()
+    author.learn([RUN], outcome="success")
+    team.share()
+    team.founder.retract(matching=MARKER)
+    team.share()
+    assert not files_with(author, MARKER)
+
+
 def test_an_author_who_forges_vectors_is_no_longer_served_and_the_pool_is_untouched(team, embedder):
     forger, honest = team.join(), team.join()
     [bait] = embedder.embed_lessons([Lesson("Fix a failing build", ("Clear the cache",))])
@@ -263,7 +272,7 @@ def test_an_author_who_forges_vectors_is_no_longer_served_and_the_pool_is_untouc
     team.founder.close()
     team.founder.reopen()
     assert [unit["id"] for unit in team.founder.query("Fix a failing build")["results"]] == [real]
-    [warning] = team.founder.status()["warnings"]
+    [warning] = [each for each in team.founder.status()["warnings"] if "Not serving" in each]
     assert forger.id in warning and team.share() == digest
 
 

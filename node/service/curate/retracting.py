@@ -18,9 +18,9 @@ from ...errors import FedkeError, NotAllowed, NotFound
 from ...home.paths import Home
 from ...home.scrubbing import matcher
 from ...storage.replica import Replica
-from ..guide.foresight import CommandForesight
 from ..publish.publisher import Publisher
 from ..views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
+from .forgetting import Forgetting
 
 _KINDS_WITH_TEXT = (*UNIT_KINDS, Kind.FEEDBACK, Kind.RULE)
 _REMARKS: dict[str, Literal["rule", "judgement"]] = {Kind.RULE: "rule", Kind.JUDGEMENT: "judgement"}
@@ -49,10 +49,8 @@ class _Written(NamedTuple):
 
 
 class Retracting:
-    def __init__(
-        self, home: Home, replica: Replica, publisher: Publisher, foresight: CommandForesight
-    ) -> None:
-        self._home, self._replica, self._publisher, self._foresight = home, replica, publisher, foresight
+    def __init__(self, home: Home, replica: Replica, publisher: Publisher, forgetting: Forgetting) -> None:
+        self._home, self._replica, self._publisher, self._forgetting = home, replica, publisher, forgetting
 
     def retract(
         self,
@@ -91,14 +89,14 @@ class Retracting:
             "remarks": _remarks(doomed) + drafts,
             "not_permitted": [*self._units(spared), *_remarks(spared)],
         }
+        texts = [bytes.fromhex(draft["id"]) for draft in drafts]
+        unsigned = [each.lesson for each in self._publisher.drafts.unsigned() if each.id in texts]
         if drafts and not dry_run:
-            self._publisher.drafts.dismiss([bytes.fromhex(draft["id"]) for draft in drafts])
+            self._publisher.drafts.dismiss(texts)
         if doomed and not dry_run:
             self.erase([each.record.id for each in doomed])
-        if not dry_run:
-            self._foresight.forget(
-                [each.lesson for each in doomed if each.lesson], matches if matching else None
-            )
+        if not dry_run and (unsigned or matching):  # The replica tells of the lessons that it erases.
+            self._forgetting.forget(unsigned, matches if matching else None)
         return result
 
     def may_retract(self, author: bytes) -> bool:

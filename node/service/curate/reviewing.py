@@ -13,13 +13,13 @@ from ...storage.conversations import Conversation
 from ...storage.drafts import Pending
 from ...storage.replica import Replica
 from ..caller import Folder, client_name, locate
-from ..guide.foresight import CommandForesight
 from ..guide.library import Library, risks_of
 from ..learn.adding import Added, LessonJson, added, amended
 from ..learn.reports import LessonView, lesson_view
 from ..publish.judging import Judging
 from ..publish.publisher import Published, Publisher
 from ..views import UnitView, find_unit, timestamp, unit_view
+from .forgetting import Forgetting
 
 _SCANNED = 1000  # The newest units, which are checked for risk before any agent has asked for them.
 
@@ -45,10 +45,10 @@ class Reviewing:
         publisher: Publisher,
         judging: Judging,
         library: Library,
-        foresight: CommandForesight,
+        forgetting: Forgetting,
     ) -> None:
         self._replica, self._publisher, self._judging, self._library = replica, publisher, judging, library
-        self._drafts, self._foresight = publisher.drafts, foresight
+        self._drafts, self._forgetting = publisher.drafts, forgetting
 
     def pending(self, limit: Annotated[int | None, Field(ge=0, le=2**31)] = None) -> list[PendingView]:
         """The lessons that wait for approval, oldest first."""
@@ -97,7 +97,7 @@ class Reviewing:
         waiting, risky = self._find(ids)
         self._drafts.drop([item.id for item in waiting if item.draft.relation == "confirms"])
         self._drafts.dismiss([item.id for item in waiting])
-        self._foresight.forget([item.lesson for item in waiting])
+        self._forgetting.forget([item.lesson for item in waiting])
         self._library.clearances.set((entry.id for entry in risky), "refused")
         return {"ids": [item.id.hex() for item in waiting] + [entry.id.hex() for entry in risky]}
 

@@ -63,7 +63,27 @@ def test_another_situation_cue_or_scope_is_other_advice(change):
     assert advice_key(replace(LESSON, **change)) != advice_key(LESSON)
 
 
-_PIECES = ["Run", "run", "it", "R", " ", " ", "  ", "\t", ".", ",", "`", "'", '"', "’", "\\", "\n", "\r\n", "-D", "É"]
+_PIECES = [
+    "Run",
+    "run",
+    "it",
+    "R",
+    " ",
+    " ",
+    "  ",
+    "\t",
+    ".",
+    ",",
+    "`",
+    "'",
+    '"',
+    "’",
+    "\\",
+    "\n",
+    "\r\n",
+    "-D",
+    "É",
+]
 
 
 @given(st.lists(st.lists(st.sampled_from(_PIECES), max_size=7).map("".join), min_size=30, max_size=30))

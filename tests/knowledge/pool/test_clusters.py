@@ -22,8 +22,9 @@ def made_up_units(seed, count, dimensions, spreads=(0.2, 0.4, 0.6)):
         task, line = (
             quantised(chance.choice(centres) + chance.choice(spreads) * normal(dimensions)) for _ in "ab"
         )
-        steps = chance.choice([1, 1, 2])
-        units.append(Unit(Lesson(str(number), ("x",) * steps), Vectors(task, line, (signs(line),) * steps)))
+        opening = chance.choice([0, 0, 1, 2, 3])  # Lines that all have alike, as in a template.
+        lines = (*(signs(quantised(centres[0])),) * opening, signs(line))
+        units.append(Unit(Lesson(str(number), ("x",) * len(lines)), Vectors(task, line, lines)))
     return units
 
 
