@@ -11,6 +11,7 @@ from typing import Any
 
 from ..client import Client
 from ..errors import NodeNotRunning, Unavailable
+from ..home.paths import Home
 from ..home.projects import home_of
 from .command import Arguments, Result, command, counted, emit, option, program, switch, tell
 from .printing import Json, how_to_join, short, table
@@ -133,6 +134,7 @@ def _started(arguments: Arguments, how: str) -> Result:
 @command()
 def stop(arguments: Arguments) -> Result:
     """Stop the node, and wait until it has closed its files. Hooks do not start it again."""
+    Home(arguments.home).standby.unlink(missing_ok=True)
     with _unless_frozen(arguments) as client:
         if client.local_home:  # Also for one that has crashed, which the next hook would start again.
             client.home.mark_stopped()

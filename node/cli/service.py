@@ -87,6 +87,7 @@ def restart(arguments: Arguments) -> Result:
 
 def start_afresh(home: Home, flags: Mapping[str, Any] | None = None) -> None:
     _stop(home)
+    Home().standby.unlink(missing_ok=True)
     Inbox(home.inbox).retry()  # An older node sets aside the runs that a newer client hands over.
     bring_up(home, flags=flags)
 

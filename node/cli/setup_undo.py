@@ -92,6 +92,7 @@ def _restore(journal: Journal, folder: Path, before: Binding | None) -> None:
 
 def _disconnect(journal: Journal, host: str) -> None:
     installer.apply(installer.plan(host, remove=True))
+    Home().standby.unlink(missing_ok=True)
     for file in map(Path, journal.assistants.pop(host)):
         if file.is_file() and b"".join(file.read_bytes().split()) == b"{}":
             file.unlink()

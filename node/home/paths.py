@@ -28,6 +28,7 @@ class Home:
         self.certificate = self.folder / "api.pem"
         self.foresight = self.folder / "foresight"
         self.hook_notes = self.folder / "claude-code"
+        self.standby = self.folder / "hooks.sock"  # Deleting it ends the hooks' standby.
         self.former = self.folder / "former"
         self.config = self.folder / "config.toml"
         self.private_terms = self.folder / "private-terms.txt"

@@ -14,9 +14,11 @@ def shared(tmp_path_factory):
         laptop.beta = laptop.start("beta")
         laptop.teammate = cluster.join(laptop.alpha)
         yield laptop
+        laptop.end_standby()
 
 
 @pytest.fixture
 def laptop(tmp_path, cluster):
     """With no node running, and no folder bound."""
-    return Laptop(tmp_path, cluster)
+    yield (laptop := Laptop(tmp_path, cluster))
+    laptop.end_standby()

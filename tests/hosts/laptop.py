@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from fedke.node.home.paths import Home
 from fedke.node.remote.inbox import Inbox
 from tests.nodes import FEDKE, Process
 
@@ -35,6 +36,9 @@ class Laptop:
     def start(self, network):
         self._cluster.nodes.append(Process(self.home_of(network)))
         return self._cluster.nodes[-1].start(env={"FEDKE_HOLDOUT": "0"})
+
+    def end_standby(self):
+        Home(self.home).standby.unlink(missing_ok=True)
 
     def home_of(self, network):
         return self.home if network == "default" else self.home / "networks" / network

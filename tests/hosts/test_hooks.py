@@ -7,7 +7,7 @@ import pytest
 
 from fedke.node.home.paths import model_cache
 from tests.hosts.laptop import Conversation, add_worktree, context, git, repository
-from tests.nodes import FEDKE, converged, eventually
+from tests.nodes import converged, eventually
 
 WAITING_CHECK = "touch started; while [ ! -e go ]; do sleep 0.02; done"
 
@@ -355,12 +355,3 @@ def test_cursor_and_our_own_writer_get_no_answer_and_leave_nothing(laptop, field
     assert talk.prompt("Run the app") == talk.event("preToolUse") == {}
     talk.stop()
     assert not laptop.home_of("app").exists()
-
-
-def test_a_hook_loads_little(laptop):
-    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(laptop.bind("app", "app"))}
-    event |= {"tool_name": "Read", "tool_input": {}}
-    command = [FEDKE[0], "-X", "importtime", *FEDKE[1:], "hook"]
-    done = subprocess.run(command, input=json.dumps(event), env=laptop.env, capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "json" in loaded and not loaded & {"argparse", "dataclasses", "logging", "subprocess"}

@@ -88,6 +88,9 @@ def first_release(tmp_path):
     (tmp_path / "old").mkdir()
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tmp_path / "old", check=True)
     (tmp_path / "old/fedke/__init__.py").touch()
+    for file in tmp_path.glob("old/**/*.py"):
+        if "def list(" in (text := file.read_text()):  # From Python 3.14, that method would hide the type.
+            file.write_text(f"from __future__ import annotations\n{text}")
     return {"PYTHONPATH": str(tmp_path / "old")}
 
 

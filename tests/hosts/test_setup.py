@@ -39,6 +39,7 @@ class Newcomer(Laptop):
         return {file: file.read_bytes() for file in self.user.rglob("*") if file.is_file()}
 
     def stop(self):
+        self.end_standby()
         for home in (self.home, *self.home.glob("networks/*")):
             with suppress(NodeNotRunning):
                 Client(home).stop()

@@ -1,29 +1,29 @@
-"""One hook event of any host, from start to end.
+"""A hook's process. It passes its event to the `standby` if there is one, and else does the `answering`.
 
-A host's table (in `hosts`) turns its event into ours. While the agent works, `guiding` asks the node about
-the moment. When it stops, `handing_over` gives the node the run, and the host's own model writes the lessons.
-
-Each event is a process of its own that the agent waits for. So imports are put off until they are needed,
-what a conversation has seen is kept in a file, and all that follows a stop happens in the background.
+The agent waits for it around every tool call, so this file imports only what is built into Python:
+`json`, `socket` and `pathlib` together take longer to load than Python takes to start.
 """
 
-import json
+import _socket
+import marshal
 import os
 import sys
-import time
-from pathlib import Path
 
-from ...home.paths import replacing
-from ...home.projects import Binding, binding_of, bound_elsewhere, remember_worktree
-from ..hosts import host_named
-from ..hosts.table import Event, Host
-from .notes import Notes
+ANSWERED = b"\0"  # Ends the standby's answer, so that one which is cut short is not printed.
+
+_GREETING_SECONDS = 1.5  # With the 8 s that the node may take, this is within the 10 s that hosts allow.
+_ANSWER_SECONDS = 30
 
 
 def run(host_name: str = "claude-code") -> None:
     """Answers the event on standard input. Whatever goes wrong, the agent's call goes on."""
     try:
-        sys.stdout.write(answer(host_name, sys.stdin.buffer.read()))
+        event = sys.stdin.buffer.read()
+        if (output := _from_standby(host_name, event)) is None:
+            from .answering import answer
+
+            output = answer(host_name, event).encode()
+        sys.stdout.buffer.write(output)
         sys.stdout.flush()
     except Exception as error:  # Any status but 0 would put an error in front of the user, or refuse a call.
         line = f"fedke ignored this event. {type(error).__name__}: {error}"
@@ -31,63 +31,32 @@ def run(host_name: str = "claude-code") -> None:
     os._exit(0)  # Taking the interpreter down in order would add a tenth to the agent's wait.
 
 
-def answer(host_name: str, raw: bytes) -> str:
-    """What the hook prints."""
-    if os.environ.get("FEDKE_WRITING"):
-        return ""
-    host = host_named(host_name)
-    sent = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
-    event = host.read(sent)
-    binding = binding_of(event.folder) if event and Path(event.folder).is_absolute() else None
-    # A session that began in one client's project gets nothing from another's by changing its folder.
-    if not event or not binding or bound_elsewhere(event.began_in, binding.home):
-        return ""
-    notes = Notes(binding, event.session, event.subagent)
-    if event.kind in ("start", "stop"):
-        remember_worktree(event.folder)
-    if event.kind in ("stop", "end"):
-        _after_stop(host, event, binding, notes)
-        return ""
-    from .guiding import guide
-
-    output = host.write(sent, guide(host, event, binding, notes))
-    return json.dumps(output) if output else ""
+def standby_address() -> str:
+    """Empty if there is to be none. The settings that we install always name the home."""
+    home = os.environ.get("FEDKE_HOME", "")
+    return f"{home}/hooks.sock" if home.startswith("/") and os.environ.get("FEDKE_STANDBY") != "0" else ""
 
 
-def _after_stop(host: Host, event: Event, binding: Binding, notes: Notes) -> None:
-    from .parent import program_that_ran_us
+def installation() -> bytes:
+    """A standby will not do if it predates an upgrade, or is in another container that shares the home."""
+    code, root = os.stat(__file__), os.stat("/")  # noqa: PTH116
+    return ascii((sys.executable, __file__, code.st_mtime_ns, root.st_dev, root.st_ino)).encode()
 
-    if event.log:
-        with replacing(notes.transcript) as file:
-            file.write(event.log.encode(errors="replace"))
-        event = event._replace(transcript=str(notes.transcript))
-    with notes.opened() as state:
-        if event.kind == "stop":
-            state["stop"] = {"reply": event.text, "folder": event.folder, "busy": event.busy}
-        state["model"] = event.model or state["model"]
-        state["transcript"] = event.transcript or state["transcript"]
-        event = event._replace(model=state["model"], transcript=state["transcript"])
-    # The host may save no session. And its own helpers, such as the one that compacts, stop but never start.
-    if not event.transcript or (event.subagent and not state["turns"]):
-        return
-    program = program_that_ran_us(host.program)  # Once we have left it, it is no longer our parent.
-    if os.fork():
-        return
+
+def _from_standby(host_name: str, event: bytes) -> bytes | None:
     try:
-        _leave_assistant(notes.log)
-        from .handing_over import hand_over
-
-        hand_over(host, event, binding, notes, program)
-        notes.expire_others()
-    except Exception as error:
-        os.write(2, f"{time.ctime()}: {type(error).__name__}: {error}\n".encode(errors="replace"))
-    finally:
-        os._exit(0)
-
-
-def _leave_assistant(log: Path) -> None:
-    """A host waits for a hook's pipes to close, and ends its hooks when it exits."""
-    os.setsid()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    for stream in (1, 2):
-        os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), stream)
+        # Our variables may hold keys, so they go to no other user's process.
+        if os.stat(address := standby_address()).st_uid != os.geteuid():  # noqa: PTH116
+            return None
+        standby = _socket.socket(_socket.AF_UNIX)
+        standby.settimeout(_GREETING_SECONDS)
+        standby.connect(address)
+        if standby.recv(65_536) != installation():
+            return None
+        standby.settimeout(_ANSWER_SECONDS)
+        standby.sendall(marshal.dumps((host_name, dict(os.environb), event)))
+        standby.shutdown(_socket.SHUT_WR)
+        output = b"".join(iter(lambda: standby.recv(65_536), b""))
+    except OSError:
+        return None
+    return output.removesuffix(ANSWERED) if output.endswith(ANSWERED) else None

@@ -45,7 +45,7 @@ def guide(host: Host, event: Event, binding: Binding, notes: Notes) -> Reply:
             state["owed"] = ""
         for question, answer in zip(questions, answers, strict=False):
             # A task that got no guidance reports too, as the baseline and for `fedke effect`.
-            if answer["text"] or question["moment"] == "request":
+            if answer["text"] or answer.get("compared") or question["moment"] == "request":
                 _latest_turn(state)["receipts"].append(answer["receipt"])
         if questions:
             _rest(state["rest"], timed_out=bool(fault) and time.monotonic() >= deadline)

@@ -177,7 +177,9 @@ class Tools:
         Call it when you have evidence, or the user's word. That a lesson did not fit this task is no reason.
         """
         with self._node() as node:
-            node.flag(id, reason)
+            answer = node.flag(id, reason, origin="model")
+        if answer["served"]:
+            return f"Noted, but only a person can withdraw this rule. Tell the user: `fedke flag {id}`."
         return f"Flagged. Tell the user, who can undo it with `fedke flag {id} --remove`."
 
     def give_feedback(
