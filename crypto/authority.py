@@ -36,9 +36,13 @@ class Revoke:
 class Retract:
     target: Record  # Only its header, which proves whose it is to a peer that never had it.
     successor: bytes | None = None
+    # The units made from the target that its signer knew of, and could not erase. If this is given at all,
+    # any other was made in ignorance of the retract, and whoever may erase it does.
+    spares: tuple[bytes, ...] | None = None
 
     def body(self) -> dict[str, Any]:
-        return {"header": self.target.header, "successor": self.successor}
+        spares = {} if self.spares is None else {"spares": list(self.spares)}
+        return {"header": self.target.header, "successor": self.successor, **spares}
 
 
 def read_grant(record: Record) -> Grant | None:
@@ -63,7 +67,9 @@ def read_retract(record: Record) -> Retract | None:
             except InvalidRecord:
                 return None
             named = successor if successor and len(successor) == ID_BYTES else None
-            return None if target.kind in MEMBERSHIP_KINDS else Retract(target, named)
+            listed = (record.body() or {}).get("spares")
+            spares = tuple(listed) if type(listed) is list and _are_ids(listed) else None
+            return None if target.kind in MEMBERSHIP_KINDS else Retract(target, named, spares)
     return None
 
 

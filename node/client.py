@@ -270,18 +270,21 @@ class Client:
     def topics(self, limit: int = 20) -> Any:
         return self.call("topics", limit=limit)
 
-    def edit(self, id: str, **changes: Any) -> Any:
-        """Changes any of a lesson's fields."""
-        return self.call("edit", id=id, lesson=changes, folder=self._working_folder())
+    def edit(self, id: str, dry_run: bool = False, same_advice: bool | None = None, **changes: Any) -> Any:
+        """Changes any of a lesson's fields. With `same_advice`, the new version keeps the old one's score."""
+        options = {"dry_run": dry_run, "same_advice": same_advice, "folder": self._working_folder()}
+        return self.call("edit", id=id, lesson=changes, **options)
 
     def pin(self, id: str, remove: bool = False) -> Any:
         return self.call("pin", id=id, remove=remove)
 
-    def junk(self) -> Any:
-        return self.call("junk")
+    def junk(self, *kinds: str, days: int | None = None) -> Any:
+        """Kinds: junk, stale, unused, conflicts."""
+        return self.call("junk", kinds=kinds or None, days=days)
 
-    def flag(self, id: str, reason: str = "", remove: bool = False) -> Any:
-        return self.call("flag", id=id, reason=reason, remove=remove)
+    def flag(self, id: str, reason: str = "", remove: bool = False, origin: str | None = None) -> Any:
+        """An agent that flags by itself gives `origin="model"`, and cannot withdraw a person's rule."""
+        return self.call("flag", id=id, reason=reason, remove=remove, origin=origin)
 
     def retract(self, *ids: str, **conditions: Any) -> Any:
         """Conditions: run, author, matching; and dry_run."""

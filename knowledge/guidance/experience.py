@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from ..index.catalogue import Catalogue
 from ..index.tables import Entry
+from ..model.lesson import Lesson
 from ..model.vectors import differing_bits
 from ..pool.settings import Settings
-from ..pool.utility import ONE, TASK_KINDS, next_average
+from ..pool.utility import DOUBT_TO_WITHDRAW, ONE, TASK_KINDS, Flag, Report, next_average
+from .explaining import why_withdrawn, with_reasons
+from .harm import Comparison, Runs
 
-_HARMS_TO_BAR = 3
-_FLAGGED = 1 << 30  # As a count of harms.
+_TRIAL_SHARE = 0.1  # Of the runs that a lesson withdrawn for harm matches, so that it can come back.
+_SHARE_WHILE_COMPARING = 0.5
 _CHALLENGER_SHARE = 0.2
 _VARIANTS_CONSIDERED = 16
 _SIMILAR_BITS = 0.3  # Tasks whose sign bits differ in less than this share have a cosine above about 0.6.
@@ -19,31 +22,62 @@ _PRIOR, _PRIOR_RUNS = 0.5, 2  # With no record of a task, success and failure we
 _BASELINE_RUNS = 30
 
 
+class Use(NamedTuple):
+    """How one run that followed a lesson went."""
+
+    grade: float
+    stated_baseline: float | None
+    unguided: Runs  # This node's runs on similar tasks that had no guidance.
+
+    @property
+    def baseline(self) -> float:
+        if self.stated_baseline is not None:
+            return self.stated_baseline
+        return (self.unguided.wins + _PRIOR * _PRIOR_RUNS) / (self.unguided.number + _PRIOR_RUNS)
+
+    @property
+    def delta(self) -> int:
+        return round((self.grade - self.baseline) * ONE)
+
+
 class Experience(NamedTuple):
     """This node's record with one unit."""
 
     average: int | None = None
     uses: int = 0
-    harms: int = 0  # Since it last helped.
+    flag: Flag = ""
     round: int | None = None
+    comparison: Comparison = Comparison()
 
-    def after(self, delta: int, round_: int, settings: Settings) -> "Experience":
-        harms = self.harms + 1 if delta < 0 else self.harms if delta == 0 else 0
-        return Experience(next_average(self.average, delta, settings), self.uses + 1, harms, round_)
+    def after(self, use: Use, settings: Settings) -> "Experience":
+        average = next_average(self.average, use.delta, settings)
+        return self._replace(average=average, uses=self.uses + 1, comparison=self.comparison.after_use(*use))
 
-    def flagged(self, round_: int) -> "Experience":
-        return Experience(-ONE, self.uses, _FLAGGED, round_)
+    def after_control(self, grade: float) -> "Experience":
+        return self._replace(comparison=self.comparison.after_control(grade))
 
-    def unflagged(self, round_: int) -> "Experience":
-        return Experience(0, self.uses, 0, round_)
+    def flagged(self, flag: Flag, lesson: Lesson, round_: int) -> "Experience":
+        """Taking a flag back clears the unit of all doubt too."""
+        if not flag:
+            return Experience(0, self.uses, "", round_)
+        flagged = self._replace(flag=flag, round=round_)
+        return flagged._replace(average=-ONE) if flagged.bars(lesson) else flagged
 
-    @property
-    def is_flagged(self) -> bool:
-        return self.harms >= _FLAGGED
+    def bars(self, lesson: Lesson) -> bool:
+        return self.flag == "person" or (self.flag == "model" and not lesson.is_a_persons_rule)
 
-    @property
-    def bars_it(self) -> bool:
-        return self.harms >= _HARMS_TO_BAR and (self.average or 0) < 0
+    def finds_harm(self, team_does: bool) -> bool:
+        return team_does or self.comparison.doubt >= DOUBT_TO_WITHDRAW
+
+    def chance_of_giving(self, is_withdrawn: bool) -> float:
+        """A lesson with a poor record is left out of some runs, to see whether they go any better."""
+        if is_withdrawn:
+            return _TRIAL_SHARE
+        return _SHARE_WHILE_COMPARING if self.comparison.needs_controls else 1
+
+    def report(self, unit: bytes, framework: str = "", kind: int = 0) -> Report:
+        average, round_ = self.average or 0, self.round or 0
+        return Report(unit, average, round_, framework, kind, "", self.uses, self.comparison.doubt, self.flag)
 
 
 NO_EXPERIENCE = Experience()
@@ -54,18 +88,18 @@ def task_kind(task: bytes | None) -> int:
     return task[0] % TASK_KINDS if task else 0
 
 
-def baseline(task: bytes | None, unguided: Iterable[tuple[bytes | None, float]]) -> float:
-    """The mean outcome of similar tasks that ran without guidance, which come newest first."""
+def similar_runs(task: bytes | None, unguided: Iterable[tuple[bytes | None, float]]) -> Runs:
+    """Among the runs without guidance, which come newest first."""
     similar = [
         outcome
         for other, outcome in unguided
         if task and other and differing_bits(task, other) < _SIMILAR_BITS * 8 * len(task)
     ][:_BASELINE_RUNS]
-    return (sum(similar) + _PRIOR * _PRIOR_RUNS) / (len(similar) + _PRIOR_RUNS)
+    return Runs(len(similar), sum(similar))
 
 
 class LocalPreferences:
-    """For one request. `recall` gives this node's experience of each of some units."""
+    """For one request. `recall` gives this node's experience of those units that it has any of."""
 
     def __init__(
         self,
@@ -75,23 +109,64 @@ class LocalPreferences:
     ) -> None:
         self._catalogue, self._recall, self._forgers = catalogue, recall, forgers
         self._recalled: dict[bytes, Experience] = {}
+        self.refused: list[Entry] = []  # What a search found, and nothing could stand in for.
 
     def leanings(self, units: Collection[bytes]) -> Mapping[bytes, int]:
-        self._recalled.update(self._recall(units))
-        return {unit: (self._recalled[unit].average or 0) // 2 for unit in units}
+        known = self._recall(units)
+        return {unit: (known.get(unit, NO_EXPERIENCE).average or 0) // 2 for unit in units}
 
-    def experience_of(self, unit: bytes) -> Experience:
-        if unit not in self._recalled:
-            self._recalled.update(self._recall([unit]))
-        return self._recalled[unit]
+    def experience_of(self, entry: Entry) -> Experience:
+        if entry.id not in self._recalled:
+            self._recalled[entry.id] = self._recall([entry.id]).get(entry.id) or self._inherited(entry)
+        return self._recalled[entry.id]
+
+    def _inherited(self, entry: Entry) -> Experience:
+        """As `index.evidence` does for the team's reports."""
+        if not (entry.lesson.parents or entry.parent or entry.variants or entry.successor):
+            return NO_EXPERIENCE
+        versions, copies, parents = self._catalogue.kin(entry.id)
+        known = self._recall([*versions, *copies, *parents])
+        if earlier := [known[unit] for unit in versions if unit in known]:
+            return earlier[0]
+        alike = [known[unit] for unit in copies if unit in known]
+        flags = [own.flag for own in alike or [known[unit] for unit in parents if unit in known]]
+        comparison = alike[0].comparison if alike else Comparison()
+        return Experience(flag=max(flags, default=NO_EXPERIENCE.flag), comparison=comparison)
 
     def may_serve(self, entry: Entry) -> bool:
-        return not (entry.withdrawal or self.experience_of(entry.id).bars_it or entry.author in self._forgers)
+        """One that is withdrawn for harm passes, since it is still tried: see `chance_of_giving`."""
+        is_flagged = entry.withdrawal in ("author", "flags") or self.experience_of(entry).bars(entry.lesson)
+        return not (is_flagged or entry.author in self._forgers)
+
+    def finds_harm(self, entry: Entry) -> bool:
+        own = self.experience_of(entry)
+        return not entry.lesson.is_a_persons_rule and own.finds_harm(entry.withdrawal == "harm")
+
+    def why_not_served(self, entry: Entry) -> str:
+        """Empty if it is."""
+        if entry.author in self._forgers:
+            return "its author forges vectors"
+        if entry.withdrawal:
+            return why_withdrawn(entry, self._catalogue.evidence(entry.id))
+        if self.experience_of(entry).bars(entry.lesson):
+            return with_reasons("this node flagged it", self._catalogue.evidence(entry.id))
+        if self.finds_harm(entry):
+            return (
+                "this node's runs that followed it went worse than its others; it is still tried now and then"
+            )
+        return ""
+
+    def chance_of_giving(self, entry: Entry) -> float:
+        if entry.lesson.is_a_persons_rule:
+            return 1
+        return self.experience_of(entry).chance_of_giving(self.finds_harm(entry))
 
     def serve_for(self, representative: Entry) -> Entry | None:
         """A folded unit sometimes stands in, or it could never earn the feedback to replace another."""
         if not self.may_serve(representative):
-            return next(iter(self._variants(representative)), None)
+            variants = self._variants(representative)
+            self.refused += [] if variants else [representative]
+            return next(iter(variants), None)
         if (
             representative.variants
             and random.random() < _CHALLENGER_SHARE
@@ -106,4 +181,4 @@ class LocalPreferences:
         return list(filter(self.may_serve, self._catalogue.variants(representative.id, _VARIANTS_CONSIDERED)))
 
     def _is_tried(self, entry: Entry, seats: int) -> bool:
-        return self.experience_of(entry.id) != NO_EXPERIENCE or len(self._catalogue.voices(entry.id)) >= seats
+        return self.experience_of(entry).uses > 0 or len(self._catalogue.voices(entry.id)) >= seats

@@ -184,6 +184,13 @@ class Catalogue:
         with self._db.read() as db:
             return list(dict.fromkeys(id_ for unit in units for (id_,) in db.execute(query, (unit,))))
 
+    def orphans(self) -> list[tuple[bytes, bytes]]:
+        """Each parent that is not live, with a live unit that was made from it."""
+        query = """SELECT lineage.parent, child FROM lineage CROSS JOIN units ON id = child
+                   WHERE lineage.parent NOT IN (SELECT id FROM units)"""
+        with self._db.read() as db:
+            return db.execute(query).fetchall()
+
     def reasons_without_unit(self, author: bytes | None) -> list[tuple[bytes, bytes, bytes]]:
         """The id, author and unit of each report that has a note, and whose unit is not live."""
         query = """SELECT id, author, unit FROM reports INDEXED BY reports_with_notes

@@ -248,7 +248,7 @@ class Session:
         answer = self._guide.ask(_clipped(text), wait=wait, **options)
         if not answer:
             return _SILENCE
-        if answer["text"] or answer["held_out"]:
+        if answer["text"] or answer["held_out"] or answer.get("compared"):
             self.receipts.append(answer["receipt"])
         if answer["text"]:
             self._said.append(answer["text"])

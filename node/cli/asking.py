@@ -46,9 +46,18 @@ def query(arguments: Arguments) -> Result:
     everywhere: dict[str, Any] = {"place": {"everywhere": True}}
     answer = client.query(text, arguments.k, **(everywhere if arguments.everywhere else _where(arguments)))
     fedke = program(arguments.home)
+    withdrawn = [
+        line
+        for unit in answer["withdrawn"]
+        for line in (headline(unit), f"    Matches, but is withdrawn: {one_line(unit['reason'], 600)}.")
+    ]
     if answer["results"]:
         helped = f"If it helped: {fedke} feedback {answer['receipt']} --outcome success"
-        return Result(answer, [*lessons(answer["results"]), f"Receipt: {answer['receipt']}", helped])
+        return Result(
+            answer, [*lessons(answer["results"]), *withdrawn, f"Receipt: {answer['receipt']}", helped]
+        )
+    if withdrawn:
+        return Result(answer, withdrawn)
     if not (arguments.json or arguments.everywhere) and client.query(text, 1, **everywhere)["results"]:
         return Result(answer, ["No lesson matches here. One for another scope does: add --everywhere."])
     return Result(answer, ["No lesson matches."])
@@ -121,7 +130,7 @@ def feedback(arguments: Arguments) -> Result:
         said = "That receipt was reported on before." if answer["repeated"] else "The outcome is unknown."
         return Result(answer, [f"{said} Nothing changed."])
     if not answer["units"]:
-        gone = "Noted. Its units have been retracted, edited or flagged since, so none got a report."
+        gone = "Noted. Its units are people's rules, or were retracted or flagged, so none got a report."
         return Result(answer, [gone if answer["guided"] else "Noted as a run without guidance."])
     units = counted(len(answer["units"]), "unit")
     return Result(
@@ -140,9 +149,11 @@ def flag(arguments: Arguments) -> Result:
     answer = Client(arguments.home).flag(arguments.id, arguments.reason, arguments.remove)
     if arguments.remove:
         return Result(answer, ["This node's opinion of it is now neutral."])
-    return Result(
-        answer, ["Flagged. This node no longer serves it, and no node will once two members agree."]
-    )
+    copies = f", and {len(answer['copies'])} more with the same advice" if answer["copies"] else ""
+    if answer["withdrawn"]:
+        return Result(answer, [f"Flagged{copies}. No node serves it now."])
+    said = "This node no longer serves it, and no node will once its author or a second member agrees."
+    return Result(answer, [f"Flagged{copies}. {said}"])
 
 
 @command(
@@ -184,6 +195,8 @@ def _evidence(unit: Json, client: Client) -> Iterator[str]:
 
     yield from lesson(unit)
     yield ""
+    yield one_line(unit["explanation"], 800)
+    yield ""
     own = unit["own"]
     facts = {
         "id": unit["id"],
@@ -199,7 +212,6 @@ def _evidence(unit: Json, client: Client) -> Iterator[str]:
         "utility": f"{unit['utility']:+.3f}",
         "transferability": f"{unit['transferability']:+.3f}",
         "here": own and f"used {counted(own['uses'], 'time')}, average {own['average']:+.2f}",
-        "served": "" if unit["served"] else "no: it was found harmful, or its author forges vectors",
         "folded under": unit["folded_under"],
         "parents": ", ".join(map(short, unit["parents"])),
     }
@@ -208,7 +220,7 @@ def _evidence(unit: Json, client: Client) -> Iterator[str]:
     rows = (
         (
             named(r["member"]),
-            f"{r['average']:+.2f}",
+            "flagged" if r["flag"] else f"{r['average']:+.2f}",
             f"weight {r['weight']:.2f}",
             r["framework"],
             r["time"],

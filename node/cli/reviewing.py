@@ -122,19 +122,26 @@ def _key(question: str) -> str:
 
 
 @command(
+    switch("--stale", "those that are withdrawn or replaced, or that nobody has followed lately"),
+    switch("--unused", "those that nobody has ever followed or confirmed"),
+    switch("--conflicts", "the older of two that give different advice for one situation"),
+    option("--days", type=int, metavar="N", help="for --stale and --unused (default: 90)"),
     option("--keep", action="append", default=[], metavar="ID", help="leave this one; may be repeated"),
     switch("--dry-run", "only list what would go"),
     YES,
 )
 def prune(arguments: Arguments) -> Result:
-    """Retract the empty or doubtful lessons that the first release's distiller published. It asks first."""
+    """Retract lessons that have had their day; by default, the first release's junk. It asks first."""
     client = Client(arguments.home)
-    found = [each for each in client.junk() if not each["unit"]["id"].startswith(tuple(arguments.keep))]
+    kinds = [kind for kind in ("stale", "unused", "conflicts") if getattr(arguments, kind)]
+    kept = tuple(client.show(id_)["id"] for id_ in arguments.keep)  # A mistyped id must not spare nothing.
+    found = [each for each in client.junk(*kinds, days=arguments.days) if each["unit"]["id"] not in kept]
     me = next(member for member in client.members() if member["you"])
     own = [each for each in found if me["role"] in ("founder", "admin") or each["unit"]["author"] == me["id"]]
     lines = [line for each in own for line in (*lesson(each["unit"]), f"    {each['reason']}", "")]
     others = len(found) - len(own)
-    rest = [f"{counted(others, 'other')} can be pruned only by their authors or an admin."] if others else []
+    rest = [f"{counted(others, 'other')} can be pruned only by their authors or an admin:"] if others else []
+    rest += [f"  {headline(each['unit'])}" for each in found if each not in own]
     answer: dict[str, Any] = {"found": own, "not_permitted": others, "retracted": []}
     if not own or arguments.dry_run:
         return Result(answer, [*lines, f"{counted(len(own), 'lesson')} would be retracted.", *rest])

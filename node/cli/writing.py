@@ -1,5 +1,6 @@
 """Commands that publish lessons as written, and take them back."""
 
+import argparse
 from collections import Counter
 
 from ..client import Client
@@ -22,14 +23,24 @@ def add(arguments: Arguments) -> Result:
     return added(answer)
 
 
-@command(option("id", metavar="ID", help="the unit to replace"), *CHANGES)
+@command(
+    option("id", metavar="ID", help="the unit to replace"),
+    *CHANGES,
+    option(
+        "--same-advice",
+        action=argparse.BooleanOptionalAction,
+        help="it only rewords, so it keeps its score (default: only if it mends typos)",
+    ),
+    switch("--dry-run", "only say what would become of the old version"),
+)
 def edit(arguments: Arguments) -> Result:
     """Publish a new version of a unit. With no change given, it opens in $EDITOR."""
     client = Client(arguments.home)
     unit = client.show(arguments.id)
-    answer = client.edit(arguments.id, **(changes_given(arguments, lambda: unit) or changes_in_editor(unit)))
-    old = "retracted" if answer["retracted"] else "another member's, so it is flagged and not retracted"
-    return Result(answer, [f"Published {answer['id']}. The old version is {old}."])
+    changes = changes_given(arguments, lambda: unit) or changes_in_editor(unit)
+    answer = client.edit(arguments.id, arguments.dry_run, arguments.same_advice, **changes)
+    done = f"Published {answer['id']}." if answer["id"] else "Nothing was published. If you go ahead:"
+    return Result(answer, [done, answer["effect"]])
 
 
 @command(option("id", metavar="ID", help="of a rule"), switch("--remove", "unpin it"))
@@ -54,11 +65,13 @@ def retract(arguments: Arguments) -> Result:
     plan = client.retract(*arguments.ids, **conditions, dry_run=True)
     doomed = [*plan["units"], *plan["remarks"]]
     spared = [f"Only its author or an admin can retract {_listed(each)}" for each in plan["not_permitted"]]
+    if any("task" in each for each in plan["not_permitted"]):
+        spared.append(f"`{program(arguments.home)} flag ID` stops this node serving one, and tells the team.")
     if arguments.dry_run:
         return Result(plan, [*map(_listed, doomed), *spared, f"{_amount(plan)} would be erased."])
     if len(doomed) > len(set(arguments.ids)) and not arguments.yes:
         confirm(f"Erase {_amount(plan)} on every peer, for good?", [*map(_listed, doomed), *spared])
-    done = client.retract(*(each["id"] for each in doomed)) if doomed else plan
+    done = client.retract(*(each["id"] for each in doomed), copies=False) if doomed else plan
     if arguments.matching and not (arguments.ids or arguments.run or arguments.author):
         client.retract(matching=arguments.matching)  # The node's memory of failed commands may hold it too.
     answer = {**done, "not_permitted": plan["not_permitted"]}
@@ -67,7 +80,7 @@ def retract(arguments: Arguments) -> Result:
 
 
 def _listed(item: Json) -> str:
-    if "kind" in item:
+    if "text" in item:
         return f"{short(item['id'])}  {item['kind']}: {one_line(item['text'])}"
     return headline(item)
 

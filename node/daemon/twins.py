@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from ...crypto.records import Kind, Record
-from ...knowledge.guidance.experience import NO_EXPERIENCE, Experience
+from ...knowledge.guidance.experience import NO_EXPERIENCE
 from ...knowledge.pool.settings import RULE_VERSION
-from ...knowledge.pool.utility import ONE, Report, read_report
+from ...knowledge.pool.utility import Report, read_report
 from ..home.paths import Home
+from ..storage import unreported
+from ..storage.experience import Experiences
 from ..storage.notices import note, noted
 from ..storage.replica import Replica, now
 
@@ -72,18 +74,13 @@ class Twins:
             self._reconcile(report)
 
     def _reconcile(self, report: Report) -> None:
+        experiences = Experiences(self._replica.store.database)
+        own = experiences.of([report.unit]).get(report.unit, NO_EXPERIENCE)
+        if report.round < (own.round or 0) or not (report.flag or own.flag):
+            return
         with self._replica.store.database.write() as db:
-            query = "SELECT average, uses, harms, round FROM experience WHERE unit = ?"
-            row = db.execute(query, (report.unit,)).fetchone()
-            own = Experience(*row) if row else NO_EXPERIENCE
-            if report.round < (own.round or 0):
-                return
-            if report.average == -ONE:
-                own = own.flagged(report.round)
-            elif own.is_flagged and report.average == 0:  # As `flag --remove` signs.
-                own = own.unflagged(report.round)
-            elif own.is_flagged:
-                db.execute("INSERT OR IGNORE INTO unreported VALUES (?)", (report.unit,))
+            if report.flag or report.average == 0:  # As `flag --remove` signs.
+                taken_over = own._replace(average=report.average, flag=report.flag, round=report.round)
+                experiences.keep(db, {report.unit: taken_over})
             else:
-                return
-            db.execute("REPLACE INTO experience VALUES (?, ?, ?, ?, ?)", (report.unit, *own))
+                unreported.add(db, report.unit)

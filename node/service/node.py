@@ -20,6 +20,7 @@ from ..home.scrubbing import Scrubber
 from ..home.settings import Config
 from ..remote.inbox import Inbox
 from ..storage.ledger import Ledger
+from ..storage.receipts import Receipts
 from ..storage.replica import Replica
 from ..storage.run_queue import RunQueue
 from .curate.browsing import Browsing
@@ -33,7 +34,6 @@ from .effect.recording import Recording
 from .effect.reporting import Effect
 from .feedback.audit import Audit
 from .feedback.feedback import Feedback
-from .feedback.receipts import Receipts
 from .feedback.verdicts import Verdicts
 from .foreseeing import Foreseeing
 from .guide.foresight import CommandForesight
@@ -165,7 +165,7 @@ class Node:
             Chore(audit.step, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
             Chore(feedback.report_again, 2),
-            Chore(retracting.erase_own_reasons, 5),
+            Chore(retracting.finish_retracts, 5),
             Chore(foreseeing.share_rules, 10),
             Chore(self._release_memory, 30),
             Chore(replica.forget_old_addresses, 60),

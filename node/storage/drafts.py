@@ -9,6 +9,7 @@ from ...knowledge.database import Database
 from ...knowledge.model.draft import Draft
 from ...knowledge.model.lesson import Lesson
 from ...knowledge.model.lesson_json import pack_lesson, unpack_lesson
+from . import unjudged
 
 
 class Pending(NamedTuple):
@@ -82,9 +83,8 @@ class Drafts:
     def unsigned(self) -> list[Pending]:
         """What waits for review, or for its run's verdict."""
         with self._database.read() as db:
-            rows = db.execute("SELECT fingerprint, run, lesson FROM if_successful").fetchall()
-        unjudged = [Pending(id_, 0, run, "", Draft(unpack_lesson(packed))) for id_, run, packed in rows]
-        return self.pending() + unjudged
+            waiting = unjudged.lessons(db)
+        return self.pending() + [Pending(id_, 0, run, "", Draft(lesson)) for id_, run, lesson in waiting]
 
     def drop(self, texts: Iterable[bytes]) -> None:
         """Takes them out of the queue, with nothing held against them."""
@@ -96,10 +96,12 @@ class Drafts:
         with self._changing() as db:
             for text in zip(texts):
                 if with_workflow:  # It would say the same again.
-                    of_its_run = "run IN (SELECT run FROM pending WHERE fingerprint = ?)"
-                    db.execute(f"DELETE FROM if_successful WHERE {of_its_run}", text)
+                    for (run,) in db.execute(
+                        "SELECT run FROM pending WHERE fingerprint = ?", text
+                    ).fetchall():
+                        unjudged.drop_lessons_of(db, run)
                 dropped = db.execute("DELETE FROM pending WHERE fingerprint = ?", text).rowcount
-                if db.execute("DELETE FROM if_successful WHERE fingerprint = ?", text).rowcount or dropped:
+                if unjudged.drop_lesson(db, *text) or dropped:
                     db.execute("REPLACE INTO retracted_texts VALUES (?, 0)", text)
         self._database.forget_history()
 
@@ -155,8 +157,9 @@ class Drafts:
 
 def drop_copies(db: sqlite3.Connection, unit: bytes, text: bytes) -> None:
     """For an erased unit: what waits for a verdict with its text, or came from one of its runs."""
-    db.execute("DELETE FROM if_successful WHERE fingerprint = ?", (text,))
-    db.execute("DELETE FROM if_successful WHERE run IN (SELECT run FROM origins WHERE unit = ?)", (unit,))
+    unjudged.drop_lesson(db, text)
+    for (run,) in db.execute("SELECT run FROM origins WHERE unit = ?", (unit,)).fetchall():
+        unjudged.drop_lessons_of(db, run)
 
 
 def bar(db: sqlite3.Connection, text: bytes, was_edited: bool) -> None:

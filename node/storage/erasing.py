@@ -8,6 +8,7 @@ from ...crypto.membership import Membership
 from ...crypto.records import Kind, Record
 from ...knowledge.model.lesson import Lesson
 from ...knowledge.model.unit import unit_in
+from ...knowledge.pool.advice import advice_key
 from ...knowledge.pool.utility import read_report
 from . import drafts, retracts, unreported
 from .store import Store
@@ -50,6 +51,8 @@ def tell_local_tables(
             retraction = retracts.first_of(db, record.id.hex())
             was_edited = bool(retraction and retraction.successor)
             drafts.drop_copies(db, record.id, unit.lesson.fingerprint)
+            # Any member's run may teach the same again. A person may still add it: see `Publisher`.
+            drafts.bar(db, advice_key(unit.lesson), was_edited=True)
             if record.author == own:
                 drafts.bar(db, unit.lesson.fingerprint, was_edited)
             if not was_edited:

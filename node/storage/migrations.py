@@ -101,6 +101,13 @@ MIGRATIONS = {
         "INSERT INTO predates_own_model SELECT 0 WHERE EXISTS (SELECT 1 FROM records)",
     ),
     "notices": ("CREATE TABLE notices (name TEXT PRIMARY KEY, time INTEGER NOT NULL, detail TEXT NOT NULL)",),
+    "comparisons": (
+        "ALTER TABLE experience ADD COLUMN runs_with REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE experience ADD COLUMN wins_with REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE experience ADD COLUMN runs_without REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE experience ADD COLUMN wins_without REAL NOT NULL DEFAULT 0",
+        "CREATE TABLE credited (receipt TEXT, unit BLOB, PRIMARY KEY (receipt, unit)) WITHOUT ROWID",
+    ),
 }
 
 

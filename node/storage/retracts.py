@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from ...crypto.membership import Membership
 from ...crypto.records import Kind, Record, from_parts
 from ...crypto.retractions import Retraction, read_retraction
-from ...knowledge.database import ids_starting
+from ...knowledge.database import Database, ids_starting
 
 _FIELDS = "id, target, author, by_author, successor"
 _NOTE_MISSING = """
@@ -43,6 +43,13 @@ def judge_again(db: sqlite3.Connection, membership: Membership) -> set[bytes]:
 def retracted_among(db: sqlite3.Connection, ids: Iterable[bytes]) -> set[bytes]:
     query = "SELECT 1 FROM retracts WHERE target = ? AND holds"
     return {id_ for id_ in ids if db.execute(query, (id_,)).fetchone()}
+
+
+def without_successor(database: Database, target: bytes) -> list[bytes]:
+    """The ids of its retracts that hold, other than those of an edit."""
+    query = "SELECT id FROM retracts WHERE target = ? AND holds AND successor IS NULL"
+    with database.read() as db:
+        return [id_ for (id_,) in db.execute(query, (target,))]
 
 
 def note_missing(db: sqlite3.Connection, ids: Collection[bytes]) -> None:

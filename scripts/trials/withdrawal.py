@@ -50,7 +50,7 @@ class Team:
     def day(self, rate_with_lesson: float) -> None:
         member = self.chance.randrange(self.members)
         own = self._own[member]
-        if self.chance.random() < own.chance_of_giving(self._out[member], may_compare=True):
+        if self.chance.random() < own.chance_of_giving(self._out[member]):
             self.uses += 1
             own = own.after(Use(self._grade(rate_with_lesson), None, self._unguided[member]), self._settings)
         else:
@@ -59,11 +59,13 @@ class Team:
             self._unguided[member] = self._unguided[member].plus(grade)
             own = own.after_control(grade)
         if own.uses:
-            own = own._replace(round=next_round(own.round, self._reports.values()))
-            report = Report(b"", own.average or 0, own.round or 0, "", 0, "", own.uses, own.comparison.doubt)
-            self._reports[bytes([member])] = report
+            own = own._replace(round=next_round(own.round, list(self._reports.values())))
+            self._reports[bytes([member])] = own.report(b"")
         self._own[member] = own
-        before, self._team_finds_harm = self._team_finds_harm, bool(withdrawal(Testimony(None, self._reports)))
+        before, self._team_finds_harm = (
+            self._team_finds_harm,
+            bool(withdrawal(Testimony(None, self._reports))),
+        )
         for each in range(self.members) if before != self._team_finds_harm else [member]:
             self._out[each] = self._own[each].finds_harm(self._team_finds_harm)
 
@@ -125,7 +127,9 @@ def main() -> None:
     print("A lesson that halves the rate, and later halves the failures (medians)")
     for rate in (0.8, 0.5, 0.3):
         withdrawn, back, days = halving(teams(rate), min(given.years, 300))
-        print(f"  base {rate:.0%}: withdrawn after {withdrawn:g} uses; back after {back:g} trials, {days:g} days")
+        print(
+            f"  base {rate:.0%}: withdrawn after {withdrawn:g} uses; back after {back:g} trials, {days:g} days"
+        )
 
 
 if __name__ == "__main__":

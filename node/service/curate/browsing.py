@@ -9,19 +9,19 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ....knowledge.distil.junk import why_junk
-from ....knowledge.guidance.experience import NO_EXPERIENCE, LocalPreferences
+from ....knowledge.guidance.experience import LocalPreferences
+from ....knowledge.guidance.explaining import explanation
 from ....knowledge.index.tables import Filter
 from ....knowledge.model.scope import THIS_REPOSITORY, hashed_names, is_hashed, repository_name
 from ....knowledge.pool.judgements import Claim
-from ....knowledge.pool.utility import ONE, Report, rate, weights
-from ...storage.drafts import Drafts
+from ....knowledge.pool.utility import ONE, Flag, Report, from_others, rate, weights
 from ...storage.replica import Replica
 from ..caller import Folder, GivenPlace, locate
 from ..feedback.audit import Audit
 from ..feedback.feedback import Feedback
 from ..guide.library import risks_of
 from ..views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
+from .retiring import Candidates, Fault
 
 Count = Annotated[int, Field(ge=0, le=2**31)]
 _SHOWN_MEMBERS, _SHOWN_RELATED, _MOMENTS = 20, 5, 200
@@ -32,6 +32,8 @@ class VoiceView(TypedDict):
     average: float  # Of its Δ.
     weight: float  # Falls once other seats go on reporting and this one does not.
     framework: str
+    uses: int
+    flag: Flag
     note: str
     time: str
 
@@ -50,7 +52,9 @@ class OwnExperience(TypedDict):
     average: float
 
 
-class Evidence(UnitView):
+class Shown(UnitView):
+    explanation: str  # Of its score, in one sentence.
+    withdrawn: str  # Why this node does not serve it, if so.
     utility: float
     transferability: float
     verified: bool
@@ -65,6 +69,7 @@ class Evidence(UnitView):
 
 class Junk(TypedDict):
     unit: UnitView
+    kind: Fault
     reason: str
 
 
@@ -84,15 +89,19 @@ class Browsing:
     def __init__(self, replica: Replica, feedback: Feedback, audit: Audit) -> None:
         self._replica, self._feedback, self._audit = replica, feedback, audit
 
-    def show(self, id: UnitId) -> Evidence:
+    def show(self, id: UnitId) -> Shown:
         """One unit, with the reports behind its score, its cluster and its topic."""
         catalogue, settings = self._replica.catalogue, self._replica.settings
         entry = find_unit(self._replica, id)
-        voices = catalogue.voices(entry.id)
-        reports = [voice.report for voice in voices]
-        rating = rate(reports, entry.lesson.verified, settings)
+        evidence = catalogue.evidence(entry.id)
+        reports = [voice.report for voice in evidence.voices]
+        confirmed = from_others(evidence.confirmations, evidence.testimony.author_seat)
+        rating = rate(reports, entry.lesson.verified, settings, confirmed)
+        weighted = list(zip(evidence.voices, weights(reports, settings), strict=True))
+        # A flag by its author, on a copy or on an earlier version counts as a flag, and not in the score.
+        weighted += [(v, 0) for v in evidence.witnesses if v.report.flag and v not in evidence.voices]
         local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
-        own = local.experience_of(entry.id)
+        own, withdrawn = local.experience_of(entry), local.why_not_served(entry)
         head = entry.parent or entry.id
         cluster = catalogue.cluster(entry.id, _SHOWN_MEMBERS + 1)
         return {
@@ -100,17 +109,21 @@ class Browsing:
             "utility": rating.utility / ONE,
             "transferability": rating.transfer / ONE,
             "verified": entry.lesson.verified,
-            "served": local.may_serve(entry),
+            "served": not withdrawn,
+            "withdrawn": withdrawn,
+            "explanation": explanation(entry, evidence, withdrawn),
             "reports": [
                 {
                     "member": node_id(voice.author),
                     "average": voice.report.average / ONE,
                     "weight": weight / ONE,
                     "framework": voice.report.framework,
+                    "uses": voice.report.uses,
+                    "flag": voice.report.flag,
                     "note": voice.report.note,
                     "time": timestamp(voice.time),
                 }
-                for voice, weight in zip(voices, weights(reports, settings), strict=True)
+                for voice, weight in weighted
             ],
             "judgements": [
                 {
@@ -124,7 +137,7 @@ class Browsing:
                 for each in catalogue.judgements(entry.id)
             ],
             "concerns": list(risks_of(entry.lesson)),
-            "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own != NO_EXPERIENCE else None,
+            "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own.uses or own.flag else None,
             "cluster": [unit_view(other) for other in cluster if other.id != entry.id],
             "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
         }
@@ -151,17 +164,16 @@ class Browsing:
                 moments.append({"time": timestamp(voice.time), "utility": utility / ONE})
         return moments
 
-    def junk(self) -> builtins.list[Junk]:
-        """The units that the first release's distiller wrote and today's would not, each with the reason."""
-        found: builtins.list[Junk] = []
-        with_runs = Drafts(self._replica.store.database).units_from_runs()
-        for entry in self._replica.catalogue.browse(Filter(folded=True), -1, 0):
-            has_helped = entry.confirmations or any(
-                v.report.average > 0 for v in self._replica.catalogue.voices(entry.id)
-            )
-            if not has_helped and (reason := why_junk(entry.lesson, entry.id in with_runs)):
-                found.append({"unit": unit_view(entry), "reason": reason})
-        return found
+    def junk(
+        self,
+        kinds: Annotated[builtins.list[Fault], Field(description="`junk` is the first release's.")] = [
+            "junk"
+        ],  # noqa: B006
+        days: Annotated[int, Field(ge=0, le=36_500, description="After which silence counts.")] = 90,
+    ) -> builtins.list[Junk]:
+        """The units that may be worth retiring, each with the reason."""
+        found = Candidates(self._replica, days).of_kinds(kinds)
+        return [{"unit": unit_view(entry), "kind": kind, "reason": reason} for entry, kind, reason in found]
 
     def list(
         self,

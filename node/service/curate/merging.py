@@ -1,7 +1,6 @@
 """The verb that has the language model combine a topic's units: merge."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 from itertools import islice
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from ....knowledge.llm.provider import LanguageModel, LanguageModelError
 from ....knowledge.llm.replies import UnusableReply
 from ....knowledge.model.draft import Draft
 from ...errors import FedkeError, Unavailable
+from ...storage import merge_attempts
 from ...storage.replica import Replica
 from ..publish.publisher import Publisher
 from ..views import UnitId, find_unit
@@ -59,11 +59,7 @@ class Merging:
             group = [entry for entry in topic if entry.score >= 0 and not catalogue.children([entry.id])]
             group = group[:_MOST_PARENTS]
             if len(group) >= 2 and any(len(catalogue.get(entry.lesson.parents)) < 2 for entry in group):
-                with self._replica.store.database.read() as db:
-                    tried = db.execute(
-                        "SELECT 1 FROM merge_attempts WHERE parents = ?", (_digest(group),)
-                    ).fetchone()
-                if not tried:
+                if not merge_attempts.was_made(self._replica.store.database, (e.id for e in group)):
                     yield group
 
     def _merge(self, model: LanguageModel, group: list[Entry]) -> Merged:
@@ -76,10 +72,5 @@ class Merging:
             result["state"] = f"refused: {error}"
         except LanguageModelError as error:
             raise Unavailable(str(error)) from error
-        with self._replica.store.database.write() as db:
-            db.execute("INSERT OR IGNORE INTO merge_attempts VALUES (?)", (_digest(group),))
+        merge_attempts.note(self._replica.store.database, (entry.id for entry in group))
         return result
-
-
-def _digest(group: list[Entry]) -> bytes:
-    return sha256(b"".join(sorted(entry.id for entry in group))).digest()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ....crypto.authority import Retract
+from ....crypto.authority import Retract, read_retract
 from ....crypto.records import Kind, Record
 from ....knowledge.foresight.sharing import read_rule
 from ....knowledge.index.tables import Entry
@@ -17,6 +17,7 @@ from ....knowledge.pool.utility import read_report
 from ...errors import FedkeError, NotAllowed, NotFound
 from ...home.paths import Home
 from ...home.scrubbing import matcher
+from ...storage import retracts
 from ...storage.replica import Replica
 from ..publish.publisher import Publisher
 from ..views import UnitId, UnitView, find_members, find_unit, node_id, unit_view
@@ -24,6 +25,7 @@ from .forgetting import Forgetting
 
 _KINDS_WITH_TEXT = (*UNIT_KINDS, Kind.FEEDBACK, Kind.RULE)
 _REMARKS: dict[str, Literal["rule", "judgement"]] = {Kind.RULE: "rule", Kind.JUDGEMENT: "judgement"}
+_MOST_SPARED = 256  # In one record.
 _DRAFT_ID_CHARS = range(6, 33)  # As typed. A record's whole id is longer.
 
 
@@ -51,6 +53,7 @@ class _Written(NamedTuple):
 class Retracting:
     def __init__(self, home: Home, replica: Replica, publisher: Publisher, forgetting: Forgetting) -> None:
         self._home, self._replica, self._publisher, self._forgetting = home, replica, publisher, forgetting
+        self._swept = -1  # The index's revision, when retracts were last finished.
 
     def retract(
         self,
@@ -59,9 +62,10 @@ class Retracting:
         author: str = "",
         matching: Annotated[str, Field(description="Text that a unit contains, in any case.")] = "",
         dry_run: bool = False,
-        alone: Annotated[bool, Field(description="Spare the units that were made from these.")] = False,
+        alone: Annotated[bool, Field(description="Spare their copies, and what was made from them.")] = False,
+        copies: Annotated[bool, Field(description="Also the other units with the same advice.")] = True,
     ) -> Retracted:
-        """Erases units on every peer, with those made from them. A unit must meet every condition given."""
+        """Erases units everywhere, with their copies and heirs. A unit must meet every condition given."""
         if not (ids or run or author or matching.strip()):
             raise FedkeError("Say what to retract: ids, a run, an author or matching text.")
         keys = {member.key for member in find_members(self._replica, author)} if author else None
@@ -78,6 +82,8 @@ class Retracting:
             raise NotAllowed(
                 "Only a unit's author or an admin can retract it. `fedke flag` reports it instead."
             )
+        if copies and not (alone or author):  # An author's faults are no reason to erase anybody else's copy.
+            chosen |= {each.record.id: each for each in self._copies(chosen)}
         chosen |= {each.record.id: each for unit in chosen.values() for each in self._shorter_versions(unit)}
         # A unit that was edited or merged from another may repeat what that said.
         derived = self._replica.store.get(self._replica.catalogue.descendants(() if alone else chosen))
@@ -94,7 +100,8 @@ class Retracting:
         if drafts and not dry_run:
             self._publisher.drafts.dismiss(texts)
         if doomed and not dry_run:
-            self.erase([each.record.id for each in doomed])
+            spares = None if alone else [each.record.id for each in spared]
+            self.erase([each.record.id for each in doomed], spares=spares)
         if not dry_run and (unsigned or matching):  # The replica tells of the lessons that it erases.
             self._forgetting.forget(unsigned, matches if matching else None)
         return result
@@ -103,25 +110,77 @@ class Retracting:
         key = self._replica.identity.key
         return key == author or key in self._replica.membership.admins
 
-    def erase(self, ids: Sequence[bytes], successor: bytes | None = None) -> None:
-        self._sign(ids, successor)
+    def shorter_versions(self, unit: bytes) -> list[bytes]:
+        written = self._read(self._replica.store.get([unit]))
+        return [shorter.record.id for each in written for shorter in self._shorter_versions(each)]
+
+    def erase(
+        self, ids: Sequence[bytes], successor: bytes | None = None, spares: Sequence[bytes] | None = None
+    ) -> None:
+        self._sign(ids, successor, spares)
         if reasons := self._stale_reasons(author=None):
             self._sign(reasons)
 
-    def erase_own_reasons(self) -> None:
-        """Whoever retracted the unit may have had no right to erase this node's reason for flagging it."""
-        if self._replica.may_publish() and (reasons := self._stale_reasons(self._replica.identity.key)):
+    def finish_retracts(self) -> None:
+        """Erases what a retract's signer did not know of, or had no right to erase."""
+        revision = self._replica.indexer.revision
+        if revision == self._swept or not self._replica.may_publish():
+            return
+        if crossed := self._crossed_edits():
+            self.erase(crossed, spares=())
+        if reasons := self._stale_reasons(self._replica.identity.key):
             self._sign(reasons)
+        self._swept = revision
+
+    def _crossed_edits(self) -> list[bytes]:
+        """Made before their author heard that the parent was retracted. Either of the two may erase one."""
+        replica, key, crossed = self._replica, self._replica.identity.key, set()
+        for parent, child in replica.catalogue.orphans():
+            ids = retracts.without_successor(replica.store.database, parent)
+            for record in replica.store.get(ids) if ids else ():
+                retract = read_retract(record)
+                if not retract or retract.spares is None:
+                    continue
+                for entry in replica.catalogue.get([child]):
+                    was_known = not {entry.id, *entry.lesson.parents}.isdisjoint(retract.spares)
+                    if (
+                        not was_known
+                        and key in (entry.author, record.author)
+                        and self.may_retract(entry.author)
+                    ):
+                        crossed.add(child)
+        return sorted(crossed)
 
     def _stale_reasons(self, author: bytes | None) -> list[bytes]:
         """Of flags on retracted units. A reason often quotes the text that had to go."""
-        reasons = self._replica.catalogue.reasons_without_unit(author)
+        catalogue = self._replica.catalogue
+        reasons = catalogue.reasons_without_unit(author)
         retracted = self._replica.retracted_among(unit for _, _, unit in reasons)
+        for unit in list(retracted):
+            if any(unit in catalogue.kin(heir.id).versions for heir in catalogue.children([unit])):
+                retracted.remove(unit)  # It lives on in other words.
         return [id_ for id_, by, unit in reasons if unit in retracted and self.may_retract(by)]
 
-    def _sign(self, ids: Sequence[bytes], successor: bytes | None = None) -> None:
-        targets = self._replica.store.get(ids)
-        self._replica.publish([(Kind.RETRACT, Retract(target, successor).body()) for target in targets])
+    def _sign(
+        self, ids: Sequence[bytes], successor: bytes | None = None, spares: Sequence[bytes] | None = None
+    ) -> None:
+        drafts, known = [], set(spares or ())
+        for target in self._replica.store.get(ids):
+            heirs = sorted(
+                known.intersection(self._replica.catalogue.descendants([target.id]) if known else ())
+            )
+            follows = spares is not None and target.kind in UNIT_KINDS and len(heirs) <= _MOST_SPARED
+            drafts.append(
+                (Kind.RETRACT, Retract(target, successor, tuple(heirs) if follows else None).body())
+            )
+        self._replica.publish(drafts)
+
+    def _copies(self, units: Iterable[bytes]) -> Iterator[_Written]:
+        found: set[bytes] = set()
+        for unit in units:
+            if unit not in found:
+                found.update(copy.id for copy in self._replica.catalogue.same_advice(unit))
+        return self._read(self._replica.store.get(sorted(found)))
 
     def _drafts(self, ids: list[str], run: str) -> list[Remark]:
         prefixes = tuple(id_ for id_ in ids if len(id_) in _DRAFT_ID_CHARS)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ....knowledge.embedding.embedder import Embedder
 from ....knowledge.model.unit import Vectors, unit_in
 from ....knowledge.model.vectors import cosine_at_least, differing_bits
+from ...storage.experience import forgers, note_forger
 from ...storage.replica import Replica
 from ..views import node_id
 
@@ -28,8 +29,7 @@ class Audit:
         self._checked: set[bytes] = set()
         self._counts: dict[bytes, int] = {}
         self._revision = -1
-        with replica.store.database.read() as db:
-            self.forgers: set[bytes] = {author for (author,) in db.execute("SELECT author FROM forgers")}
+        self.forgers = forgers(replica.store.database)
 
     def note_served(self, units: Iterable[bytes]) -> None:
         self._served.extend(unit for unit in units if unit not in self._checked)
@@ -56,8 +56,7 @@ class Audit:
                     record.id.hex(),
                 )
                 self.forgers.add(record.author)
-                with self._replica.store.database.write() as db:
-                    db.execute("REPLACE INTO forgers VALUES (?, ?)", (record.author, record.id))
+                note_forger(self._replica.store.database, record.author, record.id)
 
     def _sample_new_units(self) -> None:
         if self._revision == self._replica.indexer.revision:

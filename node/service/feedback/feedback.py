@@ -1,30 +1,24 @@
 """Verbs that say how a unit did: feedback, flag and outcomes."""
 
-import sqlite3
-from collections.abc import Callable, Collection, Sequence
-from threading import Lock
 from typing import Annotated, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ....crypto.records import Kind
-from ....knowledge.database import marks
-from ....knowledge.guidance.experience import NO_EXPERIENCE, Experience, task_kind
-from ....knowledge.guidance.experience import baseline as baseline_of
+from ....knowledge.guidance.experience import Use, similar_runs
 from ....knowledge.index.tables import Entry
-from ....knowledge.model.lesson import MAX_NAME_CHARS
-from ....knowledge.pool.utility import MAX_NOTE_CHARS, ONE, Report, next_round
+from ....knowledge.pool.utility import MAX_NOTE_CHARS, ONE
 from ...errors import FedkeError
 from ...home.paths import Home
-from ...home.scrubbing import Scrubber
-from ...storage.replica import Replica, now
+from ...storage.clock import now
+from ...storage.experience import Graded
+from ...storage.receipts import Receipt, Receipts
+from ...storage.replica import Replica
 from ..views import UnitId, find_unit
-from .receipts import Receipt, Receipts
+from .opinions import Opinions
 
 Share = Annotated[float, Field(ge=0, le=1)]
-_RECENT_UNGUIDED = 2000
-_UNSERVED = Receipt(None, "", ())
+_MOST_COPIES = 16  # Flagged one by one. The rest are covered for as long as one of those lives.
 
 
 class Reported(TypedDict):
@@ -33,6 +27,13 @@ class Reported(TypedDict):
     baseline: float | None
     guided: bool  # The receipt held units, though none may be left to report on.
     repeated: bool  # The receipt had been reported on, so nothing changed.
+
+
+class Flagged(TypedDict):
+    id: str
+    copies: list[str]  # The other units with the same advice, which it covers too.
+    served: bool  # By this node, still.
+    withdrawn: bool  # By every node.
 
 
 class Day(TypedDict):
@@ -44,14 +45,11 @@ class Day(TypedDict):
 
 class Feedback:
     def __init__(self, home: Home, replica: Replica, receipts: Receipts) -> None:
-        self._home, self._replica, self._receipts = home, replica, receipts
-        self._database = replica.store.database
-        self._lock = Lock()
-
-    def experience(self, units: Collection[bytes]) -> dict[bytes, Experience]:
-        with self._database.read() as db:
-            rows = db.execute(f"SELECT * FROM experience WHERE unit IN ({marks(len(units))})", list(units))
-            return dict.fromkeys(units, NO_EXPERIENCE) | {unit: Experience(*rest) for unit, *rest in rows}
+        self._replica, self._receipts = replica, receipts
+        self.opinions = Opinions(home, replica)
+        self._experiences = self.opinions.experiences
+        self.experience = self._experiences.of
+        self.report_again = self.opinions.report_again
 
     def feedback(
         self,
@@ -63,130 +61,71 @@ class Feedback:
         """Reports how a task went, for the units behind a receipt. An unknown outcome sends nothing."""
         receipt = receipt.strip()
         served = self._receipts.find(receipt)
-        used = self._used(served, units)
-        with self._lock:
-            with self._database.read() as db:
-                repeated = bool(db.execute("SELECT 1 FROM outcomes WHERE id = ?", (receipt,)).fetchone())
+        used, guided = self._used(served, units), bool(served.units)
+        with self.opinions.lock:
+            repeated = self._experiences.has_outcome(receipt)
             if repeated or outcome == "unknown":
-                return {
-                    "units": [],
-                    "delta": None,
-                    "baseline": None,
-                    "guided": bool(served.units),
-                    "repeated": repeated,
-                }
-            # A flag is a person's verdict, and a task that was under way must not undo it.
-            own = self.experience([entry.id for entry in used])
-            used = [entry for entry in used if not own[entry.id].is_flagged]
-            grade = _grade(outcome)
-            expected = self._baseline(served.task) if baseline is None else baseline
-            delta, settings = round((grade - expected) * ONE), self._replica.settings
-            row = (receipt, now(), served.task, bool(served.units), grade, expected)
-            self._report(
-                used, served, lambda own, round_: own.after(delta, round_, settings), outcome_row=row
+                return {"units": [], "delta": None, "baseline": None, "guided": guided, "repeated": repeated}
+            use = Use(grade_of(outcome), baseline, similar_runs(served.task, self._experiences.unguided()))
+            reported = self.opinions.note_run(
+                {entry.id: use for entry in used},
+                dict.fromkeys(served.withheld, use.grade),
+                [receipt],
+                [Graded(receipt, now(), served.task, guided, use.grade, use.baseline)],
+                served.framework,
+                served.task,
             )
         return {
-            "units": [entry.id.hex() for entry in used],
-            "delta": delta / ONE,
-            "baseline": expected,
-            "guided": bool(served.units),
+            "units": [unit.hex() for unit in reported],
+            "delta": use.delta / ONE,
+            "baseline": use.baseline,
+            "guided": guided,
             "repeated": False,
         }
 
     def flag(
-        self, id: UnitId, reason: Annotated[str, Field(max_length=MAX_NOTE_CHARS)] = "", remove: bool = False
-    ) -> dict[str, str]:
-        """Marks a unit as wrong or stale. This node stops serving it, and all do once two seats agree."""
-        entry = find_unit(self._replica, id)
-        change = Experience.unflagged if remove else Experience.flagged
-        with self._lock:
-            if remove and not self.experience([entry.id])[entry.id].bars_it:
+        self,
+        id: UnitId,
+        reason: Annotated[str, Field(max_length=MAX_NOTE_CHARS)] = "",
+        remove: bool = False,
+        origin: Annotated[Literal["person", "model"], Field(description="Whose verdict it is.")] = "person",
+    ) -> Flagged:
+        """Marks advice as wrong. This node stops serving it, and all do on its author's or two seats' word."""
+        entry, catalogue = find_unit(self._replica, id), self._replica.catalogue
+        copies = [copy for copy in catalogue.same_advice(entry.id) if copy.id != entry.id]
+        with self.opinions.lock:
+            own = self.opinions.of(entry)
+            if remove and not (own.flag or own.finds_harm(team_does=False)):
                 raise FedkeError("This node has not flagged that unit, so nothing changed.")
-            self._report([entry], _UNSERVED, change, note=reason)
-        return {"id": entry.id.hex()}
-
-    def report_again(self) -> None:
-        """Erasing the reason for a flag erases the flag, and an earlier report would count in its place."""
-        with self._lock:
-            with self._database.read() as db:
-                units = [unit for (unit,) in db.execute("SELECT unit FROM unreported")]
-            if units and self._replica.may_publish():
-                live = self._replica.catalogue.get(units)
-                self._report(
-                    live, _UNSERVED, lambda own, round_: own._replace(average=own.average or 0, round=round_)
-                )
-                with self._database.write() as db:
-                    db.executemany("DELETE FROM unreported WHERE unit = ?", zip(units))
+            if remove and own.flag == "person" and origin == "model":
+                raise FedkeError("A person flagged that unit, and only a person can take the flag back.")
+            flagged_before = self.experience([copy.id for copy in copies])
+            covered = [c for n, c in enumerate(copies) if n < _MOST_COPIES or c.id in flagged_before]
+            self.opinions.flag([*covered, entry], "" if remove else origin, reason)
+        is_withdrawn = any(each.withdrawal for each in catalogue.get([entry.id]))
+        return {
+            "id": entry.id.hex(),
+            "copies": [copy.id.hex() for copy in copies],
+            "served": not (is_withdrawn or self.opinions.of(entry).bars(entry.lesson)),
+            "withdrawn": is_withdrawn,
+        }
 
     def outcomes(self, days: Annotated[int, Field(ge=1, le=3650)] = 90) -> list[Day]:
         """This node's mean outcome on each day, with guidance and without."""
-        query = """SELECT date(time / 1000, 'unixepoch'), guided, count(*), avg(outcome) FROM outcomes
-                   WHERE guided IN (0, 1) AND time > ? GROUP BY 1, 2"""
-        with self._database.read() as db:
-            rows = db.execute(query, (now() - days * 86_400_000,)).fetchall()
         return [
             {"day": day, "guided": bool(guided), "runs": runs, "mean": mean}
-            for day, guided, runs, mean in rows
+            for day, guided, runs, mean in self._experiences.days_since(now() - days * 86_400_000)
         ]
 
-    def note_unguided(
-        self, run_id: str, task: bytes | None, outcome: Literal["success", "failure"] | float
-    ) -> None:
-        """A run that used no guidance, for baselines. Learning it again adds nothing, but may correct it."""
-        row = (f"run {run_id}", now(), task, _grade(outcome))
-        with self._database.write() as db:
-            db.execute(
-                """INSERT INTO outcomes VALUES (?, ?, ?, 0, ?, NULL)
-                   ON CONFLICT DO UPDATE SET outcome = excluded.outcome WHERE outcome != excluded.outcome""",
-                row,
-            )
-
     def _used(self, served: Receipt, typed: list[str] | None) -> list[Entry]:
+        """A person's rule is reported on only if it is named."""
         if typed is None:
-            return self._replica.catalogue.get(served.units)
+            return [e for e in self._replica.catalogue.get(served.units) if not e.lesson.is_a_persons_rule]
         chosen = {entry.id: entry for entry in (find_unit(self._replica, id_) for id_ in typed)}
         if chosen.keys() - set(served.units):
             raise FedkeError("Feedback can only name units that came with its receipt. Nothing was reported.")
         return list(chosen.values())
 
-    def _baseline(self, task: bytes | None) -> float:
-        with self._database.read() as db:
-            query = "SELECT task, outcome FROM outcomes WHERE guided = 0 ORDER BY time DESC LIMIT ?"
-            return baseline_of(task, db.execute(query, (_RECENT_UNGUIDED,)))
 
-    def _report(
-        self,
-        entries: Sequence[Entry],
-        served: Receipt,
-        change: Callable[[Experience, int], Experience],
-        note: str = "",
-        outcome_row: tuple[object, ...] | None = None,
-    ) -> None:
-        """The signed reports and this node's own record of them are stored together, or not at all."""
-        replica, scrub = self._replica, Scrubber(self._home)
-        members = replica.membership.members
-        seat = members[replica.identity.key].seat
-        framework, note = scrub(served.framework)[:MAX_NAME_CHARS], scrub(note)[:MAX_NOTE_CHARS]
-        changed, reports = self.experience([entry.id for entry in entries]), []
-        for entry in entries:
-            own = changed[entry.id]
-            round_ = next_round(own.round, [voice.report for voice in replica.catalogue.voices(entry.id)])
-            changed[entry.id] = own = change(own, round_)
-            # Peers would not count a guest's report, or one on its own seat's unit.
-            if seat not in (None, members[entry.author].seat):
-                reports.append(
-                    Report(entry.id, own.average or 0, round_, framework, task_kind(served.task), note)
-                )
-
-        def remember(db: sqlite3.Connection, _: object) -> None:
-            db.executemany(
-                "REPLACE INTO experience VALUES (?, ?, ?, ?, ?)", ((u, *own) for u, own in changed.items())
-            )
-            if outcome_row:
-                db.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?)", outcome_row)
-
-        replica.publish([(Kind.FEEDBACK, report.body()) for report in reports], remember)
-
-
-def _grade(outcome: str | float) -> float:
+def grade_of(outcome: str | float) -> float:
     return float(outcome == "success") if isinstance(outcome, str) else outcome

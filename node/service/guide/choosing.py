@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from ....knowledge.guidance.render import tokens_in
+from ....knowledge.guidance.rivals import newer_first
 from ....knowledge.index.cued import error_handle
 from ....knowledge.index.tables import Entry
 from ....knowledge.matching.actions import Intent
@@ -50,8 +51,7 @@ class Choosing:
         for match in self._library.search(text, count + _REACH, self._place):
             if answers_request(match.entry.lesson, text, match.relevance):
                 ranked.append((match.merit + _HEAD_START, match.entry))
-        ranked.sort(key=lambda pair: -pair[0])
-        return self._unsaid(chosen + [entry for _, entry in ranked])
+        return self._unsaid(chosen + newer_first(ranked, self._library.leader_of))
 
     def for_error(self, seen: SeenError) -> list[Entry]:
         if fixes := self._fixes(seen):
@@ -61,7 +61,10 @@ class Choosing:
         if not signature or not self._names_in_prose(subject_of(signature) or signature):
             return []
         matches = self._library.search(signature, _REACH, self._place)
-        return self._unsaid(m.entry for m in matches if answers_error(m.entry.lesson, signature, m.relevance))
+        ranked = [
+            (m.merit, m.entry) for m in matches if answers_error(m.entry.lesson, signature, m.relevance)
+        ]
+        return self._unsaid(newer_first(ranked, self._library.leader_of))
 
     def _names_in_prose(self, text: str) -> bool:
         matches = self._library.search(text, _REACH, self._place, by_meaning=False)

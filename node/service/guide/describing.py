@@ -1,8 +1,10 @@
 """Turns chosen units into advice: where each came from, how it has fared, and what speaks against it."""
 
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ....knowledge.guidance.explaining import reasons_given
 from ....knowledge.guidance.render import Advice
 from ....knowledge.guidance.tools import translated
 from ....knowledge.index.tables import Entry
@@ -16,7 +18,7 @@ from .library import Library
 from .waiting import is_waiting
 
 _TOPIC_REACH = 4
-_REASON_CHARS, _MOST_REASONS = 200, 2
+_MOST_REASONS = 2
 _NAME_CHARS = 40
 
 
@@ -26,6 +28,8 @@ class Describing:
     def __init__(self, replica: Replica, library: Library, place: Place, tools: Sequence[str] | None) -> None:
         self._replica, self._library, self._place, self._tools = replica, library, place, tools
         self._disputes: dict[bytes, list[bytes]] = {}
+        self._local = library.preferences()
+        self.withheld: list[bytes] = []  # Left out by lot, so that runs without them can be compared.
 
     def servable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Without what is withdrawn or held as risky, and with the same advice only once."""
@@ -34,7 +38,10 @@ class Describing:
             served = self._library.stand_in(entry)
             if served and served.lesson.lines not in given and self._library.may_reach_agents(served):
                 given.add(served.lesson.lines)
-                yield served
+                if random.random() < self._local.chance_of_giving(served):
+                    yield served
+                else:
+                    self.withheld.append(served.id)
 
     def advice(self, best: Sequence[Entry], rest: Sequence[Entry] = ()) -> list[Advice]:
         """Each of the best, with those of the rest that are in its topic and have corrections to lend."""
@@ -74,15 +81,18 @@ class Describing:
         ]
 
     def _described(self, entry: Entry) -> Advice:
-        reports = [voice.report for voice in self._replica.catalogue.voices(entry.id)]
-        reasons = [report.note for report in reports if report.note and report.average < 0]
+        evidence = self._replica.catalogue.evidence(entry.id)
+        reports = [voice.report for voice in evidence.voices if not voice.report.flag]
+        reasons = reasons_given(evidence)
         # A reason is a peer's text too, and must not carry what a lesson could not.
         reasons = [
             note for note in reasons if not risks_in(replace(entry.lesson, workflow=(note,), corrections=()))
         ]
-        cautions = [
-            f"A member flagged it: {shorten(note, _REASON_CHARS)}" for note in reasons[:_MOST_REASONS]
-        ]
+        cautions = [f"A member flagged it: {note}" for note in reasons[:_MOST_REASONS]]
+        if not cautions and any(report.flag for report in evidence.testimony.reports.values()):
+            cautions.append("A member flagged it")
+        if self._local.finds_harm(entry):
+            cautions.append("On trial: runs that followed it have gone worse than others")
         cautions += [f"A newer lesson disagrees: {unit.hex()[:8]}" for unit in self._disputing(entry)[:1]]
         member = self._replica.membership.members.get(entry.author)
         return Advice(

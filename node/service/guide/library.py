@@ -38,12 +38,17 @@ class Library:
         self.embed = lru_cache(maxsize=8)(embedder.embed_query)
         self._rule_sets: dict[tuple[object, ...], RuleSet] = {}
 
-    def search(self, text: str, count: int, place: Place, by_meaning: bool = True) -> list[Match]:
-        """By keyword and meaning, best first."""
+    def search(
+        self, text: str, count: int, place: Place, by_meaning: bool = True, refused: list[Entry] | None = None
+    ) -> list[Match]:
+        """By keyword and meaning, best first. Those that match and are flagged are added to `refused`."""
         vector: Floats | None = self.embed(text) if by_meaning else None
         matches = []
         for catalogue in self._catalogues():
-            matches += catalogue.search(text, vector, count, self._preferences(catalogue), place)
+            local = self._preferences(catalogue)
+            matches += catalogue.search(text, vector, count, local, place)
+            if refused is not None:
+                refused += local.refused
         matches.sort(key=lambda match: -match.merit)
         return [match for match in matches if self._is_callers(match.entry)][:count]
 
@@ -70,8 +75,14 @@ class Library:
         return kept
 
     def stand_in(self, entry: Entry) -> Entry | None:
-        """The unit itself, unless this node has withdrawn it."""
+        """The unit itself, unless it is flagged."""
         return entry if is_waiting(entry.id) else self._preferences(self._replica.catalogue).serve_for(entry)
+
+    def preferences(self) -> LocalPreferences:
+        return self._preferences(self._replica.catalogue)
+
+    def leader_of(self, unit: bytes) -> bytes:
+        return next((entry.id for entry in self._replica.catalogue.cluster(unit, 1)), unit)
 
     def may_reach_agents(self, entry: Entry) -> bool:
         """Advice that looks risky waits for the person here, or for an admin. This notes it for review."""

@@ -8,14 +8,15 @@ from typing_extensions import TypedDict
 
 from ....knowledge.distil import signature_in
 from ....knowledge.index.search import Match
+from ....knowledge.index.tables import Entry
 from ....knowledge.model.lesson import MAX_NAME_CHARS
 from ....knowledge.model.vectors import task_signs
 from ...errors import FedkeError
+from ...storage.receipts import Receipt, Receipts, new_receipt
 from ...storage.replica import Replica
 from ..caller import Folder, GivenPlace, locate
 from ..feedback.audit import Audit
-from ..feedback.receipts import Receipt, Receipts, new_receipt
-from ..views import Found, unit_view
+from ..views import Found, UnitView, unit_view
 from .choosing import Choosing
 from .library import Library, risks_of
 from .waiting import is_waiting, shown_id
@@ -26,9 +27,14 @@ Name = Annotated[str, Field(max_length=MAX_NAME_CHARS)]
 _SEARCHED_CHARS = 4000  # From each end of a longer text.
 
 
+class Withdrawn(UnitView):
+    reason: str
+
+
 class Results(TypedDict):
     receipt: str
     results: list[Found]
+    withdrawn: list[Withdrawn]  # They match too.
 
 
 class Querying:
@@ -48,8 +54,9 @@ class Querying:
         here = locate(folder, place).place.hashed(self._replica.membership.id)
         # Lessons are keyed by an error's signature, which the rest of a long output would drown.
         found: dict[bytes, Match] = {}
+        refused: list[Entry] = []
         for wording in filter(None, dict.fromkeys((text, signature_in(text)))):
-            for match in self._library.search(wording, k, here):
+            for match in self._library.search(wording, k, here, refused=refused):
                 if match.entry.id not in found or match.merit > found[match.entry.id].merit:
                     found[match.entry.id] = match
         if here.everywhere:  # Cues are filed by repository, so ask as if in each one that has a candidate.
@@ -61,6 +68,12 @@ class Querying:
         answering = set(entries)
         for match in sorted(found.values(), key=lambda match: -match.merit):
             entries.setdefault(match.entry.parent or match.entry.id, match.entry)
+        local = self._library.preferences()
+        refused += [entries.pop(group) for group, entry in list(entries.items()) if local.finds_harm(entry)]
+        withdrawn: list[Withdrawn] = [
+            {**unit_view(entry), "reason": local.why_not_served(entry)}
+            for entry in list({entry.id: entry for entry in refused}.values())[:k]
+        ]
         results: list[Found] = [
             {
                 **unit_view(
@@ -78,7 +91,7 @@ class Querying:
         receipt, units = new_receipt(), tuple(entry.id for entry in entries.values())[:k]
         self._receipts.keep(receipt, Receipt(task_signs(self._library.embed(text)), framework, units))
         self._audit.note_served(units)
-        return {"receipt": receipt, "results": results}
+        return {"receipt": receipt, "results": results, "withdrawn": withdrawn}
 
 
 def searchable(text: str) -> str:

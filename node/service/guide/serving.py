@@ -32,11 +32,11 @@ from ....knowledge.reading.actions import actions_of, without_guidance
 from ...home.settings import Config
 from ...storage.conversations import Conversation
 from ...storage.ledger import Offer
+from ...storage.receipts import Receipt, Receipts, new_receipt
 from ...storage.replica import Replica, now
 from ..caller import Folder, GivenPlace, callers_key, client_name, locate
 from ..effect.recording import Recording
 from ..feedback.audit import Audit
-from ..feedback.receipts import Receipt, Receipts, new_receipt
 from .choosing import Choosing
 from .describing import Describing
 from .foresight import CommandForesight
@@ -63,6 +63,7 @@ class Guided(TypedDict):
     text: str  # Empty when nothing matches.
     units: list[str]
     held_out: bool
+    compared: bool  # A doubtful lesson was left out, so the receipt counts even with no text.
     plan: str  # The draft, refined if the node has a language model.
     stop: bool  # Refuse the call, and give the agent `text` as the reason.
     foresight: str  # The part of `text` that expects the command to fail.
@@ -158,7 +159,8 @@ class Serving:
             receipt = new_receipt()
             guidance = render(advice, receipt, room, remarks, choice.stops, state.was_briefed)
             state.was_briefed |= moment == "start" and bool(guidance.text)
-            state.said.update(guidance.shown)
+            withheld = () if state.held_out else tuple(describing.withheld)
+            state.said.update(guidance.shown, describing.withheld)  # The lot is drawn once a conversation.
             state.tokens += tokens_in(guidance.text)
             notice = self._notice(state) if name and moment in ("start", "request") else ""
         # A held-out conversation is matched like any other, so that `effect` compares like with like.
@@ -170,15 +172,16 @@ class Serving:
             repository=repository,
         )  # fmt: skip
         self._recording.offer(offer, name, text)
-        if is_task or guidance.text:
+        if is_task or guidance.text or withheld:
             task = task_signs(self._library.embed(text)) if is_task else None
-            self._receipts.keep(receipt, Receipt(task, framework, guidance.shown))
+            self._receipts.keep(receipt, Receipt(task, framework, guidance.shown, withheld))
             self._audit.note_served(guidance.shown)
         return {
             "receipt": receipt,
             "text": guidance.text,
             "units": list(map(shown_id, guidance.shown)),
             "held_out": state.held_out,
+            "compared": bool(withheld),
             "plan": refined or plan,
             "stop": choice.stops,
             "foresight": choice.foresight if guidance.text else "",

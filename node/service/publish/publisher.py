@@ -12,6 +12,7 @@ from ....knowledge.index.tables import Entry
 from ....knowledge.model.draft import Draft
 from ....knowledge.model.lesson import MAX_PARENTS, InvalidLesson, Lesson, check_limits
 from ....knowledge.model.unit import Unit
+from ....knowledge.pool.advice import advice_key
 from ...errors import FedkeError
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
@@ -81,7 +82,8 @@ class Publisher:
         for text, draft in zip(texts, drafts, strict=True):
             if text in known:
                 continue
-            if text in unwanted or (earlier and self._began_as_unwanted(draft.lesson, again)):
+            is_unwanted = text in unwanted or (run and self._repeats_erased_advice(draft.lesson))
+            if is_unwanted or (earlier and self._began_as_unwanted(draft.lesson, again)):
                 fates[text] = ("withheld", None)
                 continue
             lesson = (
@@ -98,6 +100,11 @@ class Publisher:
         if run and known:
             self.drafts.note_known(run, known)
         return [Published(draft.lesson, *fates[text]) for text, draft in zip(texts, drafts, strict=True)]
+
+    def _repeats_erased_advice(self, lesson: Lesson) -> bool:
+        """Only a node that held the text can tell, since no hash of an erased text is ever published."""
+        is_a_persons = lesson.is_from_a_person or lesson.approved
+        return not is_a_persons and bool(self.drafts.unwanted_among([advice_key(lesson)]))
 
     def _began_as_unwanted(self, lesson: Lesson, again: bool) -> bool:
         """A run that went on after its workflow was retracted would say it all again."""

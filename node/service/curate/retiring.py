@@ -1,0 +1,108 @@
+"""Finds the units that may be worth retiring. Ages are by this node's clock, so a person has the last word."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from typing import Literal
+
+from ....knowledge.distil.junk import why_junk
+from ....knowledge.guidance.explaining import why_withdrawn
+from ....knowledge.index.tables import Entry, Filter, scope_key
+from ....knowledge.pool.judgements import REPLACING
+from ...storage.clock import now
+from ...storage.drafts import Drafts
+from ...storage.replica import Replica
+
+Fault = Literal["junk", "stale", "unused", "conflicts"]
+_DAY = 86_400_000
+
+
+class Candidates:
+    """For one call."""
+
+    def __init__(self, replica: Replica, days: int) -> None:
+        self._replica, self._catalogue, self._days, self._now = replica, replica.catalogue, days, now()
+        self._units = self._catalogue.browse(Filter(folded=True), -1, 0)
+
+    def of_kinds(self, kinds: Collection[Fault]) -> Iterator[tuple[Entry, Fault, str]]:
+        tests: dict[Fault, Callable[[Entry], str | None]] = {
+            "junk": self._junk,
+            "stale": self._stale,
+            "unused": self._unused,
+            "conflicts": self._in_conflict,
+        }
+        for entry in self._units:
+            for kind, test in tests.items():
+                if kind in kinds and (reason := test(entry)):
+                    yield entry, kind, reason
+                    break
+
+    @cached_property
+    def _from_runs(self) -> set[bytes]:
+        return Drafts(self._replica.store.database).units_from_runs()
+
+    def _junk(self, entry: Entry) -> str | None:
+        """What the first release's distiller wrote, and today's would not."""
+        has_helped = entry.confirmations or any(
+            v.report.average > 0 for v in self._catalogue.voices(entry.id)
+        )
+        return None if has_helped else why_junk(entry.lesson, entry.id in self._from_runs)
+
+    def _stale(self, entry: Entry) -> str | None:
+        if entry.withdrawal:
+            return f"It is withdrawn: {why_withdrawn(entry, self._catalogue.evidence(entry.id))}."
+        if entry.successor:
+            return f"{entry.successor.hex()[:12]} replaces it."
+        last = self._last_use(entry) if _leaves_evidence(entry) else None
+        if last and (age := (self._now - last) // _DAY) >= self._days:
+            return f"It was last followed or confirmed {age} days ago."
+        return None
+
+    def _unused(self, entry: Entry) -> str | None:
+        age = (self._now - entry.time) // _DAY
+        if age >= self._days and _leaves_evidence(entry) and not self._last_use(entry):
+            return f"Nobody has followed or confirmed it in its {age} days."
+        return None
+
+    def _last_use(self, entry: Entry) -> int | None:
+        """Of its advice, whichever copy or version was served."""
+        versions, copies, _ = self._catalogue.kin(entry.id)
+        times = [v.time for v in self._catalogue.evidence(entry.id).witnesses if not v.report.flag]
+        for unit in {*versions, *copies, entry.parent or entry.id}:
+            times += [j.time for j in self._catalogue.judgements(unit) if j.judgement.claim == "confirms"]
+        return max(times, default=None)
+
+    def _in_conflict(self, entry: Entry) -> str | None:
+        if entry.successor:
+            return None
+        for each in self._catalogue.judgements(entry.id):
+            said = each.judgement
+            if said.claim in REPLACING and said.unit == entry.id and self._catalogue.get([said.by]):
+                return (
+                    f"A member signed that {said.by.hex()[:12]} {said.claim} it, and nobody has agreed yet."
+                )
+        newest = self._newest_rivals.get(entry.parent or entry.id)
+        if newest and not entry.pinned and newest.score >= entry.score:
+            return f"{newest.id.hex()[:12]} is newer, and answers the same otherwise: {newest.lesson.lines[0][:200]}"
+        return None
+
+    @cached_property
+    def _newest_rivals(self) -> dict[bytes, Entry]:
+        """Only for the very same task. Lessons that merely share a cluster seldom contradict each other."""
+        situations = defaultdict(list)
+        for entry in self._units:
+            if not (entry.parent or entry.successor or entry.withdrawal):
+                task = " ".join(entry.lesson.task.casefold().split()).rstrip(".!?")
+                situations[scope_key(entry.lesson.scope), task].append(entry)
+        rivals = {}
+        for entries in situations.values():
+            *older, newest = sorted(entries, key=lambda entry: entry.time)
+            # Lines under one heading of a rules file share a task, and hold together.
+            rivals |= {e.id: newest for e in older if not (e.lesson.source and newest.lesson.source)}
+        return rivals
+
+
+def _leaves_evidence(entry: Entry) -> bool:
+    """A rule or a bare warning is obeyed without a trace, so silence says nothing of it."""
+    lesson = entry.lesson
+    return bool(lesson.workflow) and not (lesson.is_a_persons_rule or entry.pinned)
