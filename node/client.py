@@ -66,6 +66,10 @@ class Client:
     def call(self, verb: str, /, **arguments: Any) -> Any:
         """Any verb of the HTTP API. An argument that is None takes its default."""
         given = {name: value for name, value in arguments.items() if value is not None}
+        if self.local_home is None and given:  # A team's node does not know this machine's private terms.
+            from .home.scrubbing import without_private_terms
+
+            given = without_private_terms(self.home, given, lambda: bytes.fromhex(self.status()["network"]))
         return self._transport.post(f"/v1/{verb}", json.dumps(given).encode())
 
     def query(self, text: str, k: int = 5, framework: str = "", **where: Any) -> Any:

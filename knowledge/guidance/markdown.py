@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..formats.exported import LINE_BREAK, TITLE
-from ..plain import plain
+from ..plain import defused
 
 # A code span, or a character that could start markup. Some assistants take @ as an order to read a file.
 _SPECIAL = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)|([\\`*_\[\]<>&#|~@$]|^[-+=]|(?<=\d)[.)](?=\s|$))")
@@ -42,13 +42,13 @@ def _fields(unit: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _text(text: str) -> str:
     """One line, in which only code spans keep their meaning."""
-    lines = plain(text).strip().split("\n")
+    lines = defused(text).strip().split("\n")
     return LINE_BREAK.join(_SPECIAL.sub(lambda found: found[1] or f"\\{found[2]}", line) for line in lines)
 
 
 def _code(text: str) -> str:
     """A code span, unless the text would break out of one."""
-    text = plain(text)
+    text = defused(text)
     if "`" in text or "\n" in text:
         return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text).replace("\n", LINE_BREAK)
     return f"`{text}`" if text else ""

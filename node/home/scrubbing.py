@@ -12,7 +12,6 @@ from urllib.parse import quote
 
 from ...knowledge.model.scope import hashed_names
 from ...knowledge.plain import plain
-from ...knowledge.privacy.redaction import redact
 from ..errors import FedkeError
 from .paths import Home
 from .projects import network_name
@@ -37,19 +36,21 @@ class Scrubber:
         self._terms = terms_pattern(_terms_for(home))
 
     def __call__(self, text: str) -> str:
+        from ...knowledge.privacy.redaction import redact  # A client needs only the terms, and starts often.
+
         # Secrets go first: a term inside a key would otherwise cut it into pieces that look harmless.
         text = redact(plain(text))
         return _hidden(self._terms, text) if self._terms else text
 
 
-def without_private_terms(home: Home, value: Any, network: Callable[[], bytes]) -> Any:
-    """A JSON value for a team's node, which must learn none of this home's terms. Standard library only.
+def without_private_terms(home: Home, call: dict[str, Any], network: Callable[[], bytes]) -> dict[str, Any]:
+    """A call's arguments for a team's node, which must learn none of this home's terms.
 
     `network` gives the network's id. It is called only if a repository's name holds a term: that name goes as
     the hash that the node would have made of it, so that the repository's lessons still apply.
     """
     if not (terms := terms_pattern(_terms_for(home))):
-        return value
+        return call
 
     def cleared(item: Any, key: str = "") -> Any:
         if isinstance(item, Mapping):
@@ -65,7 +66,7 @@ def without_private_terms(home: Home, value: Any, network: Callable[[], bytes]) 
             return item
         return _hidden(terms, plain(item)) if terms.search(plain(item)) else item
 
-    return cleared(value)
+    return {name: cleared(value, name) for name, value in call.items()}
 
 
 def _hidden(terms: re.Pattern[str], text: str) -> str:
