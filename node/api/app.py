@@ -148,7 +148,7 @@ def _answer(node: Node, endpoint: Endpoint, body: bytearray) -> Response:
     except (ValueError, RecursionError) as error:
         return _error(400, f"The request is not JSON, or is nested too deep: {error}")
     try:
-        return _json(node.replica.healing(lambda: endpoint(arguments)))
+        return _json(node.replica.indexer.healing(lambda: endpoint(arguments)))
     except FedkeError as error:
         return _error(error.status, str(error))
     except (sqlite3.OperationalError, OSError) as error:

@@ -182,6 +182,11 @@ def _status_lines(state: Json) -> Iterator[str]:
             ("network", network + (", founded by this node" if state["founder"] else "")),
             *(("" if number else "addresses", address) for number, address in enumerate(state["addresses"])),
             ("peers", f"{state['peers']} connected, {state['peers_in_sync']} in sync"),
+            *(
+                [("fetching", f"{counted(left, 'record')} or more to come")]
+                if (left := state.get("to_fetch"))
+                else []
+            ),
             ("units", f"{state['units']:,} live, {state['pool']:,} in the pool"),
             ("digest", state["digest"]),
             ("model", state["model"]),

@@ -13,9 +13,10 @@ from ...knowledge.pool.settings import RULE_VERSION
 from ...knowledge.pool.utility import Report, read_report
 from ..home.paths import Home
 from ..storage import unreported
+from ..storage.clock import now
 from ..storage.experience import Experiences
 from ..storage.notices import note, noted
-from ..storage.replica import Replica, now
+from ..storage.replica import Replica
 
 
 class Twins:

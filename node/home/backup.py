@@ -11,8 +11,8 @@ from ...crypto.identity import Identity
 from ...crypto.records import Kind, verify
 from ...knowledge.database import with_journals
 from ..errors import FedkeError
+from ..storage.clock import now
 from ..storage.notices import note
-from ..storage.replica import now
 from ..storage.store import opened
 from .joining import (
     forget_network,

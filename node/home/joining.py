@@ -18,7 +18,7 @@ from ...knowledge.embedding.model import ModelCard, read_card
 from ...knowledge.model.unit import UNIT_KINDS, unit_in
 from ...knowledge.pool.settings import Settings
 from ..errors import FedkeError
-from ..storage.replica import now
+from ..storage.clock import now
 from ..storage.store import Store
 from .paths import Home, replacing
 

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from ...crypto.records import InvalidRecord, verify
 from ...knowledge.database import with_journals
 from ..errors import DamagedStore, FedkeError
-from ..storage.replica import now
+from ..storage.clock import now
 from ..storage.salvage import salvage
 from ..storage.store import Store, opened
 from .joining import load_identity, note_network, refuse_if_store_was_lost

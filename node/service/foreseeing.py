@@ -17,8 +17,9 @@ from ...knowledge.llm.provider import LanguageModel
 from ..errors import FedkeError
 from ..home.paths import Home
 from ..home.scrubbing import Scrubber
+from ..storage.clock import now
 from ..storage.indexer import Standing
-from ..storage.replica import Replica, now
+from ..storage.replica import Replica
 
 log = logging.getLogger(__name__)
 

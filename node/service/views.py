@@ -13,8 +13,9 @@ from ...gossip.addresses import peer_id
 from ...knowledge.index.tables import Entry
 from ...knowledge.pool.utility import ONE
 from ..errors import FedkeError, NotFound
+from ..storage.clock import now
 from ..storage.drafts import Drafts
-from ..storage.replica import Replica, now
+from ..storage.replica import Replica
 from .learn.reports import LessonFields, lesson_fields
 
 UnitId = Annotated[str, Field(description="A unit's id, or its first 6 or more characters.")]

@@ -22,7 +22,7 @@ from fedke.gossip.replica import Ingested
 from fedke.knowledge.embedding.model import read_card
 from fedke.knowledge.model.unit import Unit, read_unit
 from fedke.node.home.joining import found, stored_membership
-from fedke.node.storage.replica import now
+from fedke.node.storage.clock import now
 from fedke.node.storage.store import Store
 
 from .measure import LOOPBACK

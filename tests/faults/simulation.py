@@ -23,7 +23,7 @@ from fedke.gossip.errors import PeerError, Refused
 from fedke.gossip.inventory import Inventory
 from fedke.gossip.sync import PAYLOAD_RETRY_SECONDS, Sync
 from fedke.node.errors import FedkeError
-from fedke.node.storage.replica import now
+from fedke.node.storage.clock import now
 from tests.faults.acts import ACTS
 from tests.faults.subjects import crash
 from tests.faults.wires import SKEW, EmptyBook, End, Link, Weather, seeded

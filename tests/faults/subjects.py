@@ -26,7 +26,7 @@ class InProcess:
 
     def call(self, verb, **arguments):
         """As the API does it."""
-        return self.node.replica.healing(lambda: Endpoint(getattr(self.node, verb))(arguments))
+        return self.node.replica.indexer.healing(lambda: Endpoint(getattr(self.node, verb))(arguments))
 
     def crash(self):
         crash(self.node)

@@ -28,7 +28,7 @@ def test_an_error_that_is_not_the_indexes_leaves_it_alone(subject):
 
     catalogue = subject.node.replica.catalogue
     with pytest.raises(sqlite3.OperationalError):
-        subject.node.replica.healing(fail)
+        subject.node.replica.indexer.healing(fail)
     assert subject.node.replica.catalogue is catalogue
 
 

@@ -16,8 +16,9 @@ from ....knowledge.model.trajectory import Step, Trajectory
 from ....knowledge.reading.actions import without_guidance
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
+from ...storage.clock import now
 from ...storage.ledger import ErrorCost, Group, Ledger, Offer, Task
-from ...storage.replica import Replica, now
+from ...storage.replica import Replica
 from ..caller import client_name
 from ..guide.library import Library
 

@@ -15,8 +15,9 @@ from ....knowledge.model.scope import Place
 from ...errors import FedkeError
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
+from ...storage.clock import now
 from ...storage.ledger import Ledger, Offer, reported_outcomes
-from ...storage.replica import Replica, now
+from ...storage.replica import Replica
 from ...storage.run_queue import RunQueue
 from ..guide.choosing import Choosing
 from ..guide.library import Library

@@ -12,7 +12,8 @@ from ....knowledge.model.scope import Place, fit
 from ....knowledge.pool.judgements import REPLACING
 from ....knowledge.reading.words import shorten
 from ....knowledge.safety.risks import risks_in
-from ...storage.replica import Replica, now
+from ...storage.clock import now
+from ...storage.replica import Replica
 from ..views import seat_name
 from .library import Library
 from .waiting import is_waiting

@@ -30,10 +30,11 @@ from ....knowledge.model.trajectory import Step
 from ....knowledge.model.vectors import task_signs
 from ....knowledge.reading.actions import actions_of, without_guidance
 from ...home.settings import Config
+from ...storage.clock import now
 from ...storage.conversations import Conversation
 from ...storage.ledger import Offer
 from ...storage.receipts import Receipt, Receipts, new_receipt
-from ...storage.replica import Replica, now
+from ...storage.replica import Replica
 from ..caller import Folder, GivenPlace, callers_key, client_name, locate
 from ..effect.recording import Recording
 from ..feedback.audit import Audit

@@ -24,7 +24,7 @@ from ...errors import NotFound
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
 from ...home.settings import Config
-from ...storage.replica import now
+from ...storage.clock import now
 from ...storage.run_queue import Queued, RunQueue
 from ..caller import client_name
 from .asking import Asking, Question

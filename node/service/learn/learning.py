@@ -163,7 +163,7 @@ class Learning:
         verbs: dict[str, Callable[..., Any]] = {"report": self._report, "add": self._adding.add}
         take: Callable[..., Any] = validate_call(verbs.get(verb, self.learn))
         try:
-            self._replica.healing(lambda: take(**arguments))
+            self._replica.indexer.healing(lambda: take(**arguments))
         except sqlite3.OperationalError as error:
             raise Unavailable(f"The node could not use its disk: {error}") from error
 

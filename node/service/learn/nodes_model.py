@@ -10,7 +10,7 @@ from ....knowledge.distil.tasks import is_idle
 from ....knowledge.distil.writer import DEFAULT_BUDGET, MIN_BUDGET
 from ....knowledge.llm.provider import LanguageModel, LanguageModelError, PromptTooLong, Reply
 from ....knowledge.model.trajectory import Trajectory
-from ...storage.replica import now
+from ...storage.clock import now
 from ...storage.run_queue import NODES_MODEL, RunQueue
 from .asking import Asking, Question
 from .teaching import Consent

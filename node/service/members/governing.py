@@ -17,7 +17,9 @@ from ....knowledge.pool.settings import FIRST_RULE, RULE_VERSION
 from ...errors import FedkeError, NotAllowed
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
-from ...storage.replica import Draft, Replica, now
+from ...storage.clock import now
+from ...storage.replica import Replica
+from ...storage.signing import Unsigned
 from ..link import Link
 from ..views import find_member, node_id, seat_name, timestamp
 from .agreeing import agrees, differs, rule_of
@@ -174,7 +176,7 @@ class Governing:
         if not remove and (member.seat is None or member.state is not State.ACTIVE):
             raise FedkeError("Only an active member with a seat can be an admin. Invite it first.")
         if (member.key in self._replica.membership.admins) == remove:
-            grant: list[Draft] = [(Kind.GRANT, Grant(member.key, admin=True).body())]
+            grant: list[Unsigned] = [(Kind.GRANT, Grant(member.key, admin=True).body())]
             self._replica.publish(dismissal(self._replica, member.key, acts_stand=True) if remove else grant)
         return {"id": node_id(member.key), "role": self._role(member)}
 
@@ -242,7 +244,7 @@ def require_founder(replica: Replica, act: str) -> None:
         raise NotAllowed(f"Only the founder can {act}. Run this on the founder's node.")
 
 
-def dismissal(replica: Replica, admin: bytes, acts_stand: bool) -> list[Draft]:
+def dismissal(replica: Replica, admin: bytes, acts_stand: bool) -> list[Unsigned]:
     acts = replica.store.ids_by(admin, (Kind.INVITE, Kind.REVOKE, Kind.RETRACT)) if acts_stand else []
     return [(Kind.GRANT, Grant(admin, False, part).body()) for part in in_parts(acts)]
 

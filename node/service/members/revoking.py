@@ -10,7 +10,8 @@ from ....crypto.authority import Revoke
 from ....crypto.membership import Membership, State
 from ....crypto.records import Kind
 from ...errors import FedkeError, NotAllowed, NotFound, SharedSeat
-from ...storage.replica import Draft, Replica
+from ...storage.replica import Replica
+from ...storage.signing import Unsigned
 from ..link import Link
 from ..views import find_members, find_seat, node_id, seat_name
 from .governing import dismissal, in_parts, require_admin, require_founder
@@ -59,7 +60,7 @@ class Revoking:
         if alone and named and (others := sum(map(before.is_member, keys - named))):
             raise SharedSeat(f"Its seat is shared, so this also removes other nodes: {others:,}.")
 
-        drafts: list[Draft] = []
+        drafts: list[Unsigned] = []
         for admin in before.admins & keys:
             drafts += dismissal(replica, admin, acts_stand=not compromised)
         for seat, each in holders.items():

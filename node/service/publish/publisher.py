@@ -16,8 +16,9 @@ from ....knowledge.pool.advice import advice_key
 from ...errors import FedkeError
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
+from ...storage.clock import now
 from ...storage.drafts import Drafts
-from ...storage.replica import Replica, now
+from ...storage.replica import Replica
 from ..caller import client_name
 from ..learn.reports import Fate
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...storage.clock import now
 from ...storage.notices import noted
-from ...storage.replica import Replica, now
+from ...storage.replica import Replica
 
 _TWIN_MILLISECONDS = 86_400_000
 _BACK_UP = "Nobody can name admins if this founder's key is lost. Save it with `fedke backup FILE`."
