@@ -2,7 +2,7 @@
 //
 // A page is a function of the address's values and the node's state. It returns `top`, which is drawn once;
 // `load`, which fetches its data at each refresh; and `draw`, which runs whenever that data has changed.
-// The node's state is its `status`, with the `members` and what follows from them.
+// The node's state is its `status`, with the `team` beside it.
 
 import { call, heldAsRisky, takeToken } from "./api.js";
 import { capitalised, count, empty, fill, h, prose } from "./dom.js";
@@ -26,11 +26,11 @@ let isNavigating = false;
 async function readState() {
   try {
     const [status, everyone] = await Promise.all([call("status"), call("members")]);
-    const waiting = status.pending + (await heldAsRisky(status)).length;
+    const held = (await heldAsRisky(status)).map(({ id }) => id);
     const peers = status.peers ? `${status.peers_in_sync} of ${count(status.peers, "peer")} in sync` : "no peer connected";
-    showHeader(`${count(status.units, "unit")} · ${status.pool.toLocaleString("en")} in the pool · ${peers}`, waiting);
+    showHeader(`${count(status.units, "unit")} · ${status.pool.toLocaleString("en")} in the pool · ${peers}`, status.pending + held.length);
     warn(status.warnings);
-    return { ...status, team: teamOf(everyone) };
+    return { ...status, team: teamOf(everyone, held) };
   } catch (error) {
     showHeader("Not connected to the node", 0);
     throw error;
@@ -52,7 +52,8 @@ function warn(texts) {
 async function update(view, state) {
   const turn = ++view.turns;
   const data = await view.page.load(state).then((value) => ({ value }), (error) => ({ error: error.message }));
-  const drawn = JSON.stringify([data, state.team.names, state.team.you.standing, state.team.you.role]);
+  const { names, held, you } = state.team;
+  const drawn = JSON.stringify([data, names, held, you.standing, you.role]);
   // A slow answer must not be drawn over a later one, or after the reader has moved on.
   if (view.navigation !== navigations || turn < view.drawnTurn || drawn === view.drawn) return;
   Object.assign(view, { drawn, drawnTurn: turn });

@@ -1,6 +1,6 @@
 // How a lesson is shown, whether it is published or waits.
 
-import { code, count, day, facts, h, row, signed, verbatim } from "./dom.js";
+import { code, count, day, facts, h, prose, row, signed, verbatim } from "./dom.js";
 
 const ORIGINS = {
   person: "in a person's own words",
@@ -17,12 +17,13 @@ export const packagesOf = (scope) =>
 
 const isPublished = (unit) => unit.state !== "pending" && !unit.waiting;
 
-function tags(unit) {
+function tags(unit, team) {
   return [
     unit.kind && tag(unit.kind),
     unit.pinned && tag("pinned", "good"),
     unit.near && tag("only a near match", "other"),
     unit.waiting && tag("waits for review", "other"),
+    team.isHeld(unit) && tag("held as risky", "bad"),
     unit.harmful && tag("withdrawn as harmful", "bad"),
     unit.replaced_by && tag("replaced", "other"),
     unit.challenger ? tag("on trial") : unit.folded_under && tag("folded under another"),
@@ -33,7 +34,7 @@ function tags(unit) {
 export function advice({ task, workflow, corrections, why, when, scope, doubt, risks }) {
   const items = (texts) => texts.map((text) => h("li", {}, verbatim(text)));
   const codes = (texts) => texts.map((text) => [code(text), " "]);
-  const warning = (text) => text && h("span", { class: "bad" }, verbatim(text));
+  const warning = (text) => text && h("span", { class: "bad" }, prose(text));
   return [
     workflow.length > 0 && h("ol", {}, items(workflow)),
     corrections.length > 0 && h("ul", { class: "corrections", "aria-label": "Corrections" }, items(corrections)),
@@ -70,6 +71,6 @@ export function card(unit, team, { more = [], actions = [] } = {}) {
     h("header", {}, h("h2", {}, title), score),
     advice(unit),
     more,
-    h("footer", {}, tags(unit), provenance(unit, team)),
+    h("footer", {}, tags(unit, team), provenance(unit, team)),
     actions.some(Boolean) && row(actions));
 }

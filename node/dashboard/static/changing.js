@@ -1,10 +1,24 @@
-// What can be done to a published lesson. Each action says what it will do before it does it.
+// Publishing a lesson, and what can be done to it afterwards. Each action says what it will do before it does it.
 
 import { action, ask, consequences, STAY } from "./acting.js";
 import { call } from "./api.js";
 import { bullets, count, field, h, note, verbatim } from "./dom.js";
-import { editLesson } from "./editor.js";
+import { editLesson, writeLesson } from "./editor.js";
 import { go } from "./paging.js";
+
+export function writeButton(begun, team) {
+  async function publish(lesson) {
+    const { ids, pending, new: isNew } = await call("add", { lessons: [lesson] });
+    if (pending.length) {
+      go("review");
+      return "It waits for review.";
+    }
+    if (!ids.length) throw new Error("That text was rejected or retracted before, so this node will not publish it.");
+    go(`unit/${ids[0]}`);
+    return isNew ? "Published." : "This node had published it already.";
+  }
+  return team.mayWrite && action("Write a lesson", () => writeLesson(begun, publish));
+}
 
 export function retractButton(unit, team, afterwards = () => {}) {
   const named = (each) => [verbatim(each.task ?? each.text), h("span", { class: "soft" }, ` by ${team.name(each.author)}`)];

@@ -7,7 +7,7 @@ import { field, h, row, select } from "./dom.js";
 
 const BLANK = { task: "", workflow: [""], corrections: [], kind: "rule", why: "", when: {}, scope: {} };
 const KINDS = [
-  ["rule", "a rule: a standing fact or convention"],
+  ["rule", "a rule: a fact or convention"],
   ["fix", "a fix for an error"],
   ["workflow", "a workflow for a kind of task"],
 ];
@@ -16,11 +16,12 @@ const SYSTEMS = [["", "any"], ["linux", "Linux"], ["macos", "macOS"], ["windows"
 const box = (attributes, text) => h("textarea", { rows: text.split("\n").length, ...attributes }, text);
 
 /** A box for each item, since one step may hold several lines. An item that is emptied is dropped. */
-function list(name, noun, texts, placeholder) {
+function list(name, noun, texts, placeholder, heading) {
   const item = (text, at) => box({ name, placeholder, "aria-label": `${noun} ${at + 1}` }, text);
   const items = h("div", { class: "items" }, texts.map(item));
   const click = () => items.appendChild(item("", items.children.length)).focus();
-  return [items, h("button", { type: "button", class: "small repeats", click }, `Add ${noun.toLowerCase()}`)];
+  const add = h("button", { type: "button", class: "small repeats", click }, `Add ${noun.toLowerCase()}`);
+  return h("div", { class: heading && "named" }, heading && h("span", {}, heading), h("div", {}, items, add));
 }
 
 const group = (legend, ...children) => h("fieldset", {}, h("legend", {}, legend), children);
@@ -35,14 +36,14 @@ function fields({ task, workflow, corrections, kind, why, when, scope }, reposit
     group("What to avoid", list("corrections", "Correction", corrections)),
     field("Why", box({ name: "why" }, why)),
     group("When an agent is told",
-      list("commands", "Command", when.commands ?? [], "npm install"),
-      list("paths", "Path", when.paths ?? [], "migrations/*.sql"),
-      list("errors", "Error", when.errors ?? [], "No module named <name>"),
-      h("label", { class: "check" }, forbids, "Forbid these commands and paths: the agent's call is stopped")),
+      list("commands", "Command", when.commands ?? [], "npm install", "Before it runs"),
+      list("paths", "Path", when.paths ?? [], "migrations/*.sql", "Before it writes"),
+      list("errors", "Error", when.errors ?? [], "No module named <name>", "After the error"),
+      h("label", { class: "check" }, forbids, "Forbid these commands and paths: they are the mistake")),
     group("Where it applies",
       row(field("Repository, or empty for all", repository, true), field("System", select("os", SYSTEMS, scope.os))),
       h("datalist", { id: "repositories" }, repositories.map(({ name }) => h("option", { value: name }))),
-      list("packages", "Package", packagesOf(scope), "vite >=5")));
+      list("packages", "Package", packagesOf(scope), "vite >=5", "With packages")));
 }
 
 function read(body) {
@@ -66,7 +67,8 @@ async function open(title, lesson, verb, submit) {
   return ask(title, body, verb, () => submit(read(body), before));
 }
 
-export const writeLesson = (repo, submit) => open("Write a lesson", { ...BLANK, scope: { repo } }, "Publish", submit);
+/** `begun` holds any fields that are known already. */
+export const writeLesson = (begun, submit) => open("Write a lesson", { ...BLANK, ...begun }, "Publish", submit);
 
 /** `submit` gets only the fields that were changed, so the rest stay exactly as they were. */
 export function editLesson(unit, verb, submit) {

@@ -2,6 +2,7 @@
 
 import { call, sparingly } from "./api.js";
 import { linkTo } from "./card.js";
+import { writeButton } from "./changing.js";
 import { field, h, note, percent, select, table, verbatim } from "./dom.js";
 import { go } from "./paging.js";
 import { plot } from "./plot.js";
@@ -19,8 +20,13 @@ function repeats(spans) {
   return worked.length > 1 && plot("The share of tasks with a repeat", lines, [0, 0.25, 0.5, 0.75, 1], percent);
 }
 
-function section({ name, title, headings, rows, lessons, note: words }, spans) {
+function section({ name, title, headings, rows, lessons, note: words }, { spans, unanswered }, team) {
   const linked = rows.map(([first, ...rest], at) => [lessons[at] ? linkTo(lessons[at], first) : verbatim(first), ...rest]);
+  if (name === "unanswered") {
+    headings = [...headings, ""];
+    unanswered.forEach(({ signature, repository }, at) =>
+      linked[at].push(writeButton({ kind: "fix", task: signature, scope: { repo: repository } }, team)));
+  }
   return h("section", { "aria-label": title },
     h("h2", {}, title), name === "over_time" && repeats(spans), rows.length > 0 && table(headings, linked), note(words));
 }
@@ -47,10 +53,10 @@ export function effect({ days = "90" }) {
   return {
     top: h("div", { class: "title" }, h("h1", {}, "Effect"), field("Period", period)),
     load: sparingly(async () => [await call("effect", { days }), await Promise.all((await call("environments")).map(withRules))]),
-    draw: ([{ words, spans }, environments]) => [
+    draw: ([{ words, ...figures }, environments], { team }) => [
       note(words.period),
       h("ul", { class: "headlines" }, words.headlines.map(headline)),
-      words.sections.map((each) => section(each, spans)),
+      words.sections.map((each) => section(each, figures, team)),
       foresight(environments),
     ],
   };

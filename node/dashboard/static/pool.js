@@ -1,11 +1,9 @@
 // The pages that list published lessons: the whole pool, and what this node shared.
 
-import { action } from "./acting.js";
 import { call, sparingly } from "./api.js";
 import { card } from "./card.js";
-import { retractButton } from "./changing.js";
+import { retractButton, writeButton } from "./changing.js";
 import { empty, field, h, note, select } from "./dom.js";
-import { writeLesson } from "./editor.js";
 import { go, paged, pageOf } from "./paging.js";
 
 const FILTERS = ["words", "repo", "kind", "framework", "author", "rating", "order"];
@@ -45,19 +43,7 @@ function filterForm(filters, { repositories, frameworks }, team) {
     h("button", {}, "Filter"));
 }
 
-async function publish(lesson) {
-  const { ids, pending, new: isNew } = await call("add", { lessons: [lesson] });
-  if (pending.length) {
-    go("review");
-    return "It waits for review.";
-  }
-  if (!ids.length) throw new Error("That text was rejected or retracted before, so this node will not publish it.");
-  go(`unit/${ids[0]}`);
-  return isNew ? "Published." : "This node had published it already.";
-}
-
-const heading = (team, repository) => h("div", { class: "title" },
-  h("h1", {}, "Pool"), team.mayWrite && action("Write a lesson", () => writeLesson(repository, publish)));
+const heading = (team, repo) => h("div", { class: "title" }, h("h1", {}, "Pool"), writeButton({ scope: { repo } }, team));
 
 function searchResults(text, team) {
   return {

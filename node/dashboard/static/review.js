@@ -64,7 +64,7 @@ export function review(values) {
   }
 
   return {
-    top: [h("h1", {}, "Review"), note("Nothing here reaches the team's agents through this node until you approve it.")],
+    top: [h("h1", {}, "Review"), note("This node's lessons stay on this machine until you approve them, and advice that looks risky is kept from its agents.")],
     async load(state) {
       const queue = [...(await heldAsRisky(state)), ...(await call("pending", { limit: offset + PAGE + 1 }))];
       for (const item of queue.slice(offset, offset + PAGE)) seen.set(item.id, item);

@@ -1,4 +1,4 @@
-// Who the members are, and what this node's user may do among them.
+// Who the members are, and how this node stands to them and their lessons.
 
 export const shortId = (id) => `…${id.slice(-8)}`;
 
@@ -6,7 +6,8 @@ export const nameOf = (member) => member.name || (member.role === "founder" ? "t
 
 export const isAdmin = (member) => member.standing === "active" && ["founder", "admin"].includes(member.role);
 
-export function teamOf(everyone) {
+/** `held` are the ids of the published lessons that this node keeps from its agents, as they look risky. */
+export function teamOf(everyone, held) {
   const you = everyone.find((member) => member.you);
   const names = Object.fromEntries(everyone.map((member) => [member.id, member.you ? "this node" : nameOf(member)]));
   const mayWrite = you.standing === "active";
@@ -14,8 +15,10 @@ export function teamOf(everyone) {
     everyone,
     you,
     names,
+    held,
     mayWrite,
     name: (id) => names[id] ?? shortId(id),
+    isHeld: (unit) => held.includes(unit.id),
     mayRetract: (unit) => mayWrite && (unit.author === you.id || isAdmin(you)),
   };
 }
