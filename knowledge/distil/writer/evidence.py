@@ -6,7 +6,7 @@ import re
 from ...llm.phrases import code_in, content_words, flags_in, phrases, text_of, without_slots, words
 from ...model.lesson import Lesson
 from ...reading.actions import without_guidance
-from ...reading.programs import FETCHING_TOOL
+from ...reading.programs import FETCHING_TOOL, Role, has_role
 from ..keyless.rules.markers import NEGATION
 from ..moments.trail import Attempt
 from .excerpt import Excerpt
@@ -144,9 +144,10 @@ class Evidence:
         for attempt, typed, output in zip(self._attempts, self._typed, self._outputs, strict=True):
             if code in typed:
                 break
-            is_page = FETCHING_TOOL.search(attempt.step.tool) or re.search(
-                r"\b(?:curl|wget) ", attempt.step.action
+            fetches = any(
+                has_role(word, Role.FETCHES_URL) for word in re.findall(r"\w+(?= )", attempt.step.action)
             )
+            is_page = fetches or FETCHING_TOOL.search(attempt.step.tool)
             if is_page and code in output:
                 return "Its command comes from a web page that the agent read."
         return ""
