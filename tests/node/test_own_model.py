@@ -190,3 +190,14 @@ def test_learning_a_changed_rules_file_updates_its_lessons(team):
 
     node.rules_file(before, "AGENTS.md", place=HERE)
     assert "release branch" in brief(node)
+
+
+def test_the_writer_sees_a_doubted_lesson_and_so_does_not_queue_it_again(team):
+    node, invented = team.founder, PNPM | {"workflow": ["Run `pnpm add <package>`, then `frobnicate --all`"]}
+    teach(node, corrected(), replying(invented), trusted=True)
+    assert node.pending()[0]["doubt"]
+    assert not brief(node)
+
+    teach(node, corrected("two"), replying(PNPM, relation="confirms"), trusted=True)
+
+    assert (len(node.pending()), node.list()) == (1, [])

@@ -12,21 +12,26 @@ from ....knowledge.distil.writer import DEFAULT_BUDGET, Prompt, drafts_in, promp
 from ....knowledge.formats import to_json
 from ....knowledge.formats.reader import read_values
 from ....knowledge.index.tables import Entry
+from ....knowledge.language import FUNCTION_WORDS
 from ....knowledge.llm.provider import Reply
 from ....knowledge.model.lesson import Lesson
-from ....knowledge.model.scope import Place
+from ....knowledge.model.scope import Place, fit
 from ....knowledge.model.trajectory import Trajectory
+from ....knowledge.reading.words import words_in
 from ....knowledge.safety.values import redacted_run
 from ...home.paths import Home
 from ...home.scrubbing import Scrubber
+from ...storage.drafts import Drafts
 from ...storage.replica import Replica
 from ...storage.run_queue import Queued
 from ..caller import client_name
 from ..guide.choosing import Choosing
 from ..guide.library import Library
+from ..guide.waiting import waiting_id
 from .teaching import Consent, Teaching
 
 _NEAREST, _NEAREST_A_MOMENT = 6, 3
+_DOUBTED = 2
 _QUERY_CHARS = 2000
 
 
@@ -43,6 +48,7 @@ class Question(NamedTuple):
 class Asking:
     def __init__(self, home: Home, replica: Replica, library: Library, teaching: Teaching) -> None:
         self._home, self._replica, self._library, self._teaching = home, replica, library, teaching
+        self._drafts = Drafts(replica.store.database)
 
     def queued(self, run: Trajectory, moments: Sequence[Moment], writer: str, consent: Consent) -> Queued:
         """The run as it may wait on disk, and be shown to a model."""
@@ -82,7 +88,18 @@ class Asking:
         # Each moment's best first, so that one moment cannot take all the room.
         ranked = sorted(((rank, e) for found in by_query for rank, e in enumerate(found)), key=lambda p: p[0])
         nearest = {entry.id: entry.lesson for _, entry in ranked}
-        return dict(list(nearest.items())[:_NEAREST])
+        return dict(list(nearest.items())[:_NEAREST]) | self._doubted(run, moments, here)
+
+    def _doubted(self, run: Trajectory, moments: Sequence[Moment], here: Place) -> dict[bytes, Lesson]:
+        """Nothing serves these, but a writer that did not see them would fill the queue with rewordings."""
+        said = words_in(" ".join((_subject_of(run), *(moment.query for moment in moments)))) - FUNCTION_WORDS
+        own = [
+            item
+            for item in self._drafts.pending()
+            if item.draft.doubt and item.client == client_name.get() and fit(item.lesson.scope, here).admitted
+        ]
+        own.sort(key=lambda item: -len(said & words_in(item.lesson.text)))
+        return {waiting_id(item.id): item.lesson for item in own[:_DOUBTED]}
 
     def _near(self, query: str, here: Place) -> list[Entry]:
         if not (query := query[:_QUERY_CHARS].strip()):
