@@ -59,6 +59,7 @@ class Shown(UnitView):
     transferability: float
     verified: bool
     served: bool  # By this node.
+    flagged: bool  # By this node.
     reports: list[VoiceView]
     judgements: list[JudgementView]
     concerns: list[str]  # Why it looks risky, if it does.
@@ -110,6 +111,7 @@ class Browsing:
             "transferability": rating.transfer / ONE,
             "verified": entry.lesson.verified,
             "served": not withdrawn,
+            "flagged": bool(own.flag),
             "withdrawn": withdrawn,
             "explanation": explanation(entry, evidence, withdrawn),
             "reports": [
