@@ -24,7 +24,7 @@ function tags(unit, team) {
     unit.near && tag("only a near match", "other"),
     unit.waiting && tag("waits for review", "other"),
     team.isHeld(unit) && tag("held as risky", "bad"),
-    unit.harmful && tag("withdrawn as harmful", "bad"),
+    unit.harmful && tag("withdrawn", "bad"),
     unit.replaced_by && tag("replaced", "other"),
     unit.challenger ? tag("on trial") : unit.folded_under && tag("folded under another"),
   ].filter(Boolean);

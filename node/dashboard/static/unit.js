@@ -3,17 +3,18 @@
 import { call } from "./api.js";
 import { card, linkTo } from "./card.js";
 import { editButton, flagButton, pinButton, retractButton } from "./changing.js";
-import { code, day, facts, h, note, percent, signed, table } from "./dom.js";
+import { code, count, day, facts, h, note, percent, signed, table, verbatim } from "./dom.js";
 import { go } from "./paging.js";
 import { plot } from "./plot.js";
 
 function reports(shown, history, team) {
   if (!shown.reports.length) return note("No other member has reported on it yet.");
   const series = { name: "Utility after each report", kind: "good", points: history.map((p) => [p.time, p.utility]) };
-  const rows = shown.reports.map((r) => [team.name(r.member), signed(r.average), percent(r.weight), r.framework, day(r.time), r.note]);
+  const verdict = ({ flag, note, average }) => (flag ? ["flagged", note && `: ${note}`] : signed(average));
+  const rows = shown.reports.map((r) => [team.name(r.member), verdict(r), r.uses, percent(r.weight), r.framework, day(r.time)]);
   return [
-    plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
-    table(["Member", "Average gain", "Weight", "Framework", "Latest", "Note"], rows),
+    history.length > 0 && plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
+    table(["Member", "Average gain", "Runs", "Weight", "Framework", "Latest"], rows),
   ];
 }
 
@@ -34,12 +35,14 @@ export function unit({ id }) {
     },
     draw({ shown, history, parents }, { team }) {
       const actions = [editButton, pinButton, flagButton].map((button) => button(shown, team));
-      actions.push(retractButton(shown, team, () => go("pool")));
+      actions.push(retractButton(shown, team, { afterwards: () => go("pool") }));
       const section = (title, units) => units.length > 0 && [h("h2", {}, title), units.map((other) => card(other, team))];
       return [
         card({ ...shown, risks: shown.concerns }, team, { actions }),
+        h("p", { class: !shown.served && "bad" }, verbatim(shown.explanation)),
         facts([
-          ["Served here", shown.served ? "Yes" : "No"],
+          ["Served here", shown.served && !team.isHeld(shown) && !shown.replaced_by ? "Yes" : "No"],
+          ["Followed here", shown.own?.uses && count(shown.own.uses, "time")],
           ["Replaced by", shown.replaced_by && linkTo(shown.replaced_by, `lesson ${shown.replaced_by.slice(0, 12)}`)],
           ["Parents", parents.includes(null) && "At least one was retracted"],
           ["Id", code(shown.id)],

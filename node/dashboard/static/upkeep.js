@@ -1,18 +1,33 @@
 // The page for lessons that may no longer deserve their place.
 
 import { call, sparingly } from "./api.js";
-import { card } from "./card.js";
-import { retractButton } from "./changing.js";
-import { empty, h, note, prose } from "./dom.js";
-import { offsetOf, PAGE, paged } from "./paging.js";
+import { card, linkTo, tag } from "./card.js";
+import { flagButton, retractButton } from "./changing.js";
+import { empty, field, h, note, select, verbatim } from "./dom.js";
+import { go, offsetOf, PAGE, paged } from "./paging.js";
+
+const FAULTS = { conflicts: "in conflict", stale: "stale", unused: "never used", junk: "says too little" };
+
+/** A reason names another lesson by the start of its id. */
+const withLinks = (reason) => reason.split(/\b([0-9a-f]{12})\b/).map((part, at) => (at % 2 ? linkTo(part, part) : verbatim(part)));
+
+function candidate({ unit, kind, reason }, team) {
+  // Alone, because the lesson that replaces it may have been made from it.
+  const retire = retractButton(unit, team, { alone: true }) || flagButton(unit, team);
+  return card(unit, team, { more: h("p", {}, tag(FAULTS[kind], "other"), withLinks(reason)), actions: [retire] });
+}
 
 export function upkeep(values) {
   const offset = offsetOf(values);
-  const drawn = ({ unit, reason }, team) =>
-    card(unit, team, { more: h("p", { class: "other" }, prose(reason)), actions: [retractButton(unit, team)] });
+  const kinds = values.kind ? [values.kind] : Object.keys(FAULTS);
+  const choice = select("kind", [["", "all"], ...Object.entries(FAULTS)], values.kind);
+  choice.addEventListener("change", () => go("upkeep", { kind: choice.value }));
   return {
-    top: [h("h1", {}, "Upkeep"), note("Lessons that may no longer deserve their place.")],
-    load: sparingly(async () => (await call("junk")).slice(offset, offset + PAGE + 1)),
-    draw: (found, { team }) => paged("upkeep", values, found, (each) => drawn(each, team), empty("Nothing needs a look.")),
+    top: [
+      h("div", { class: "title" }, h("h1", {}, "Upkeep"), field("Show", choice)),
+      note("Lessons that may no longer deserve their place. Nothing goes until you retract it."),
+    ],
+    load: sparingly(async () => (await call("junk", { kinds })).slice(offset, offset + PAGE + 1)),
+    draw: (found, { team }) => paged("upkeep", values, found, (each) => candidate(each, team), empty("Nothing needs a look.")),
   };
 }
