@@ -30,7 +30,6 @@ from .markers import Markers
 from .signing import Unsigned, sign_next
 from .store import Store
 
-Draft = Unsigned
 Alongside = Callable[[sqlite3.Connection, Sequence[Record]], None]
 
 
@@ -53,7 +52,6 @@ class Replica:
         # Joining and restoring write to the store directly, and a grant among those can validate a retract.
         self._store([], self.membership, starting=True)
         self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
-        self.healing = self.indexer.healing
 
     def close(self) -> None:
         with self._lock:

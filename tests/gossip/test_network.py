@@ -52,6 +52,24 @@ async def test_what_gossip_cannot_carry_is_pulled_at_once(monkeypatch):
 
 
 @in_trio
+async def test_a_catch_up_counts_down_the_records_to_fetch():
+    async with cluster(NEVER) as nodes:
+        first = await nodes.start(founder())
+        written, second, left = first.write(1000), member_of(first), []
+        ingest = second.replica.ingest
+
+        def watched(encoded):
+            left.extend(peer.to_fetch for peer in second.peers.values())
+            return ingest(encoded)
+
+        second.replica.ingest = watched
+        await nodes.start(second, knows=[first])
+        await until(lambda: second.has(written) and second.peers[first.key].in_sync)
+        assert 900 < max(left) <= 1005 and 0 < left[-1] < 300
+        assert second.peers[first.key].to_fetch == 0
+
+
+@in_trio
 async def test_a_burst_past_the_gossip_rate_is_pulled_at_once():
     async with cluster(NEVER) as nodes:
         first, second = await nodes.pair()
