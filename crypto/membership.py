@@ -4,7 +4,8 @@ The founder's records are judged first, then the admins', then the members'. Not
 change anything earlier, so admins who revoke each other leave no loop to resolve.
 """
 
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -22,6 +23,11 @@ _READERS: Mapping[str, Callable[[Record], object]] = {
     Kind.REVOKE: read_revoke,
 }
 _MAX_PAYLOAD_BYTES = 2048  # These records stay in memory, and any member can sign one.
+# Past either of these a member is cut off, which ends its flood. A count only grows, so all peers agree.
+MAX_RECORDS = 256  # Joins, invites and revokes by a key that was never an admin. An honest one signs a join.
+MAX_SPARE_KEYS = 32  # On one seat, beyond its ticket's uses. A partition may let a few more in.
+# An honest member vouches for a whole fleet, so its older vouches are only forgotten. They void nothing.
+MAX_VOUCHES = 4096
 
 
 class Refusal(StrEnum):
@@ -39,7 +45,7 @@ class State(StrEnum):
     ACTIVE = "active"
     LEFT = "left"  # What it wrote up to its heads still counts.
     COMPROMISED = "compromised"  # Nothing that it wrote counts.
-    VOID = "void"  # Its invite does not count.
+    VOID = "void"  # Its invite does not count, or has far more keys than uses.
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +83,9 @@ class Membership:
         self._acts: tuple[Record, ...] = ()  # Settings, grants, invites and revokes.
         self._unmatched: tuple[Record, ...] = ()  # Joins whose invite is not known, or not an admin's.
         self._claims: Mapping[bytes, tuple[_Claim, ...]] = {}  # By key, earliest first.
+        self._signed: Counter[bytes] = Counter()  # By author, all but vouches.
+        self._keys_on: Counter[bytes] = Counter()  # By seat.
+        self._vouches_by: Mapping[bytes, tuple[Record, ...]] = {}  # By author, earliest first.
         self._vouches: Mapping[bytes | None, Record] = {}  # By the join's id.
         self.grants: Mapping[bytes, Record] = {}  # Of everyone who was ever named.
         self.members: Mapping[bytes, Member] = {}  # Every key that ever joined, whatever became of it.
@@ -143,7 +152,14 @@ class Membership:
         return None
 
     def _new_among(self, records: Iterable[Record]) -> Collection[Record]:
-        return {r.id: r for r in records if r.id not in self._known and self._may_count(r)}.values()
+        return {r.id: r for r in records if not self._holds(r) and self._may_count(r)}.values()
+
+    def _holds(self, record: Record) -> bool:
+        if record.kind != Kind.VOUCH:
+            return record.id in self._known
+        vouches = self._vouches_by.get(record.author, ())
+        at = bisect_left(vouches, _as_written(record), key=_as_written)
+        return at < len(vouches) and vouches[at].id == record.id
 
     def _may_count(self, record: Record) -> bool:
         if record.network != self.id or record.payload is None:
@@ -156,13 +172,19 @@ class Membership:
 
     def _add(self, new: Collection[Record]) -> None:
         """Replaces attributes and changes none in place, since an earlier snapshot shares them."""
-        self._known = self._known.union(record.id for record in new)
+        counted = [record for record in new if record.kind != Kind.VOUCH]
+        self._known = self._known.union(record.id for record in counted)
+        self._signed = self._signed.copy()
+        self._signed.update(record.author for record in counted)
         self._acts += tuple(record for record in new if record.kind not in (Kind.JOIN, Kind.VOUCH))
         self._note_vouches([record for record in new if record.kind == Kind.VOUCH])
         joins = [record for record in new if record.kind == Kind.JOIN]
         # A fleet joins many thousands of times, and none of its joins bears on any other key.
         if self.members and not any(map(self._bears_on_others, new)):
-            keys = self._note_claims(joins)
+            keys = {*self._note_claims(joins), *(r.author for r in counted if r.author in self._claims)}
+            for invite in {claim.seat: claim.invite for key in keys for claim in self._claims[key]}.values():
+                if invite and self._is_overfull(invite):
+                    keys.update(self.holders_of(invite.id))
         else:
             acts = sorted(self._acts, key=_as_written)
             self._weigh_founders([record for record in acts if record.author == self.founder])
@@ -172,12 +194,19 @@ class Membership:
             joins, self._unmatched = [*self._unmatched, *joins], ()
             self._note_claims(joins)
             self._weigh_revokes(acts)
-            keys = self._claims.keys()
+            keys = set(self._claims)
         judged = {key: self._judge(key) for key in keys}
         self.members = {**self.members, **judged, self.founder: Member(self.founder, self.id)}
 
     def _was_ever_admin(self, key: bytes) -> bool:
         return key == self.founder or key in self.grants
+
+    def _is_overfull(self, invite: Record) -> bool:
+        """Whoever has a ticket can make up keys for its seat, and vouch for them."""
+        if self._keys_on[invite.id] <= MAX_SPARE_KEYS:
+            return False
+        terms = read_invite(invite)
+        return terms is not None and 0 < terms.uses < self._keys_on[invite.id] - MAX_SPARE_KEYS
 
     def _bears_on_others(self, record: Record) -> bool:
         is_admins = self._was_ever_admin(record.author) or self.has_authority(record.author, record.id)
@@ -217,7 +246,19 @@ class Membership:
         def rank(vouch: Record) -> tuple[bool, tuple[int, bytes]]:
             return vouch.author == self.founder, _as_written(vouch)  # Every door knows the founder.
 
-        self._vouches = vouches = dict(self._vouches)
+        if not new:
+            return
+        self._vouches_by = by_author = dict(self._vouches_by)
+        added, has_forgotten = defaultdict(list), False
+        for vouch in new:
+            added[vouch.author].append(vouch)
+        for author, more in added.items():
+            held = sorted((*by_author.get(author, ()), *more), key=_as_written)
+            by_author[author] = tuple(held if author == self.founder else held[-MAX_VOUCHES:])
+            has_forgotten |= len(by_author[author]) < len(held)
+        if has_forgotten:
+            new = [vouch for held in by_author.values() for vouch in held]
+        self._vouches = vouches = {} if has_forgotten else dict(self._vouches)
         for vouch in new:
             join = join_named_by(vouch)
             vouches[join] = max(vouch, vouches.get(join, vouch), key=rank)
@@ -233,6 +274,9 @@ class Membership:
             elif proves_seat(join, invite) if invite else self.is_open:
                 claims[join.author].append(_Claim(join, invite))
         self._unmatched += tuple(unmatched)
+        self._keys_on = self._keys_on.copy()
+        for key, new in claims.items():
+            self._keys_on.update({claim.seat for claim in new} - self.seats_of(key))
         self._claims = dict(self._claims) | {
             key: tuple(sorted((*self._claims.get(key, ()), *new), key=lambda claim: _as_written(claim.join)))
             for key, new in claims.items()
@@ -242,11 +286,12 @@ class Membership:
     def _judge(self, key: bytes) -> Member:
         """A key that left may return on a new ticket. A compromised one may not."""
         options = []
+        has_flooded = self._signed[key] > MAX_RECORDS and not self._was_ever_admin(key)
         for claim in self._claims[key]:
             invite, revoke = claim.invite, self.revokes.get(claim.seat)
-            if revoke and revoke.compromised:
+            if has_flooded or (revoke and revoke.compromised):
                 state = State.COMPROMISED
-            elif invite and not self.has_authority(invite.author, invite.id):
+            elif invite and (not self.has_authority(invite.author, invite.id) or self._is_overfull(invite)):
                 state = State.VOID
             else:
                 state = State.LEFT if revoke else State.ACTIVE

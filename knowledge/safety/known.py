@@ -14,7 +14,7 @@ CODE_WORDS = vocabulary("""
     counter cover coverage cron ctx currency current cursor custom customer daemon dashboard date day decimal
     decode define delay dep dependency depth describe detail device diff dir direct directory disk display
     dist doc document domain draft driver drop dry edge edit element email emit empty encode encoding end
-    endian endpoint engine entity entry enum environment err eval event exact exclude exit expect experimental
+    endian endpoint engine entity entry enum environ environment err eval event exact exclude exit expect experimental
     ext extension external extra factory fail fallback feat feature field filter find first fix fixture flag
     float flow flush fmt folder font footer form frame freeze front frontend frozen func function gateway gen
     generate generic graph group guard handle handler hash header health heap helper hidden history home hook

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from fedke.crypto.membership import Membership, Refusal, State
+from fedke.crypto.membership import MAX_RECORDS, MAX_SPARE_KEYS, Membership, Refusal, State
 from fedke.crypto.records import Kind
 from fedke.crypto.retractions import read_retraction
 from fedke.crypto.seats import proves_seat, vouch_body
@@ -195,3 +195,48 @@ def test_records_that_can_never_count_are_not_held(first):
     for kind in (Kind.INVITE, Kind.JOIN, Kind.VOUCH, Kind.REVOKE):
         member.write(kind, {"junk": 1})
     assert before.with_records(first.history) is before
+
+
+def views_in_any_order(author):
+    """Of the whole history at once, and of it shuffled, one record at a time."""
+    shuffled = random.Random(0).sample(author.history, len(author.history))
+    for order in (author.history, shuffled):
+        membership = Membership(author.history[0])
+        for record in order:
+            membership = membership.with_records([record])
+        yield membership
+    yield view(author)
+
+
+def test_a_member_that_floods_membership_records_is_cut_off_and_an_admin_is_not(first):
+    member, admin = first.invite(), admin_of(first)
+    for _ in range(MAX_RECORDS - 1):
+        member.ticket()
+        admin.ticket()
+    assert view(first).is_member(member.key)
+    member.ticket()
+    admin.ticket()
+    for membership in views_in_any_order(first):
+        assert membership.members[member.key].state is State.COMPROMISED
+        assert membership.is_member(admin.key)
+
+
+def test_a_seat_with_far_more_keys_than_uses_is_void_and_a_fleet_s_is_not(first):
+    ticket, fleet = first.ticket(), first.ticket(uses=0)
+    keys = [first.stranger().take(ticket) for _ in range(1 + MAX_SPARE_KEYS)]
+    workers = [first.stranger().take(fleet) for _ in range(2 + MAX_SPARE_KEYS)]
+    assert all(view(first).is_member(each.key) for each in keys)
+    keys.append(first.stranger().take(ticket))
+    for membership in views_in_any_order(first):
+        assert not any(membership.is_member(each.key) for each in keys)
+        assert all(membership.is_member(each.key) for each in workers)
+
+
+def test_only_a_member_s_latest_vouches_are_held(first):
+    door = first.invite()
+    joiners = [first.invite() for _ in range(5)]
+    vouches = [door.write(Kind.VOUCH, vouch_body(joiner.last)) for joiner in joiners]
+    with patch("fedke.crypto.membership.MAX_VOUCHES", 3):
+        for membership in views_in_any_order(first):
+            shown = [record for joiner in joiners for record in membership.credentials(joiner.key)]
+            assert [record for record in shown if record.kind == Kind.VOUCH] == vouches[2:]
