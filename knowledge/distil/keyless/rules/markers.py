@@ -18,7 +18,7 @@ def _any_of(*lines: str) -> re.Pattern[str]:
     return re.compile(f"{START}(?:{'|'.join(lines)}){END}", re.IGNORECASE)
 
 
-# Enough alone. English "always" counts only as an order or a habit: "it always crashes" is a report.
+# An explicit marker. English "always" counts only as an order or a habit: "it always crashes" is a report.
 STANDING = _any_of(
     rf"(?:{_CLAUSE}|(?:we|you|should|must|and|but|please|to|are|is|be) )(?:always|never)"
     r"(?! (?:mind|seen|heard|thought|knew|been|had|got|a|an|the|good|nice|happy|fun)\b)",
@@ -50,7 +50,7 @@ STANDING = _any_of(
     r"必ず|(?<!非)常に|今後|これからは|絶対に?|ルール|規約|항상|절대|앞으로|반드시|무조건|규칙",
 )
 
-# Hints, of which a rule needs two of different sorts.
+# Hints, which the classifier weighs.
 NEGATION = _any_of(
     r"never|not(?! (?:quite|really|sure|done|working))|no|don'?t|doesn'?t"
     r"|didn'?t|can'?t|shouldn'?t|mustn'?t|avoid|stop|instead of|rather than",
@@ -67,7 +67,6 @@ OURS = _any_of(
     r"(?:我们|这个?|本)(?:项目|仓库)|この(?:リポジトリ|プロジェクト)"
     r"|うち|(?:이|우리) (?:프로젝트|저장소|레포|팀)",
 )
-# Weaker: it counts only beside a word from the next table. "We can't reproduce it here" is no rule.
 WE = _any_of(
     r"we(?! (?:need|want|have a|should|can|could|might))|our|here|aqu[ií]|ici|hier|wir|здесь|我们|우리"
 )
@@ -98,9 +97,6 @@ OBJECTION = re.compile(
     re.IGNORECASE,
 )
 
-# "The header should say..." is about one thing in this task, however firmly it is put.
-ABOUT_ONE_THING = re.compile(r"(?:the|this|that|it)\b(?: \S+){0,3} (?:should|must|needs|has to)\b", re.I)
-
 # Any of these unmakes a rule.
 ONE_OFF = _any_of(
     r"for now|(?<!next )this time|this once|right now|today|tonight|tomorrow|yet|temporar\w+|for the moment",
@@ -110,21 +106,6 @@ ONE_OFF = _any_of(
     r"vorerst|erstmal|per ora|stavolta|questa volta|oggi|voor nu|пока|на этот раз|сегодня|tym razem|na razie",
     r"şimdilik|bu sefer|这次|暂时|今天|先不|先别|今回|とりあえず|今日|이번[엔에만]|일단|오늘",
 )
-# Thanks, news about oneself, and reports of a fault: "I always forget", "siempre falla".
-CHATTER = _any_of(
-    r"^(?:i|i'm|i've|my)(?!'d| (?:want|told|said|prefer"
-    r"|expect|need you|don'?t want|never want|keep telling))",
-    r"(?:as|como|comme|wie|come|как) (?:always|siempre|sempre|toujours|immer|всегда)"
-    r"|don'?t worry|no (?:rush|worries)",
-    r"^(?:thanks?|gracias|obrigad[oa]|merci|danke|grazie|спасибо)"
-    r"|谢谢|ありがとう|감사|^(?:yo|eu|je|j'\w+|ich|io|я)",
-    r"(?:always|never) (?:\w+s(?<!ss)(?<!alias)(?<!focus)"
-    r"|so|such|null|empty|zero|slow|failing|called)",
-    r"^(?:the|it|this|that)(?: \S+){0,3} (?:is|was|are) (?:always|never)",
-    r"(?:siempre|sempre|toujours|immer|всегда) (?:me|falla|falha|fallisce|en panne|fehl|ab|падает|pas)",
-    r"(?:plante|échoue|falla|falha) (?:toujours|siempre|sempre)|报错|落ちる|失敗する",
-)
-
 # "Don't use X" and "never edit X", up to the name. "Don't forget X" forbids nothing.
 BEFORE_FORBIDDEN = re.compile(
     rf"{NEGATION.pattern}(?: ?(?:ever|use|using|run|running|call|with|via|(?:hand-)?edit|editing|touch|modify"

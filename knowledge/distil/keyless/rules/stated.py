@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ....model.draft import Draft
 from ....model.lesson import MAX_NAME_CHARS, Cues, Lesson
@@ -14,17 +15,32 @@ from ....reading.words import FUNCTION_WORDS, shorten, vocabulary
 from ...moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
 from . import markers
 from .findings import findings_in
-from .wording import rules_in, sentences_in
+from .wording import candidates_in, rules_in, sentences_in
 
 _NEARBY_STEPS = 4
 _MAX_CUES = 4
 _MAX_TOPICS = 6
 _MAX_REQUEST_CHARS = 120
 _SMALL_WORDS = FUNCTION_WORDS | vocabulary("use uses using every everything please only just also")
+_ALSO_ENGLISH = vocabulary("make go test time touch set source export")  # "Make sure that..."
 _PATH = re.compile(
     r"(?<![\w/.:~@-])(?:[\w.*-]+/)*(?:[\w*-][\w.*-]*\.[a-z]\w{0,7}|\.\w{2,}|[\w.*-]+/[\w*-]*)", re.A
 )
 _SHELL_SPAN = re.compile(r"`([a-z][\w.-]*(?: [a-z-][\w:-]*){1,2})(?: [^`]*)?`")
+
+
+class _Surroundings(NamedTuple):
+    """What the agent had been asked, and what it did around a message."""
+
+    request: str
+    edits: list[Attempt]  # The last ones before it.
+    before: list[Attempt]
+    after: list[Attempt]
+
+    @property
+    def programs(self) -> frozenset[str]:
+        attempts = self.before + self.after
+        return frozenset(command.program for attempt in attempts for command in attempt.commands) - _ALSO_ENGLISH
 
 
 def stated_rules(run: Trajectory) -> list[Draft]:
@@ -35,16 +51,20 @@ def stated_rules(run: Trajectory) -> list[Draft]:
 
 def _persons_rules(run: Trajectory) -> list[Draft]:
     drafts: dict[str, Draft] = {}
-    trail: list[Attempt] | None = None  # Few runs have a rule, so few need to be read.
+    trail: list[Attempt] | None = None  # Most runs have nothing to judge, and need not be read.
     for message in messages_of(run):
         is_reply = message.number > 0 or run.prelude is not None
-        for rule in rules_in(redact(plain(message.text)), is_reply=is_reply):
-            trail = trail_of(run) if trail is None else trail
-            drafts[rule] = Draft(_lesson(rule, message, run, trail).map_text(redact))
+        text = redact(plain(message.text))
+        if not candidates_in(text, is_reply=is_reply):
+            continue
+        trail = trail_of(run) if trail is None else trail
+        around = _surroundings(message, run, trail)
+        for rule in rules_in(text, is_reply=is_reply, programs=around.programs):
+            drafts[rule] = Draft(_lesson(rule, around, run).map_text(redact))
     return list(drafts.values())
 
 
-def _lesson(rule: str, message: Message, run: Trajectory, trail: list[Attempt]) -> Lesson:
+def _surroundings(message: Message, run: Trajectory, trail: list[Attempt]) -> _Surroundings:
     before = [attempt for attempt in trail if attempt.index < message.before]
     after = [attempt for attempt in trail if attempt.index >= message.before]
     request = run.task
@@ -53,7 +73,11 @@ def _lesson(rule: str, message: Message, run: Trajectory, trail: list[Attempt]) 
     edits = [attempt for attempt in before if attempt.only_edits][-_NEARBY_STEPS:]
     before = [attempt for attempt in before if not attempt.only_looks][-_NEARBY_STEPS:]
     after = [attempt for attempt in after if not attempt.only_looks][:_NEARBY_STEPS]
+    return _Surroundings(request, edits, before, after)
 
+
+def _lesson(rule: str, around: _Surroundings, run: Trajectory) -> Lesson:
+    request, edits, before, after = around
     commands = _commands_named(rule, before + after)
     paths = _paths_named(rule, _edited(edits + after, run.folder))
     warns = bool(markers.NEGATION.search(rule))
@@ -91,8 +115,7 @@ def _commands_named(rule: str, nearby: list[Attempt]) -> list[str]:
             words = [command.program, *command.core[1:3]]
             leads = [" ".join(words[:size]) for size in range(len(words), 0, -1)]
             lead = next((lead for lead in leads if lead and any(_mentions(lead, rule))), "")
-            # `make` and `go` are English too: "make sure that...".
-            if lead and lead not in ("make", "go", "test", "time", "touch", "set", "source", "export"):
+            if lead and lead not in _ALSO_ENGLISH:
                 named.append(lead)
     longest = [lead for lead in named if not any(other.startswith(f"{lead} ") for other in named)]
     # Of "run pnpm gen", `pnpm gen` is the cue, though the agent also ran `pnpm test`.

@@ -1,15 +1,21 @@
-"""Tells a standing rule from a one-off request or small talk, by its wording alone."""
+"""Tells a standing rule from a one-off request or small talk.
+
+A message is cut into passages, without the requests and pleasantries around them, and a classifier judges
+each. It knows only short replies, so an opening message or a long one also needs an explicit marker.
+"""
 
 import re
 
 from ....reading.words import vocabulary
 from . import markers
+from .classifier import rule_score
 
 MAX_SPOKEN_CHARS = 450  # A longer message is a brief or a pasted report, where "never" is about its subject.
 _MAX_READ_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
 _MAX_RULE_SENTENCES = 4
 _MIN_RULE_CHARS = 7
+_DOUBTFUL_SCORE = -200  # Above this, a model should read even what starts as a request.
 _ENGLISH = vocabulary("the and of to is it that this with for be not")
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| {4}|\t)[^\n]*", re.DOTALL | re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
@@ -20,6 +26,7 @@ _ADDRESSES_THE_TEAM = re.compile(
     r"|^(?:\w+[,:] )?we (?:always|never|only|use|don'?t use)\b",
     re.IGNORECASE,
 )
+_NEW_SUBJECT = re.compile(r"(?i)(?:oh,? )?(?:and|also|btw|by the way)\b[,:]? ?(?:also\b,? )?")
 _POLITE_ORDER = re.compile(
     r"(?i)(?:can|could|would) you (?:please )?(?:stop|always|never|not)|why (?:did|are) you"
 )
@@ -28,15 +35,15 @@ _POLITE_ORDER = re.compile(
 def may_state_a_rule(message: str, *, is_reply: bool) -> bool:
     """Whether a model should read it. In doubt, and in any language but English, it should."""
     sentences = [s for s in sentences_in(message) if not markers.GO_AHEAD.fullmatch(s)]
-    if any(markers.STANDING.search(_unquoted(sentence)) for sentence in sentences):
+    if any(map(_is_marked, sentences)):
         return True
     if not is_reply and len(message) > MAX_SPOKEN_CHARS:
         return not _is_english(sentences) or any(map(_ADDRESSES_THE_TEAM.search, sentences))
     for sentence in sentences:
         is_plain = markers.REQUEST.match(sentence) or (not is_reply and _is_question(sentence))
-        if not is_plain or _hints(sentence):
+        if not is_plain or _has_a_hint(sentence):
             return True
-    return False
+    return any(rule_score(passage) > _DOUBTFUL_SCORE for passage in candidates_in(message, is_reply=is_reply))
 
 
 def _is_english(sentences: list[str]) -> bool:
@@ -44,28 +51,34 @@ def _is_english(sentences: list[str]) -> bool:
     return sum(word in _ENGLISH for word in words) >= len(words) / 25
 
 
-def rules_in(message: str, *, is_reply: bool) -> list[str]:
-    """Each rule that it surely states, with the sentences that give its remedy or reason."""
-    sentences = sentences_in(message)
-    is_brief = not is_reply and len(message) > MAX_SPOKEN_CHARS
-    objects = is_reply and bool(markers.OBJECTION.match(message.strip()))
-    said = [_without_objection(sentence) for sentence in sentences]
-    if is_brief:
-        said = [sentence for sentence in said if len(sentence) <= _MAX_SENTENCE_CHARS]
-        return [s for s in said if _ADDRESSES_THE_TEAM.search(s) and markers.STANDING.search(_unquoted(s))]
-
+def rules_in(message: str, *, is_reply: bool, programs: frozenset[str] = frozenset()) -> list[str]:
+    """Each rule that it states, with the sentences that give its remedy or reason."""
     rules = []
+    for passage in candidates_in(message, is_reply=is_reply):
+        if rule_score(passage, programs) > 0:
+            rules.append(" ".join(sentence for sentence in passage if not _is_reminder(sentence)))
+    return [rule for rule in rules if len(rule) >= _MIN_RULE_CHARS]
+
+
+def candidates_in(message: str, *, is_reply: bool) -> list[list[str]]:
+    """The passages that the classifier is to judge, each as its sentences."""
+    said = [_without_objection(sentence) for sentence in sentences_in(message)]
+    is_long = len(message) > MAX_SPOKEN_CHARS
+    if is_long and not is_reply:
+        said = [sentence for sentence in said if len(sentence) <= _MAX_SENTENCE_CHARS]
+        return [[s] for s in said if _ADDRESSES_THE_TEAM.search(s) and _is_marked(s)]
+
+    # A reply may be long only for the log that is pasted into it.
+    needs_marker = not is_reply or sum(map(len, said)) > MAX_SPOKEN_CHARS
+    candidates = []
     for passage in _passages(said):
-        if len(passage) > _MAX_RULE_SENTENCES:  # In a long stretch, two hints meet by chance.
-            marked = (
-                at for at, sentence in enumerate(passage) if markers.STANDING.search(_unquoted(sentence))
-            )
-            passage = passage[next(marked, len(passage)) :][:_MAX_RULE_SENTENCES]
-        # "Don't use npm. This repo is on pnpm." has one hint in each sentence.
-        is_rule = any(_is_rule(text, objects, is_reply) for text in (*passage, " ".join(passage)))
-        if is_rule and (kept := [sentence for sentence in passage if not _is_reminder(sentence)]):
-            rules.append(" ".join(kept))
-    return rules
+        if len(passage) > _MAX_RULE_SENTENCES:
+            start = next((at for at, sentence in enumerate(passage) if _is_marked(sentence)), len(passage))
+            passage = passage[start : start + _MAX_RULE_SENTENCES]
+        is_explicit = any(_is_marked(sentence) or markers.OURS.search(sentence) for sentence in passage)
+        if passage and (is_explicit or not needs_marker):
+            candidates.append(passage)
+    return candidates
 
 
 def sentences_in(message: str) -> list[str]:
@@ -78,26 +91,32 @@ def _passages(sentences: list[str]) -> list[list[str]]:
     """Runs of sentences that belong together, without the requests and pleasantries around them."""
     passages: list[list[str]] = [[]]
     for sentence in sentences:
-        if _BULLET.match(sentence) or re.match(r"(?i)(?:and |oh,? )?also\b", sentence):
+        if lead := _BULLET.match(sentence) or _NEW_SUBJECT.match(sentence):
             passages.append([])
-        sentence = _BULLET.sub("", sentence)
-        if _is_aside(sentence, is_first=not passages[-1]):
+            sentence = sentence[lead.end() :]
+        if _is_aside(sentence):
             passages.append([])
-        else:
-            passages[-1].append(sentence)
-    return [passage for passage in passages if passage and not markers.ONE_OFF.search(" ".join(passage))]
+            continue
+        passages[-1].append(sentence)
+        # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
+        if len(passages[-1]) == 1 and markers.REQUEST.match(sentence) and not _has_a_hint(sentence):
+            passages.append([])
+    return [passage for passage in passages if passage and not _is_for_once(passage)]
 
 
-def _is_aside(sentence: str, is_first: bool) -> bool:
-    if len(sentence) > _MAX_SENTENCE_CHARS or _is_question(sentence) or markers.CHATTER.search(sentence):
+def _is_aside(sentence: str) -> bool:
+    if len(sentence) > _MAX_SENTENCE_CHARS or _is_question(sentence):
         return True
-    if markers.STANDING.search(_unquoted(sentence)):
+    if _is_marked(sentence):
         return False
-    if markers.CLEAN_UP.match(sentence) or markers.GO_AHEAD.fullmatch(sentence):
-        return True
-    # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
-    is_task = is_first and markers.REQUEST.match(sentence) and len(_hints(sentence)) < 2
-    return bool(is_task or (markers.ONE_OFF.search(sentence) and not _hints(sentence)))
+    if markers.CLEAN_UP.match(sentence):  # Unless the rule follows: "Move it, scripts belong in bin/".
+        return not re.search(r"[,;:—–] ?(?:\S+ ){2}", sentence)
+    is_for_once = markers.ONE_OFF.search(sentence) and not _has_a_hint(sentence)
+    return bool(is_for_once or markers.GO_AHEAD.fullmatch(sentence))
+
+
+def _is_for_once(passage: list[str]) -> bool:
+    return any(map(markers.ONE_OFF.search, passage))
 
 
 def _is_reminder(sentence: str) -> bool:
@@ -105,27 +124,14 @@ def _is_reminder(sentence: str) -> bool:
     return bool(re.fullmatch(r"(?i)(?:please )?remember th(?:at|is)(?: for next time)?\W*", sentence))
 
 
-def _is_rule(text: str, objects: bool, is_reply: bool) -> bool:
-    prose = _unquoted(text)
-    if len(text) < _MIN_RULE_CHARS:
-        return False
-    if markers.STANDING.search(prose):
-        return True
-    hints = _hints(text)
-    if markers.ABOUT_ONE_THING.search(prose) and len(markers.GENERAL.findall(prose)) == 1:
-        hints.discard(markers.GENERAL)
-    if markers.GENERAL not in hints:
-        hints.discard(markers.WE)
-    # "No, make it blue, not red" objects and negates, but says nothing that would hold tomorrow.
-    count = len(hints) + (objects and bool(hints - {markers.NEGATION}))
-    # An opening message is more often a specification: "It must return a list, not a tuple."
-    return count >= (2 if is_reply or hints & {markers.OURS, markers.WE} else 3)
+def _is_marked(sentence: str) -> bool:
+    return bool(markers.STANDING.search(_unquoted(sentence)))
 
 
-def _hints(sentence: str) -> set[re.Pattern[str]]:
+def _has_a_hint(sentence: str) -> bool:
     prose = _unquoted(sentence)
-    sorts = (markers.NEGATION, markers.OURS, markers.WE, markers.GENERAL, markers.REASON)
-    return {sort for sort in sorts if sort.search(prose)}
+    sorts = (markers.STANDING, markers.NEGATION, markers.OURS, markers.WE, markers.GENERAL, markers.REASON)
+    return any(sort.search(prose) for sort in sorts)
 
 
 def _unquoted(sentence: str) -> str:

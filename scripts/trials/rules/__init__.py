@@ -1,0 +1,1 @@
+"""Trains and cross-validates the classifier that tells a person's rule from any other reply."""

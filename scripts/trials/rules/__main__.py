@@ -1,0 +1,94 @@
+"""Trains on rules.txt and others.txt, and sets the threshold where 5% of held-out others pass for rules."""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from fedke.knowledge.distil.keyless.rules.classifier import BIAS, WEIGHTS_FILE
+from fedke.knowledge.distil.keyless.rules.features import features_of
+from fedke.knowledge.distil.keyless.rules.wording import candidates_in
+
+_FOLDS = 10
+_FALSE_RULES = 0.05
+_PENALTY = 2
+_MIN_REPLIES = 2  # A feature of one reply alone is that reply's subject.
+_NEVER = -(10**6)  # The score of a reply that has no passage to judge.
+
+
+class Reply(NamedTuple):
+    text: str
+    is_rule: bool
+    passages: list[set[str]]  # The features of each.
+
+
+def read_replies(name: str, is_rule: bool) -> list[Reply]:
+    replies = []
+    for line in Path(__file__).with_name(name).read_text("utf-8").splitlines():
+        if line.startswith("#"):
+            continue
+        text = line.removeprefix("$ ")
+        programs = frozenset(text.replace(",", " ").split() if text != line else ())
+        passages = [features_of(passage, programs) for passage in candidates_in(text, is_reply=True)]
+        replies.append(Reply(text, is_rule, passages))
+    return replies
+
+
+def train(replies: list[Reply]) -> dict[str, int]:
+    examples = []
+    for reply in replies:
+        # Where a request comes with a rule, the rule comes last.
+        for features in reply.passages[-1:] if reply.is_rule else reply.passages:
+            examples.append((features, reply.is_rule))
+    counts = Counter(feature for features, _ in examples for feature in features)
+    rows = [{feature: 1 for feature in features if counts[feature] >= _MIN_REPLIES} for features, _ in examples]
+    columns = DictVectorizer()
+    model = LogisticRegression(alpha=_PENALTY, max_iter=1000)
+    model.fit(columns.fit_transform(rows), [is_rule for _, is_rule in examples])
+    weights = {BIAS: round(100 * model.intercept_[0])}
+    for feature, weight in zip(columns.feature_names_, model.coef_[0], strict=True):
+        if hundredths := round(100 * weight):
+            weights[feature] = hundredths
+    return weights
+
+
+def held_out_scores(replies: list[Reply]) -> list[tuple[int, Reply]]:
+    scored = []
+    for fold in range(_FOLDS):
+        weights = train([reply for at, reply in enumerate(replies) if at % _FOLDS != fold])
+        for reply in replies[fold::_FOLDS]:
+            sums = [sum(weights.get(feature, 0) for feature in passage) for passage in reply.passages]
+            scored.append((weights[BIAS] + max(sums, default=_NEVER), reply))
+    return scored
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/trial rules", description=__doc__)
+    parser.add_argument("--write", action="store_true", help="replace the weights in the package")
+    parser.add_argument("--errors", action="store_true", help="list the held-out replies that it gets wrong")
+    options = parser.parse_args()
+
+    replies = read_replies("rules.txt", True) + read_replies("others.txt", False)
+    scored = held_out_scores(replies)
+    others = sorted((score for score, reply in scored if not reply.is_rule), reverse=True)
+    rules = [score for score, reply in scored if reply.is_rule]
+    threshold = others[int(_FALSE_RULES * len(others))]
+    for score, reply in scored:
+        if options.errors and (score > threshold) != reply.is_rule:
+            print("missed" if reply.is_rule else "false ", reply.text)
+    for name, scores in (("rules", rules), ("other replies", others)):
+        kept = sum(score > threshold for score in scores)
+        print(f"Held out, {kept} of {len(scores)} {name} give a rule ({kept / len(scores):.1%}).")
+
+    if options.write:
+        weights = train(replies)
+        weights[BIAS] -= threshold
+        WEIGHTS_FILE.write_text(json.dumps(weights, ensure_ascii=False, indent=0) + "\n", "utf-8")
+        print(f"Wrote {len(weights)} weights, {WEIGHTS_FILE.stat().st_size} bytes.")
+
+
+main()
