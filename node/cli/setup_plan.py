@@ -146,7 +146,8 @@ def _node_step(binding: Binding, ticket: str | None) -> NodeStep:
 
 def _assistants(chosen: list[str] | None) -> tuple[list[str], dict[str, list[Path]], list[str]]:
     """One whose settings cannot be edited, as when they hold comments, does not hold up the others."""
-    connected, files, problems = [], {}, []
+    connected, problems = [], []
+    files: dict[str, list[Path]] = {}
     for host in dict.fromkeys(chosen or installer.installed()):
         if host == "claude-desktop":  # It has no working folder, so only a person can say which it is for.
             tell(f"For Claude Desktop, run `{program()} connect claude-desktop --install --folder .`.")

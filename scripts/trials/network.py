@@ -58,6 +58,16 @@ def relay(lab, options):
         report_times(what, times)
 
 
+def nat(lab, options):
+    runs = [
+        trials.behind_nats(lab.machine(), lab.machine_behind_nat(), lab.machine_behind_nat())
+        for _ in range(options.runs)
+    ]
+    names = "Converged behind two NATs", "Connected by relay", "Converged after a router's address changed"
+    for what, times in zip(names, zip(*runs, strict=True), strict=True):
+        report_times(what, times)
+
+
 def ipv6(lab, options):
     report_times("Converged over IPv6", [trials.over_ipv6(lab.machine(), lab.machine())])
 
@@ -116,7 +126,7 @@ def probe(when, target, honest, seconds):
 
 
 def main():
-    known = {each.__name__: each for each in (partition, suspension, relay, ipv6, contacts, flood)}
+    known = {each.__name__: each for each in (partition, suspension, relay, nat, ipv6, contacts, flood)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=known, default=list(known))
     parser.add_argument("--nodes", type=int, choices=range(2, 10), default=8)

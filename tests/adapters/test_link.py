@@ -66,3 +66,19 @@ def test_a_frozen_node_costs_one_wait_and_guides_again_once_it_answers(remote, n
         assert float(done.stdout) < 10
     assert len(warnings(caplog)) <= 2
     eventually(lambda: ADVICE in task(), 20)
+
+
+def test_a_node_that_died_is_started_again_as_it_was_but_not_after_ctrl_c(cluster):
+    node = cluster.found()
+    node.client.add({"task": "Share finished work for code review", "workflow": [ADVICE]})
+    node.stop(signal.SIGINT)
+    assert node.client.home.stopped.exists()
+    assert Guide(home=node.home, timeout=60).session(TASK).guidance == ""
+    assert not (node.home / "waking").exists()
+
+    node.start(env={"FEDKE_DAILY_TOKENS": "1234", "FEDKE_HOLDOUT": "0"}).stop(signal.SIGKILL)
+    try:
+        assert ADVICE in Guide(home=node.home, timeout=60).session(TASK).guidance
+        assert node.client.status()["writer"]["daily_tokens"] == 1234
+    finally:
+        node.run("stop")

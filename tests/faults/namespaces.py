@@ -156,7 +156,7 @@ class Machine:
             chain here { type filter hook input priority 0; iifname eth0 drop; }""",
         )
 
-    def forget_connections(self):
+    def change_address(self):
         """As a router that comes back with another address. Neither end of a connection is told."""
         before, self.ip = self.ip, f"10.77.0.{int(self.ip.rpartition('.')[2]) + 100}"
         commands = [f"address delete {before}/24 dev eth0", f"address add {self.ip}/24 dev eth0"]

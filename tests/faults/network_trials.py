@@ -116,7 +116,7 @@ def behind_nats(public, left, right):
     relayed = converged + seconds_until(lambda: meshed(machines))
     assert left.connected_to() == right.connected_to() == {public.ip}
     assert public.connected_to() == {left.router.ip, right.router.ip}
-    left.router.forget_connections()
+    left.router.change_address()
     write(left), write(right)
     return converged, relayed, seconds_until(lambda: agree(machines, 4))
 

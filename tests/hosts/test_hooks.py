@@ -5,6 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from fedke.node.assistants.hooks.handing_over import _writer_name
+from fedke.node.assistants.hosts import host_named
+from fedke.node.assistants.hosts.table import Event
 from fedke.node.home.paths import model_cache
 from tests.hosts.laptop import Conversation, add_worktree, context, git, repository
 from tests.nodes import converged, eventually
@@ -334,6 +337,21 @@ def test_a_stop_reads_only_the_latest_tasks(laptop):
         talk.stop()
         talk.settle()
     assert [call["runs"][0]["task"] for call in laptop.handed("app")] == tasks
+
+
+def test_no_two_sessions_or_models_share_a_writers_queue():
+    host, event = host_named("opencode"), Event("stop", "one", "/work", model="local/small")
+    others = event._replace(session="two"), event._replace(model="cloud/large")
+    assert len({host.name, *(_writer_name(host, each) for each in (event, *others))}) == 4
+    assert _writer_name(host, event) == _writer_name(host, event._replace(kind="end", text="Done."))
+
+
+def test_learn_runs_the_bindings_check_in_the_worktree_that_it_is_in(laptop):
+    folder = laptop.bind("app", "app", "--check", "touch checked")
+    talk = Conversation(laptop, add_worktree(folder, laptop.root / "app-fix"))
+    talk.state_rule("bazel")
+    laptop.run(talk.folder, "learn", talk.transcript, "--dry-run", "--check")
+    assert (talk.folder / "checked").exists() and not (folder / "checked").exists()
 
 
 def test_only_the_host_that_ran_the_hook_is_its_writer(laptop):

@@ -1,48 +1,15 @@
-"""`fedke setup`, as two teammates would run it. No real assistant is on their PATH."""
+"""`fedke setup`, as two teammates would run it."""
 
 import json
-import os
-from contextlib import suppress
 
 import pytest
 
-from fedke.node.client import Client, NodeNotRunning
-from fedke.node.home.paths import model_cache
-from tests.hosts.laptop import Conversation, Laptop, add_worktree, context, repository
-from tests.nodes import LOOPBACK, eventually
+from fedke.node.client import Client
+from tests.hosts.laptop import Conversation, add_worktree, context, repository
+from tests.hosts.newcomer import Newcomer
+from tests.nodes import eventually
 
-REMOTE = "https://example.org/acme/shop"
 RULE = "Always use `pnpm` to install packages, never `npm install`."
-
-
-class Newcomer(Laptop):
-    """Has fedke and Claude Code installed, and nothing else."""
-
-    def __init__(self, folder):
-        super().__init__(folder, None)
-        decoy = self.folder("bin") / "claude"
-        decoy.write_text("#!/bin/sh\nexit 1\n")
-        decoy.chmod(0o755)
-        for tool in ("git", "sh"):
-            found = next(f"{each}/{tool}" for each in os.get_exec_path() if os.path.exists(f"{each}/{tool}"))  # noqa: PTH110
-            (decoy.parent / tool).symlink_to(found)
-        self.env |= {"PATH": str(decoy.parent), "FEDKE_CACHE": str(model_cache().parent)}
-        self.env |= {"FEDKE_LISTEN": LOOPBACK, "HF_HUB_OFFLINE": "1"}
-        self.user, self.shop = self.folder("user"), repository(self.root / "shop", REMOTE)
-
-    def setup(self, *words, folder=None, env=None):
-        done = self.run(folder or self.shop, "setup", "--yes", "--json", *words, env=env)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout) | {"said": done.stderr}
-
-    def files(self):
-        return {file: file.read_bytes() for file in self.user.rglob("*") if file.is_file()}
-
-    def stop(self):
-        self.end_standby()
-        for home in (self.home, *self.home.glob("networks/*")):
-            with suppress(NodeNotRunning):
-                Client(home).stop()
 
 
 @pytest.fixture

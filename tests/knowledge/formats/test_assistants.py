@@ -127,6 +127,14 @@ def test_gemini_rewinds_and_refusals():
     assert (run.task, run.folder, run.teammate) == (TASK, "/work", True)
 
 
+def test_gemini_keeps_the_prompt_that_follows_a_hooks_text():
+    parts = [{"text": f"<hook_context>Be brief.</hook_context>\n\n{TASK}"}, {"text": "<hook_context>Ours."}]
+
+    (run,) = read([GEMINI[0], {"id": "u", "type": "user", "content": parts}, *GEMINI[2:]])
+
+    assert run.task == TASK
+
+
 def test_opencode_undo_and_feedback():
     error = (
         "The user rejected permission to use this specific tool call with the following feedback: Use just"
