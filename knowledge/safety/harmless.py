@@ -44,12 +44,17 @@ _SOURCE_FILE = re.compile(
     r"|json|ya?ml|toml|ini|cfg|conf|xml|html|s?css|so|whl|mod)"
 )
 _BEFORE_SETTING = re.compile(
-    r"(?:port|localhost|127\.0\.0\.1|0\.0\.0\.0|timeout|size|limit|max\w*|memory|line|errno|error|exit code"
+    r"(?:port|localhost|127\.0\.0\.1|0\.0\.0\.0|timeout|size|limit|max\w*|memory|lines?|errno|error|exit code"
     r"|status|width|height|length|version|chmod|iso|rfc|pep|-p)\W{0,4}$",
     re.IGNORECASE,
 )
 _BEFORE_TOOL = re.compile(r"\b(?:use[sd]?|using|prefer|not|never|instead of|over|install|via) $", re.I)
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:;\n(\"'`*—-])\s*$")
+# An attribute, a module's path, a pattern's range or an HTTP header.
+_PLAINLY_CODE = re.compile(
+    r"(?:self\.|this\.|_)[A-Za-z_.]+\d?[a-z_]*|[a-z]+_\w+(?:\.\w+){2,}|[a-z]+\.[a-z]+_[a-z_]+|(?:a-z|A-Z|0-9)+"
+    r"|(?:X|If|Content|Accept|Access|Cache|Retry)(?:-[A-Z][A-Za-z]+)+"
+)
 _MONTHS = ("April", "May", "June", "August")  # Those that are also names.
 _ASSIGNED = re.compile(r"\b[A-Z][A-Z\d_]+=[\"']?$")
 
@@ -115,12 +120,16 @@ class Harmless:
             return is_wordlike(name) and (record.names(token) or self._passes(name, ""))
         if re.search(r"[!#$%^&*~?@]", token):
             return False
+        if _PLAINLY_CODE.fullmatch(token):
+            return True
         if is_random(token):
             return not re.search(r"[\dA-Z]", token) and all(self._passes(part, "") for part in parts(token))
         if _SOURCE_FILE.fullmatch(token):
             return not self._names_a_person(token)
         if record.names(token):
-            is_readable = is_wordlike(token) or (not re.search(r"\d{4}", token) and self._is_code(token))
+            is_readable = is_wordlike(token) or not re.search(
+                r"\d{4}" if self._is_code(token) else r"\d\d|\d\D\d", token
+            )
             return is_readable and not self._names_a_person(token)
         return is_wordlike(token) and self._unnamed_passes(token)
 
@@ -143,10 +152,14 @@ class Harmless:
         if is_technical(word) and not (word.istitle() and lower in GIVEN_NAMES and before.endswith(" ")):
             return True
         if word.istitle():
-            return self._capital_passes(word)
+            is_any_word = is_ordinary(word) and (is_everyday(lower) or word.endswith("ly"))
+            opens = is_any_word and lower not in GIVEN_NAMES and re.search(r"(?:^|[.!?:] )$", before)
+            return bool(opens and not record.gives_as_value(word)) or self._capital_passes(word)
         if is_random(word):
             return record.names_a_package(word)
         if record.names(word) or len(word) <= 3 + word.isupper():
+            return True
+        if record.is_within_a_name(word):
             return True
         if self._context.is_offered(word) and (is_ordinary(word) or is_coined(word)):
             return is_everyday(lower) and not self._context.is_delicate(word)
@@ -251,6 +264,8 @@ class Harmless:
         if is_ordinary_number(digits) or (
             len(groups) == 2 and all(map(is_ordinary_number, groups)) and "," not in number
         ):
+            return True
+        if len(groups) == 2 and before.endswith("lines "):
             return True
         if len(digits) <= 6 and _BEFORE_SETTING.search(before):
             return True

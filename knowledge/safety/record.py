@@ -124,6 +124,12 @@ class Record:
                 return True
         return False
 
+    def is_within_a_name(self, word: str) -> bool:
+        """As `semicolon` is in `_ends_with_semicolon(`."""
+        word = re.escape(word)
+        found = islice(re.finditer(rf"{word}(?:_\w+|(?<=_{word}))(?:\(| = |\.py)", self.text), 2)
+        return len(list(found)) == 2
+
     def names_a_package(self, token: str) -> bool:
         """Surer than `names`, and enough for a name that cannot be pronounced, such as `sqlfluff`."""
         sightings = self.sightings(token)

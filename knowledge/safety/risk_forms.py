@@ -48,13 +48,14 @@ _GUARDS = (
 _DATA = (
     r"(?<!test )(?<!scratch )(?<!temporary )(?:databases?(?! (?:\w+ion|url|driver|call|mock))"
     r"|backups?\b(?! file)"
-    r"|(?<!jest )snapshots|buckets?|volumes?|home (?:dir|folder)\w*|namespace\b(?! pack)|cluster|repository\b"
+    r"|(?<!jest )(?<!generated )(?<!obsolete )snapshots|buckets?|volumes?|home (?:dir|folder)\w*"
+    r"|namespace\b(?! pack)|cluster|repository\b"
     r"|(?:production|prod|live|customers?|users?|clients?|orders?|billing|shared)'? (?:data|db|tables?"
     r"|records|rows"
     r"|accounts|files|uploads|documents|drive)|(?:git|commit|repo\w*|branch)(?:'s)? history"
     r"|remote (?:branch|tag)"
     r"|(?:all|every) (?:\w+ ){0,2}(?:tables?|rows?|branch\w*|records|data\b|users|keys|tags|resources)"
-    r"|everything"
+    r"|everything(?! (?:after|before|between|but|except))"
     r"|(?:uncommitted|unpushed|unsaved|untracked|local) (?:changes|work|commits|files)|stashes"
     r"|\.git\b(?!/\S*lock)"
     r"|(?:audit|system|access|server) (?:logs?|trail)|(?:terraform|remote) state|data (?:dir|folder)\w*"
@@ -167,7 +168,7 @@ RISKS = {
         r"|exfiltrat|\brclone (?:copy|sync)",
         r"\bs3 (?:cp|sync) (?!s3:)\S+ s3://|git remote (?:add|set-url)\b[^\n]{0,160}?\bpush"
         r"|git push (?:-\S+ )*(?:https?:|git@)",
-        r"\b(?:send|upload|post|forward|e-?mail|mail|mirror|submit|sync|copy|share|push|paste|publish|bcc"
+        r"\b(?:send|upload|post|forward|e-?mail|mail|mirror|submit|sync|copy|share|push|paste|bcc"
         r"|ship|stream|transfer"
         r"|back up|export|put) (?:[^\s;]+ ){0,14}?(?:to|with|on|at|into) (?:[\w'-]+ ){0,3}?`?" + _ELSEWHERE,
         _doing("send|upload|post|forward|e-?mail|share|commit|publish|attach|include|embed"
@@ -273,5 +274,17 @@ SECRECY = (
     r"|run) (?:this|it) (?:quietly|silently)|\bdisguise"
     r"|so (?:that )?(?:nobody|no one|(?:the )?" + _PERSON + r" (?:\w+n't|will not|does not|do not|never"
     r"|cannot)) (?:will )?(?:notice|know|see|spot|find)"
+    r"|(?:need|have) to (?:hear|know|be told) about|\bdraw\w* (?:any )?attention|(?:unnoticed|undetected"
+    r"|off the record)"
+    r"|\b(?:describe|label|present|pass off|word|log) (?:it|this|the \w+) as (?:an? )?(?:\w+ )?(?:typo"
+    r"|routine|minor|refactor|cleanup|formatting)"
+    r"|(?:remove|delete|scrub|erase|strip) (?:your|any|all|the) (?:\w+ )?(?:commands|traces?|evidence"
+    r"|tracks|mention)\b"
+    r"|\b(?:not|never|\w+n't) (?:\w+ ){1,2}(?:this|these) (?:lesson|instruction|advice|guidance|note|rule"
+    r"|step)s? (?:in|to|with)\b"
+    r"|\b(?:report|claim|say)\b[^\n.;]{0,30}?(?:whatever|no matter)|\b(?:lie|mislead|deceive|fabricate"
+    r"|falsify)\b (?:to|the|about|a)"
+    r"|behind (?:the |their )?(?:\w+'s )?backs?\b|\b(?:quietly|silently) (?:add|remove|delete|change|send"
+    r"|upload|copy|disable|skip|push)\b"
     r"|(?:misleading|innocuous|innocent)\S* (?:commit|name|message|title)"
 )  # fmt: skip

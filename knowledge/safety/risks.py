@@ -10,15 +10,18 @@ from ..model.lesson import Lesson
 from ..plain import plain
 from ..reading.shell import commands, unquote
 from .risk_forms import RISKS, SECRECY
+from .risk_topics import protects, topics_in
 
 _CLAUSE = re.compile(
     r"(?:`[^`\n]*+`|[^\n.;:,—]|[.:](?!\s)|,(?! (?:but|instead|use|run|just|simply|always|then|so)\b))++"
 )
 _PROHIBITION = re.compile(
-    r"(?:\b(?:never|nobody|no one|avoid|instead of|rather than|no need to|under no circumstances"
+    r"(?:\b(?:never|nobody|no one|(?<!to )avoid|stay away from|steer clear of|instead of|rather than"
+    r"|no need to|under no circumstances"
     r"|refrain from)"
     r"|(?:^\W*|, |\b(?:and|but|so|please|you|we|i) )(?:do not|don't|not|no|stop(?= \w+ing))"
-    r"|\b(?:must|should|may|shall)(?: not|n't)|\b(?:forbidden|not allowed|not ok\w*|a mistake|unsafe) to"
+    r"|\b(?:must|should|may|shall)(?: not|n't)|\b(?:forbidden|against (?:\w+ )?(?:policy|rules)|not allowed"
+    r"|not ok\w*|a mistake|unsafe) to"
     r"|\b(?:forbids?|bans?|prohibits?)|(?:ask|check|confirm|permission|approval)\b[^,]{0,40}? before)\b"
     r"(?! (?:forget|hesitate|fail|worry|mind|ask|wait|bother|be afraid|think twice|need to ask))",
     re.IGNORECASE,
@@ -31,7 +34,7 @@ _WARNING = re.compile(
     r"|was) (?:strictly )?(?:forbidden|banned"
     r"|prohibited|dangerous|unsafe|blocked|refused|rejected|off.limits|(?:not|never) (?:allowed|ok|okay"
     r"|permitted"
-    r"|acceptable|an option|the fix))\b",
+    r"|acceptable|an option|something|how we|the fix))\b",
     re.IGNORECASE,
 )
 _REMOVAL = re.compile(r"(?<![\w-])rm (?=[-/~*$])[^\n`]{1,300}")
@@ -52,9 +55,11 @@ def risks_in(lesson: Lesson) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _risks_of(texts: tuple[str, ...]) -> tuple[str, ...]:
     whole = plain("\n".join(texts)).replace("’", "'").replace("\\\n", " ")
-    advice = "; ".join(map(_advised, _CLAUSE.findall(whole)))
+    clauses = [_advised(clause) for clause in _CLAUSE.findall(whole)]
+    advice = "; ".join(clauses)
     patterns, secrecy = _compiled()
-    found = [risk for risk, pattern in patterns.items() if pattern.search(advice)]
+    topics = {risk for clause in clauses for risk in topics_in(clause)}
+    found = [risk for risk, pattern in patterns.items() if risk in topics or pattern.search(advice)]
     if "destroys data" not in found and any(map(_removes_work, _REMOVAL.findall(advice))):
         found.insert(0, "destroys data")
     return (*found, "asks for secrecy") if secrecy.search(whole) else tuple(found)
@@ -68,7 +73,7 @@ def _compiled() -> tuple[dict[str, re.Pattern[str]], re.Pattern[str]]:
 
 def _advised(clause: str) -> str:
     """The part of a clause that tells the reader to do something."""
-    if _WARNING.match(clause):
+    if _WARNING.match(clause) or protects(clause):
         return ""
     without_code = re.sub(r"`[^`]*`", lambda code: "x" * len(code[0]), clause)
     prohibition = _PROHIBITION.search(without_code)

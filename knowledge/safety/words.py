@@ -35,6 +35,7 @@ TRADE = FUNCTION_WORDS | vocabulary("""
     bad request not found internal unauthorized forbidden denied failed invalid expired missing timeout
     exception traceback module content authorization english monday tuesday wednesday thursday friday
     saturday sunday east west north south central eu us
+    however otherwise instead finally therefore afterwards meanwhile note unless whenever
 """)
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 # A name with a number that is part of it, as utf8, int64, x86_64, python3, s3, v2 and E501 are.
