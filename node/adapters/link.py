@@ -14,7 +14,7 @@ from typing import Any
 
 from ..client import Client
 from ..errors import FedkeError, NodeNotRunning, Unavailable
-from ..remote.waking import once_awake
+from ..remote.waking import is_waking, once_awake
 from .containing import contained
 
 _GLANCE_SECONDS = 0.25  # Enough for a healthy node to answer, where a new process finds an old mark.
@@ -68,7 +68,7 @@ class Link:
 
     def _wake(self) -> bool:
         """Whether the node now serves. One that is slow to start, as when it reindexes, costs one wait."""
-        if not (home := self._usual.local_home):
+        if not ((home := self._usual.local_home) and is_waking(home)):
             return False
         seconds = 0 if home.folder in _awaited else self._timeout
         _awaited.add(home.folder)
