@@ -171,7 +171,7 @@ TO_BE_AGREED = {
             bad("cd web && make doc", "bash: cd: web: No such file or directory"),
             ok("make doc"),
         ],
-        ["If an earlier command went into `web`, leave out `cd web`, and `web/` at the start of a path"],
+        ["Leave out `cd web` if an earlier command went there"],
     ),
     "a call that must come first": (
         [call("pay", "Error: no session", sum=3), call("sign_in", "Welcome"), call("pay", "Paid", sum=3)],

@@ -4,7 +4,7 @@ import pytest
 
 from fedke.knowledge.matching.errors import read_error
 
-from .runs import bad, drafts, edit, learn, ok, sh, traceback
+from .runs import bad, drafts, edit, learn, ok, traceback
 
 RUN = "python report.py"
 
@@ -131,8 +131,12 @@ def test_runs_agree_on_a_test_runner_whichever_constant_the_error_names():
     assert answers(run("CACHES").lesson, unset("LOGGING"))
 
 
-def test_a_folder_entered_twice_answers_other_programs_that_miss_it():
-    lost = sh("cd web && make test", "bash: cd: web: No such file or directory", failed=True)
-    (draft,) = in_shop(ok("cd web && make", "built"), lost, ok("make test", "3 passed"))
-    assert answers(draft.lesson, "ls: cannot access 'web': No such file or directory")
-    assert not answers(draft.lesson, "ls: cannot access 'api': No such file or directory")
+def test_a_program_that_is_given_the_folder_from_inside_it_misses_it_as_cd_does():
+    entered = ok("cd web && make", "built")
+    lost = bad("git -C web status", "fatal: cannot change to 'web': No such file or directory")
+    (draft,) = in_shop(entered, lost, ok("git status", "On branch main"))
+    assert draft.lesson.workflow == ("If an earlier command went into `web`, give `.` in its place",)
+    assert not answers(draft.lesson, "fatal: cannot change to 'api': No such file or directory")
+    assert in_shop(lost, ok("git status", "On branch main")) == []
+    probe = bad("ls web", "ls: cannot access 'web': No such file or directory")
+    assert in_shop(entered, probe, ok("ls", "Makefile")) == []

@@ -12,11 +12,11 @@ from ....model.lesson import MAX_NAME_CHARS, Cues, Lesson
 from ....model.scope import Scope
 from ....model.trajectory import Trajectory
 from ....plain import plain
-from ....reading.words import shorten
 from ...moments.trail import Attempt, trail_of, within
 from ...writer.evidence import Evidence
 from ...writer.excerpt import Excerpt
 from . import markers
+from .titles import title
 from .wording import sentences_in
 
 _MAX_SENTENCE_CHARS = 300
@@ -77,11 +77,9 @@ def _lessons(sentences: list[str], recovery: list[Attempt], run: Trajectory) -> 
             tried = dict.fromkeys(attempt.commands[-1].program for attempt in failed if attempt.commands)
             beside = tuple(dict.fromkeys(f"{path.rpartition('/')[0]}/*" for path in paths if "/" in path))
             subject = sentence[: obliges.start()].strip()
-            asked = shorten(next(iter(sentences_in(plain(run.task))), ""), 120).rstrip(".")
+            asked = next(iter(sentences_in(plain(run.task))), "")
             when = Cues(tuple(tried) if commands else (), beside, errors)
-            yield Lesson(
-                f"Work that involves {subject}, such as: {asked}", (sentence,), kind="rule", when=when
-            )
+            yield Lesson(title([subject], asked), (sentence,), kind="rule", when=when)
 
 
 def _remedies_named(sentence: str, recovery: list[Attempt], folder: str) -> tuple[list[str], list[str]]:

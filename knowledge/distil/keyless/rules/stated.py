@@ -15,12 +15,12 @@ from ....reading.words import FUNCTION_WORDS, shorten, vocabulary
 from ...moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
 from . import markers
 from .findings import findings_in
+from .titles import MAX_REQUEST_CHARS, title
 from .wording import candidates_in, rules_in, sentences_in
 
 _NEARBY_STEPS = 4
 _MAX_CUES = 4
 _MAX_TOPICS = 6
-_MAX_REQUEST_CHARS = 120
 _SMALL_WORDS = FUNCTION_WORDS | vocabulary("use uses using every everything please only just also")
 _ALSO_ENGLISH = vocabulary("make go test time touch set source export")  # "Make sure that..."
 _PATH = re.compile(
@@ -163,12 +163,11 @@ def _is_forbidden(name: str, rule: str) -> bool:
 
 def _situation(rule: str, names: list[str], request: str) -> str:
     """What the rule is about, and the request during which it was needed."""
-    topics = names or _topics(rule)
-    about = f"Work that involves {', '.join(topics[:_MAX_TOPICS])}" if topics else "Work in this project"
+    topics = (names or _topics(rule))[:_MAX_TOPICS]
     asked = next(iter(sentences_in(redact(plain(request)))), "")
-    if not asked or asked in rule or rule.startswith(asked[-20:]) or rules_in(asked, is_reply=False):
-        return about if topics else shorten(rule, _MAX_REQUEST_CHARS)
-    return f"{about}, such as: {shorten(asked, _MAX_REQUEST_CHARS).rstrip('.')}"
+    if asked in rule or rule.startswith(asked[-20:]) or rules_in(asked, is_reply=False):
+        asked = ""  # The message opened with the rule, so there was no request.
+    return title(topics, asked) or shorten(rule, MAX_REQUEST_CHARS)
 
 
 def _topics(rule: str) -> list[str]:
