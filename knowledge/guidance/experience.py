@@ -13,8 +13,8 @@ from ..pool.utility import DOUBT_TO_WITHDRAW, ONE, TASK_KINDS, Flag, Report, nex
 from .explaining import why_withdrawn, with_reasons
 from .harm import Comparison, Runs
 
-_TRIAL_SHARE = 0.1  # Of the runs that a lesson withdrawn for harm matches, so that it can come back.
-_SHARE_WHILE_COMPARING = 0.5
+_TRIAL_SHARE = 0.25  # Of the runs that a lesson withdrawn for harm matches, so that it can come back.
+_SHARE_WHILE_COMPARING = 0.3
 _CHALLENGER_SHARE = 0.2
 _VARIANTS_CONSIDERED = 16
 _SIMILAR_BITS = 0.3  # Tasks whose sign bits differ in less than this share have a cosine above about 0.6.

@@ -1,11 +1,11 @@
 """Weighs whether a lesson does harm, from one node's runs with it and without it.
 
-Failures alone say nothing: 4 successes in 10 is harm where 8 is usual, and help where 3 is. So a node compares
-two accounts of its own runs, "the lesson halves the chance of success" and "the lesson is no worse than none",
-each at the usual rate that suits it best. The logarithm of their likelihood ratio is the node's *doubt*. Peers
-add their doubts up (`pool.utility`), and never compare one member's tasks with another's.
+Failures alone say nothing: 4 successes in 10 is harm where 8 is usual, and help where 3 is. So a node
+compares two accounts of its own runs, "the lesson halves the chance of success" and "the lesson is no worse
+than none", each at the usual rate that suits it best. The logarithm of their likelihood ratio is the node's
+*doubt*. Peers add their doubts up (`pool.utility`), and never compare one member's tasks with another's.
 
-Floats are safe here, because only the rounded result is signed. `scripts/trial withdrawal` tests the constants.
+Floats are safe here, as only the rounded result is signed. `scripts/trial withdrawal` tests the constants.
 """
 
 from math import log, sqrt
@@ -15,8 +15,9 @@ from ..pool.utility import DOUBT_TO_WITHDRAW
 
 _WINDOW = 30  # Runs on each side. Older ones fade, so that a lesson can go bad, or come back.
 _STATED_RUNS = 3  # What a baseline that the caller states is worth.
-_POOR_RATE, _FAILURES_TO_COMPARE = 0.6, 2
-_FEWEST_CONTROLS, _MOST_CONTROLS, _CLEAR_GAP = 3, 15, 0.15
+_POOR_RATE, _FAILURES_TO_COMPARE = 0.7, 2
+_FEWEST_CONTROLS = 3
+_ACQUITTED = -1000  # With this doubt or less, there is no need to compare any further.
 
 
 class Runs(NamedTuple):
@@ -53,8 +54,8 @@ class Comparison(NamedTuple):
         followed, controls = self
         if followed.number - followed.wins < _FAILURES_TO_COMPARE or followed.rate > _POOR_RATE:
             return False
-        looks_worse = controls.rate > followed.rate + _CLEAR_GAP
-        return controls.number < (_MOST_CONTROLS if looks_worse else _FEWEST_CONTROLS)
+        is_open = self.doubt > _ACQUITTED and controls.number < followed.number
+        return is_open or controls.number < _FEWEST_CONTROLS
 
     @property
     def doubt(self) -> int:

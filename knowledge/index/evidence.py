@@ -83,8 +83,8 @@ def _latest(db: sqlite3.Connection, units: Collection[bytes]) -> dict[bytes, Voi
     query = (
         f"SELECT max(recency), seat, author, time, {REPORT_COLUMNS} FROM reports WHERE unit = ? GROUP BY seat"
     )
-    rows = sorted((*row, unit) for unit in units for row in db.execute(query, (unit,)))
-    return {
-        seat: Voice(seat, author, time, Report(unit, *report))
-        for _, seat, author, time, *report, unit in rows
-    }
+    found = []
+    for unit in units:
+        for recency, seat, author, time, *report in db.execute(query, (unit,)):
+            found.append((recency, Voice(seat, author, time, Report(unit, *report))))
+    return {voice.seat: voice for _, voice in sorted(found, key=lambda pair: pair[0])}

@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
-from ...crypto.records import SIGNATURE_BYTES, InvalidRecord, from_parts
+from ...crypto.identity import SIGNATURE_BYTES
+from ...crypto.records import InvalidRecord, from_parts
 from ..model.lesson import MAX_NAME_CHARS
 
 # pins: put it first in its repository's brief. approves: an admin lets agents have advice that looks risky.
@@ -67,7 +68,7 @@ def read_judgement(body: Mapping[str, Any] | None) -> Judgement | None:
                 and by != unit
                 and max(len(repo), len(f)) <= MAX_NAME_CHARS
             ):
-                header = body.get("header") if claim == "rewords" else b""
+                header = (body or {}).get("header") if claim == "rewords" else b""
                 return Judgement(claim, unit, by, repo, f, header if type(header) is bytes else b"")
     return None
 

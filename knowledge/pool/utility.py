@@ -10,14 +10,15 @@ from .settings import Settings
 ONE = 1_000_000
 TASK_KINDS = 64
 MAX_NOTE_CHARS = 500
-# In thousandths of a natural logarithm: harm must explain the runs 20 times better than luck does.
-DOUBT_TO_WITHDRAW = 3000
+# In thousandths of a natural logarithm: harm must explain the runs 30 times better than luck does.
+DOUBT_TO_WITHDRAW = 3400
 
 Flag = Literal["", "person", "model"]  # Who flagged it, if anyone did.
 Withdrawal = Literal["", "author", "flags", "harm"]
 
 _VERIFIED_PRIOR = 20_000  # All that an author's own claim is worth, and only until someone else reports.
 _HALF_TRANSFER = 6  # q is one half once a unit has helped this many seats, frameworks and kinds of task.
+_ROUNDS_OF_DOUBT = 10  # A seat that has missed more no longer speaks for or against harm.
 _FADED_ROUNDS = 64  # No fading is computed beyond this, however far apart two claimed rounds are.
 
 
@@ -80,7 +81,7 @@ def read_report(body: Mapping[str, Any] | None) -> Report | None:
             and len(note) <= MAX_NOTE_CHARS
             and 0 <= kind < TASK_KINDS
         ):
-            return _with_extras(Report(unit, average, round_, framework, kind, note), body)
+            return _with_extras(Report(unit, average, round_, framework, kind, note), body or {})
     return None
 
 
@@ -102,7 +103,9 @@ def withdrawal(testimony: Testimony, is_a_persons_rule: bool = False) -> Withdra
         return "author"
     if len(flaggers) >= 2:
         return "flags"
-    doubts = [report.doubt for report in testimony.reports.values()]
+    reports = list(testimony.reports.values())
+    oldest = current_round(reports) - _ROUNDS_OF_DOUBT
+    doubts = [report.doubt for report in reports if report.round >= oldest]
     is_shown = sum(doubts) >= DOUBT_TO_WITHDRAW and sum(doubt > 0 for doubt in doubts) >= 2
     return "harm" if is_shown and not is_a_persons_rule else ""
 

@@ -11,6 +11,7 @@ from ...knowledge.pool.utility import Flag
 
 # The column `harms` once counted failures in a row, and marked a flag with a count that none could reach.
 _FLAG_MARKS: dict[Flag, int] = {"": 0, "person": 1 << 30, "model": 1 << 29}
+_MARKED = {mark: flag for flag, mark in _FLAG_MARKS.items()}
 _RECENT_UNGUIDED = 2000
 
 FURTHER = 2  # As `guided`. A run has one row that counts, with 0 or 1, and one for each further receipt.
@@ -38,7 +39,7 @@ class Experiences:
             rows = db.execute(query, list(units)).fetchall()
         found = {}
         for unit, average, uses, harms, round_, *runs in rows:
-            flag = next((flag for flag, mark in _FLAG_MARKS.items() if harms == mark), "")
+            flag = _MARKED.get(harms, "")
             comparison = Comparison(Runs(*runs[:2]), Runs(*runs[2:]))
             found[unit] = Experience(average if uses or average else None, uses, flag, round_, comparison)
         return found

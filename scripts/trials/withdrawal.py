@@ -82,20 +82,20 @@ class Team:
         return float(self.chance.random() < rate)
 
 
-def harmless(new_team: Callable[[], Team], years: int) -> tuple[float, float]:
+def harmless(new_team: Callable[[], Team], years: int, gain: float = 0) -> tuple[float, float]:
     """The shares of days on which any member had it withdrawn, and on which it was left out to compare."""
     out = withheld = 0
     for _ in range(years):
         team = new_team()
         for _ in range(DAYS):
-            team.day(team.base_rate)
+            team.day(team.base_rate + gain)
             out += team.is_out_anywhere
         withheld += team.withheld
     return out / (years * DAYS), withheld / (years * DAYS)
 
 
 def halving(new_team: Callable[[], Team], trials: int) -> tuple[float, float, float]:
-    """Medians: uses until it is withdrawn, and the uses and days until it is back, if it works a month later."""
+    """Medians: uses until it is withdrawn; uses and days until it is back, if it then starts to work."""
     rows = [_fall_and_rise(new_team()) for _ in range(trials)]
     withdrawn, back, days = map(median, zip(*rows, strict=True))
     return withdrawn, back, days
@@ -103,8 +103,6 @@ def halving(new_team: Callable[[], Team], trials: int) -> tuple[float, float, fl
 
 def _fall_and_rise(team: Team) -> tuple[float, float, float]:
     uses, _ = team.until(lambda: team.is_withdrawn, team.base_rate / 2)
-    for _ in range(30):
-        team.day(team.base_rate / 2)
     return uses, *team.until(lambda: not team.is_out_anywhere, (1 + team.base_rate) / 2)
 
 
@@ -124,11 +122,15 @@ def main() -> None:
     for rate in (0.3, 0.5, 0.7, 0.9):
         out, withheld = harmless(teams(rate), given.years)
         print(f"  base {rate:.0%}: withdrawn on {out:.2%} of days; left out to compare on {withheld:.2%}")
+    print("A lesson that adds 30 points")
+    for rate in (0.3, 0.5):
+        out, withheld = harmless(teams(rate), min(given.years, 200), gain=0.3)
+        print(f"  base {rate:.0%}: withdrawn on {out:.2%} of days; left out to compare on {withheld:.2%}")
     print("A lesson that halves the rate, and later halves the failures (medians)")
     for rate in (0.8, 0.5, 0.3):
         withdrawn, back, days = halving(teams(rate), min(given.years, 300))
         print(
-            f"  base {rate:.0%}: withdrawn after {withdrawn:g} uses; back after {back:g} trials, {days:g} days"
+            f"  base {rate:.0%}: withdrawn after {withdrawn:g} uses; back in {back:g} trials, {days:g} days"
         )
 
 

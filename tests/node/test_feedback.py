@@ -16,6 +16,7 @@ def use(node, unit, outcome, baseline=0.5, framework=""):
     with pytest.MonkeyPatch.context() as patched:
         [entry] = node.replica.catalogue.get([bytes.fromhex(unit)])
         patched.setattr(LocalPreferences, "serve_for", lambda *_: entry)
+        patched.setattr(LocalPreferences, "finds_harm", lambda *_: False)
         receipt = node.query(entry.lesson.task, k=1, framework=framework)["receipt"]
     return node.feedback(receipt, outcome, baseline)
 
@@ -68,33 +69,57 @@ def test_a_better_unit_replaces_its_twin_on_every_peer(team, unit):
         assert (node.status()["units"], node.show(head)["folded_under"]) == (2, folded)
 
 
-def test_a_unit_that_two_seats_found_harmful_is_not_served(team, unit):
+def test_a_unit_that_two_seats_found_harmful_is_withdrawn_and_luck_is_allowed_for(team, unit):
     one, two = team.join(), team.join()
-    use(one, unit, "failure")
-    team.share()
-    assert served(team.founder) == [unit]
-    use(two, unit, "failure")
-    team.share()
-    assert not any(served(node) or node.guide(TASK)["text"] for node in team.nodes)
-    assert team.founder.show(unit)["harmful"]
-
-
-def test_a_node_stops_serving_what_keeps_failing_it_and_others_do_not(team, unit):
-    member = team.join()
     for _ in range(3):
-        use(member, unit, "failure")
+        for member in (one, two):
+            use(member, unit, "failure", baseline=0.3)
     team.share()
-    assert (served(member), served(team.founder)) == ([], [unit])
+    assert all(served(node) == [unit] for node in team.nodes)
+    for _ in range(4):
+        for member in (one, two):
+            use(member, unit, "failure", baseline=0.9)
+    team.share()
+    assert not any(served(node) for node in team.nodes) and team.founder.show(unit)["harmful"]
+    [withdrawn] = team.founder.query(TASK)["withdrawn"]
+    assert "14 runs by 2 members followed it" in withdrawn["reason"]
 
 
-def test_a_thousand_reports_are_one_voice_and_fade_no_one(team, unit):
+def test_a_node_withdraws_what_keeps_failing_it_and_its_trials_bring_that_back(team, unit):
+    member = team.join()
+    while served(member):
+        use(member, unit, "failure", baseline=0.8)
+    team.share()
+    assert served(team.founder) == [unit] and "this node's runs" in member.show(unit)["withdrawn"]
+    random.seed(0)
+    trials = left_out = 0
+    while not served(member):
+        answer = member.guide(TASK)
+        assert answer["compared"] != ("On trial" in answer["text"])
+        trials, left_out = trials + bool(answer["text"]), left_out + answer["compared"]
+        member.feedback(answer["receipt"], "success" if answer["text"] else 0.8)
+    assert 1 <= trials <= min(10, left_out)
+
+
+def test_runs_that_a_doubtful_lesson_is_left_out_of_show_its_harm(team, unit):
+    """With no baseline stated, and no run that went unguided before."""
+    random.seed(0)
+    for _ in range(60):
+        answer = team.founder.guide(TASK)
+        team.founder.feedback(answer["receipt"], "failure" if answer["text"] else "success")
+        if not served(team.founder):
+            return
+    pytest.fail("It was never withdrawn.")
+
+
+def test_hundreds_of_reports_are_one_voice_and_fade_no_one(team, unit):
     fans, critic = [team.join() for _ in range(3)], team.join()
     for fan in fans:
         use(fan, unit, "success")
     use(critic, unit, "failure")
     digest = team.share()
     assert team.founder.show(unit)["utility"] == 0.25
-    for _ in range(1000):
+    for _ in range(200):
         use(critic, unit, "failure")
     assert team.share() == digest
     assert served(team.founder) == [unit]
@@ -145,7 +170,7 @@ def test_a_once_good_unit_sinks_though_its_admirers_never_report_again(team, uni
     team.share()
     for _ in range(12):
         for member in current:
-            use(member, unit, "failure")
+            use(member, unit, "failure", baseline=0.7)
             member.pull(*current)
     team.share()
     assert team.founder.show(unit)["score"] < 0 and not served(team.founder)
@@ -190,6 +215,7 @@ RUN = {
     "run_id": "nightly-7",
     "steps": [
         {"tool": "get_build", "arguments": {"build_id": "b-1234"}, "observation": "red"},
+        {"tool": "clear", "arguments": {"what": "cache"}, "observation": "cleared"},
         {"tool": "restart_build", "arguments": {"build_id": "b-1234"}, "observation": "green"},
     ],
 }

@@ -78,7 +78,7 @@ def test_matching_finds_a_reason_and_fails_where_text_must_stay(cluster):
     assert refused.returncode == 1 and "Only its author or an admin" in refused.stdout
     assert "0 units and 1 reason" in first.run("retract", "--matching", MARKER, "--yes").stdout
     converged(first, member, units=1)
-    assert not member.client.show(unit)["reports"]
+    assert [(each["flag"], each["note"]) for each in member.client.show(unit)["reports"]] == [("person", "")]
 
 
 def test_a_private_term_is_matched_in_every_spelling_that_it_hides(team):
@@ -116,16 +116,62 @@ def test_a_flag_stays_when_its_reason_is_erased(team):
     assert not team.founder.show(unit)["served"] and not files_with(team.founder, MARKER)
 
 
-def test_a_workflow_that_grew_goes_whole_and_does_not_return_as_its_run_goes_on(team):
-    def learn(count):
-        steps = [{"action": f"make part{n}", "observation": "Done"} for n in range(count)]
-        run = {"task": "Build the site", "run_id": "r", "steps": steps}
-        [unit] = team.founder.learn([run], "success")["trajectories"][0]["units"]
-        return unit
+def learn_steps(node, count):
+    targets = ["setup", "docs", "assets", "build", "test", "package"][:count]
+    steps = [{"action": f"make {target}", "observation": "Done"} for target in targets]
+    run = {"task": "Build the site", "run_id": "r", "steps": steps}
+    [unit] = node.learn([run], "success")["trajectories"][0]["units"]
+    return unit
 
-    shorter, longer = learn(3), learn(5)
+
+def test_a_workflow_that_grew_goes_whole_and_does_not_return_as_its_run_goes_on(team):
+    shorter, longer = learn_steps(team.founder, 3), learn_steps(team.founder, 5)
     assert {each["id"] for each in team.founder.retract([longer["id"]])["units"]} == {
         shorter["id"],
         longer["id"],
     }
-    assert learn(6)["state"] == "withheld"
+    assert learn_steps(team.founder, 6)["state"] == "withheld"
+
+
+def test_editing_a_leak_out_of_a_workflow_erases_its_shorter_version_too(team):
+    shorter, longer = learn_steps(team.founder, 3), learn_steps(team.founder, 5)
+    plan = team.founder.edit(longer["id"], {"workflow": ["Run `make all`"]}, dry_run=True)
+    assert (plan["id"], plan["also_retracted"], len(team.founder.list())) == (None, [shorter["id"]], 2)
+    edited = team.founder.edit(longer["id"], {"workflow": ["Run `make all`"]})
+    assert [each["id"] for each in team.founder.list(folded=True)] == [edited["id"]]
+    assert not files_with(team.founder, "make docs")
+
+
+@pytest.mark.parametrize("retracted_by_admin", [False, True])
+def test_an_edit_that_crossed_a_retract_is_erased(team, retracted_by_admin):
+    author, editor = team.join(), team.join()
+    unit = author.teach(f"Deploy {MARKER}", "make")
+    team.share()
+    (team.founder if retracted_by_admin else author).retract([unit])
+    editor.edit(unit, {"workflow": ["make -j"]})
+    team.share()
+    (team.founder if retracted_by_admin else editor).do_chores()
+    team.share()
+    assert not any(files_with(node, MARKER) for node in team.nodes)
+
+
+def test_a_tip_that_the_retract_knew_of_is_named_and_left_to_its_author(team):
+    author, editor = team.join(), team.join()
+    unit = author.teach("Deploy the site", "make")
+    team.share()
+    tip = editor.edit(unit, {"corrections": ["Warm the cache first"]})["id"]
+    team.share()
+    assert [each["id"] for each in author.retract([unit])["not_permitted"]] == [tip]
+    team.share()
+    editor.do_chores()
+    assert [each["id"] for each in editor.list()] == [tip]
+
+
+def test_a_third_member_does_not_learn_a_retracted_text_again_but_may_add_it(team):
+    third = team.join()
+    unit = learn_steps(team.founder, 3)
+    team.share()
+    team.founder.retract([unit["id"]])
+    team.share()
+    assert learn_steps(third, 3)["state"] == "withheld"
+    assert third.add([{name: unit[name] for name in ("kind", "task", "workflow")}])["new"] == 1

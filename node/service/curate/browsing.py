@@ -168,12 +168,10 @@ class Browsing:
 
     def junk(
         self,
-        kinds: Annotated[builtins.list[Fault], Field(description="`junk` is the first release's.")] = [
-            "junk"
-        ],  # noqa: B006
+        kinds: builtins.list[Fault] = ["junk"],  # noqa: B006
         days: Annotated[int, Field(ge=0, le=36_500, description="After which silence counts.")] = 90,
     ) -> builtins.list[Junk]:
-        """The units that may be worth retiring, each with the reason."""
+        """The units that may be worth retiring, and why. The kind `junk` is the first release's."""
         found = Candidates(self._replica, days).of_kinds(kinds)
         return [{"unit": unit_view(entry), "kind": kind, "reason": reason} for entry, kind, reason in found]
 

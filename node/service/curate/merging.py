@@ -58,9 +58,10 @@ class Merging:
         for topic in catalogue.topics():
             group = [entry for entry in topic if entry.score >= 0 and not catalogue.children([entry.id])]
             group = group[:_MOST_PARENTS]
-            if len(group) >= 2 and any(len(catalogue.get(entry.lesson.parents)) < 2 for entry in group):
-                if not merge_attempts.was_made(self._replica.store.database, (e.id for e in group)):
-                    yield group
+            is_new = any(len(catalogue.get(entry.lesson.parents)) < 2 for entry in group)
+            ids = [entry.id for entry in group]
+            if len(group) >= 2 and is_new and not merge_attempts.was_made(self._replica.store.database, ids):
+                yield group
 
     def _merge(self, model: LanguageModel, group: list[Entry]) -> Merged:
         result: Merged = {"parents": [entry.id.hex() for entry in group], "id": None, "state": "incompatible"}

@@ -1,4 +1,4 @@
-"""Finds the units that may be worth retiring. Ages are by this node's clock, so a person has the last word."""
+"""Finds the units that may be worth retiring. Ages are by this node's clock, so a person decides."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -9,6 +9,7 @@ from ....knowledge.distil.junk import why_junk
 from ....knowledge.guidance.explaining import why_withdrawn
 from ....knowledge.index.tables import Entry, Filter, scope_key
 from ....knowledge.pool.judgements import REPLACING
+from ....knowledge.reading.words import shorten
 from ...storage.clock import now
 from ...storage.drafts import Drafts
 from ...storage.replica import Replica
@@ -83,7 +84,8 @@ class Candidates:
                 )
         newest = self._newest_rivals.get(entry.parent or entry.id)
         if newest and not entry.pinned and newest.score >= entry.score:
-            return f"{newest.id.hex()[:12]} is newer, and answers the same otherwise: {newest.lesson.lines[0][:200]}"
+            advice = shorten(" ".join(newest.lesson.lines[0].split()), 200)
+            return f"{newest.id.hex()[:12]} is newer, and gives other advice: {advice}"
         return None
 
     @cached_property
@@ -94,7 +96,7 @@ class Candidates:
             if not (entry.parent or entry.successor or entry.withdrawal):
                 task = " ".join(entry.lesson.task.casefold().split()).rstrip(".!?")
                 situations[scope_key(entry.lesson.scope), task].append(entry)
-        rivals = {}
+        rivals: dict[bytes, Entry] = {}
         for entries in situations.values():
             *older, newest = sorted(entries, key=lambda entry: entry.time)
             # Lines under one heading of a rules file share a task, and hold together.

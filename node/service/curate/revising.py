@@ -58,7 +58,9 @@ class Revising:
         """Publishes a new version of a unit, with the fields in `lesson` changed, and retracts the old."""
         old, catalogue = find_unit(self._replica, id), self._replica.catalogue
         # Once the old version is erased, only the new can say what it came from.
-        parents = (old.id, *old.lesson.parents[: MAX_PARENTS - 1])
+        parents = (old.id, *old.lesson.parents)
+        if len(parents) > MAX_PARENTS:  # The latest carry its record, and a retract may name the first.
+            parents = parents[: MAX_PARENTS // 2] + parents[-MAX_PARENTS // 2 :]
         changed = replace(amended(old.lesson, lesson, locate(folder, None).place), parents=parents)
         [as_signed] = self._publisher.as_signed([changed])
         if as_signed.fingerprint == old.lesson.fingerprint and not dry_run:
@@ -105,7 +107,7 @@ class Revising:
         said = [
             "The old version is erased on every peer."
             if retracted
-            else "The old version is another member's, and stays until they, an admin or a second member agree.",
+            else "The old version is another member's, and stays until they, an admin or one more agree.",
             "The new one keeps its score." if same_advice else "The new one starts with no score.",
         ]
         if flags:

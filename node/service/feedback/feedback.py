@@ -90,7 +90,7 @@ class Feedback:
         remove: bool = False,
         origin: Annotated[Literal["person", "model"], Field(description="Whose verdict it is.")] = "person",
     ) -> Flagged:
-        """Marks advice as wrong. This node stops serving it, and all do on its author's or two seats' word."""
+        """Marks advice as wrong. This node stops serving it; all do on its author's or two seats' word."""
         entry, catalogue = find_unit(self._replica, id), self._replica.catalogue
         copies = [copy for copy in catalogue.same_advice(entry.id) if copy.id != entry.id]
         with self.opinions.lock:
