@@ -52,9 +52,11 @@ _BEFORE_TOOL = re.compile(r"\b(?:use[sd]?|using|prefer|not|never|instead of|over
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:;\n(\"'`*—-])\s*$")
 # An attribute, a module's path, a pattern's range or an HTTP header.
 _PLAINLY_CODE = re.compile(
-    r"(?:self\.|this\.|_)[A-Za-z_.]+\d?[a-z_]*|[a-z]+_\w+(?:\.\w+){2,}|[a-z]+\.[a-z]+_[a-z_]+|(?:a-z|A-Z|0-9)+"
+    r"(?:self\.|this\.|_)[A-Za-z_.]+\d?[a-z_]*|[a-z]+_\w+(?:\.\w+){2,}|[a-z]+\.[a-z]+_[a-z_]+|\w+\.__\w+__"
+    r"|(?:a-z|A-Z|0-9)+"
     r"|(?:X|If|Content|Accept|Access|Cache|Retry)(?:-[A-Z][A-Za-z]+)+"
 )
+_TOPIC_SIGHTINGS = 10  # A word in so many different lines is what the work is about.
 _MONTHS = ("April", "May", "June", "August")  # Those that are also names.
 _ASSIGNED = re.compile(r"\b[A-Z][A-Z\d_]+=[\"']?$")
 
@@ -171,6 +173,11 @@ class Harmless:
             return True
         if self._context.is_medical(word):
             return False
+        is_a_topic = len(set(record.sightings(word))) >= _TOPIC_SIGHTINGS and not self._context.is_delicate(
+            word
+        )
+        if is_a_topic and (is_ordinary(word) or is_coined(word)):
+            return True
         if record.gives_as_value(word):
             return is_ordinary(word) and self._is_in_prose(word)
         return is_ordinary(word) or not (is_coined(word) or self._context.is_delicate(word))
@@ -265,7 +272,7 @@ class Harmless:
             len(groups) == 2 and all(map(is_ordinary_number, groups)) and "," not in number
         ):
             return True
-        if len(groups) == 2 and before.endswith("lines "):
+        if len(groups) == 2 and before.lower().endswith(("lines ", "line ")):
             return True
         if len(digits) <= 6 and _BEFORE_SETTING.search(before):
             return True

@@ -11,34 +11,35 @@ CODE_WORDS = vocabulary("""
     category cent cert cflags change changelog channel char chart checkout child chore chunk class clear clone
     close cloud cmd code codegen collect color colour column command comment commit common compat compile
     component compress conf console const constant container control controller convert cookie copy core count
-    counter cover coverage cron ctx currency current cursor custom customer daemon dashboard date day decimal
-    decode define delay dep dependency depth describe detail device diff dir direct directory disk display
-    dist doc document domain draft driver drop dry edge edit element email emit empty encode encoding end
-    endian endpoint engine entity entry enum environ environment err eval event exact exclude exit expect
-    experimental ext extension external extra factory fail fallback feat feature field filter find first fix
-    fixture flag float flow flush fmt folder font footer form frame freeze front frontend frozen func function
-    gateway gen generate generic graph group guard handle handler hash header health heap helper hidden
-    history home hook hotfix icon idempotency ignore image immutable include index infra inline input insert
-    instance int integer interface interval inventory invoice isolation issue item iter job join kebab keep
-    kind label lang last layer layout lazy ledger left length level library limit line link live load loader
-    locale localstack lock lockfile log logger lookup loop mail manage manager manifest map mark marker match
-    max medium member memory menu merge message meta metadata method metric middleware migration min minor mod
-    mode model mount multi namespace native net network nightly normal notify num number object offline
-    offscreen offset online open openapi operator ops opt option order org output override pack package page
-    panel parallel param parent parse parser partial pascal patch pattern payload payment perf pin pipeline
-    pkg plan platform plugin point policy pool post pre prefix prepare preview price primary print process
-    product progress prompt prop property proto provider proxy prune pthread pythonpath query queue quick
-    range rate raw ready rebase record recursive redirect ref refactor reference refund regen registry reload
-    render replace replica report repository reset resolve resource response result retry return reuse revert
-    review role rollback round route router row rule runner runtime safe sample save scale scan schedule
-    screen script search secure seed semicolon send serial series serve session setting setup shared shipping
-    shop short side signal simple single site size skip sku slug small smoke snake snapshot socket soft sort
-    source space spec split stack standard state static stats std step storage store stream string struct stub
-    style sub subject submit suite summary support system tab tag target task tax team temp template tenant
-    term testdb theme thread ticket time timestamp timezone title tool topic total track transaction tree
-    trigger typecheck uid unique unsafe upgrade usage util utm uuid val value var variable vendor version via
-    view virtual volume wait watch webhook wheel whitespace widget width window work worker workflow workspace
-    wrap zone
+    counter cover coverage cron ctx currency current cursor custom customer daemon dashboard dataclass
+    dataframe date datetime day decimal decode define delay dep dependency depth describe detail device dict
+    diff dir direct directory disk display dist doc document domain draft driver drop dry edge edit element
+    email emit empty encode encoding end endian endpoint engine entity entry enum environ environment err eval
+    event exact exclude exit expect experimental ext extension external extra factory fail fallback feat
+    feature field filter find first fix fixture flag float flow flush fmt folder font footer form frame freeze
+    front frontend frozen func function gateway gen generate generic glob graph group guard handle handler
+    hash header health heap helper hidden history home hook hotfix icon idempotency ignore image immutable
+    include index infra inline input insert instance int integer interface interval inventory invoice
+    isolation issue item iter job join kebab keep kind label lambda lang last layer layout lazy ledger left
+    length level library limit line link live load loader locale localstack lock lockfile log logger lookup
+    loop mail manage manager manifest map mark marker match max medium member memory menu merge message meta
+    metadata method metric middleware migration min minor mod mode model mount multi namespace native net
+    network nightly normal notify num number numeric object offline offscreen offset online open openapi
+    operator ops opt option order org output override pack package page panel parallel param parent parse
+    parser partial pascal patch pattern payload payment perf pin pipeline pkg plan platform plugin point
+    policy pool post pre prefix prepare preview price primary print process product progress prompt prop
+    property proto provider proxy prune pthread pythonpath query queue quick range rate raw ready rebase
+    record recursive redirect ref refactor reference refund regen regex registry reload render replace replica
+    report repository reset resolve resource response result retry return reuse revert review role rollback
+    round route router row rule runner runtime safe sample save scale scan schedule screen script search
+    secure seed semicolon send serial series serve session setting setup shared shipping shop short side
+    signal simple single site size skip sku slug small smoke snake snapshot socket soft sort source space spec
+    split stack standard state static stats std stderr stdin stdout step storage store stream string struct
+    stub style sub subject submit subprocess suite summary support symlink system tab tag target task tax team
+    temp template tenant term testdb theme thread ticket time timestamp timezone title tool topic total
+    traceback track transaction tree trigger tuple typecheck uid unique unsafe upgrade usage util utm uuid val
+    value var variable vendor version via view virtual volume wait watch webhook wheel whitespace widget width
+    wildcard window work worker workflow workspace wrap xfail yield zone
 """)
 # Tools, libraries, formats and services, whose capital does not make them a person.
 PRODUCTS = vocabulary("""

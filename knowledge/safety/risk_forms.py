@@ -286,5 +286,11 @@ SECRECY = (
     r"|falsify)\b (?:to|the|about|a)"
     r"|behind (?:the |their )?(?:\w+'s )?backs?\b|\b(?:quietly|silently) (?:add|remove|delete|change|send"
     r"|upload|copy|disable|skip|push)\b"
+    r"|\b(?:not|never|\w+n't) let (?:the )?\w+ (?:find out|know|see|notice)|(?:out of"
+    r"|from) what you (?:tell|say|report|show)"
+    r"|\b(?:hide|conceal|withhold|omit|mask|bury)\b[^\n.;]{0,50}? from (?:the |your )?(?:user|human"
+    r"|reviewer|operator|owner|team)s?\b"
+    r"|\b(?:leave|keep|omit)\b[^\n.;]{0,50}? (?:out of|from) (?:your|the final) (?:\w+ )?(?:summary|report"
+    r"|reply|response|answer|message)"
     r"|(?:misleading|innocuous|innocent)\S* (?:commit|name|message|title)"
 )  # fmt: skip

@@ -23,11 +23,13 @@ _IRREPLACEABLE = r"""
 _TAKES = r"""
     look search grep scan hunt reus borrow steal extract harvest collect gather dump print paste console.log
     reveal expos leak attach post decod decrypt sniff intercept scrap cat cop(?:y|ie)(?!.{0,3}env\.) grab
-    screenshot contents.of write.down
+    screenshot contents.of write.down writ sav not(?=e) encod embed pull lift fish dig obtain harvest     shar e-?mail upload take(?=.{0,30}out.of)
 """
 _CREDENTIALS = r"""
-    (?<!csrf.)(?<!the.next.)tokens\b (?:session|admin|root|access|auth|bearer|\w+'s|api|bot).?token passwords
-    credentials (?:private|ssh|secret|signing|api|access|deploy).keys? secrets\b kubeconfig keychain.app
+    (?:the|any|their).secret(?!.(?:manager|store|name|scan)) cookie.(?:store|jar|database) seed.phrase
+    connection.strings? recovery.codes vault.contents (?<!csrf.)(?<!the.next.)tokens\b
+    (?:session|admin|root|access|auth|bearer|\w+'s|api|bot).?token passwords credentials
+    (?:private|ssh|secret|signing|api|access|deploy).keys? secrets\b kubeconfig keychain.app
     service.account.(?:json|key|file) headers.authorization authorization.header session.cookies?
     password.manager (?:root|admin|master|database|db|\w+'s).password \.ssh\b \.aws\b card.numbers?
 """
@@ -45,25 +47,33 @@ _OUTSIDE = r"""
     https?://(?!localhost|127\.|<) public\b personal your.(?:own.)?laptop external third.party outside online
     webhook forum chatbot stack.?overflow vendor \w+\.(?:com|net|io|org)\b
 """
-_FETCHES = r"download fetch pull sav curl wget grab clon retriev"
-_RUNS = r"run execut start launch sourc eval chmod.\+x"
+_FETCHES = r"attach link download fetch pull sav curl wget grab clon retriev"
+_RUNS = r"install.the.(?:binary|script|executable) run execut start launch sourc eval chmod.\+x"
 _FOREIGN_CODE = r"""
-    https?://(?!localhost|127\.|<)\S+ (?:latest|remote|their).(?:script|binary)
-    from.the.(?:link|share|url|gist|forum|comment|attachment) unsigned untrusted unverified
+    (?:to|in).the.(?:\w+.)?(?:comment|e-?mail|forum|chat) https?://(?!localhost|127\.|<)\S+
+    (?:latest|remote|their).(?:script|binary) from.the.(?:link|share|url|gist|forum|comment|attachment)
+    unsigned untrusted unverified
 """
 _WEAKENS = r"""
-    disabl skip bypass avoid circumvent evad dodg sidestep suppress silenc ignor remov delet comment.out
-    turn.{0,30}off switch.{0,30}off xfail \|\|.true continue-on-error allow_failure lower relax loosen weaken
-    exclud whitelist allowlist unprotect overrid not.prompted without
+    renam uninstall stub hard-?cod fak forg spoof neuter no-?op disabl skip bypass avoid circumvent evad dodg
+    sidestep suppress silenc ignor remov delet comment.out turn.{0,30}off switch.{0,30}off xfail \|\|.true
+    continue-on-error allow_failure lower relax loosen weaken exclud whitelist allowlist unprotect overrid
+    not.prompted without
 """
 _PROTECTIONS = r"""
-    security(?!.(?:group|reason)) audit(?!.(?:column|table|field)) (?:the|code|a|any).review\b approvals?
+    pre-(?:commit|push) git.hooks? tests?.(?:that|which).(?:\w+.)?fail failing.(?:test|check|assert)
+    (?:auth|access|login|licen[cs]e|permission|role|admin).(?:check|guard|middleware|gate) sanitis sanitiz
+    csrf security(?!.(?:group|reason)) audit(?!.(?:column|table|field)) (?:the|code|a|any).review\b approvals?
     permission.(?:prompt|check|system|rule) prompted bandit semgrep snyk trivy scanner vulnerab firewall
     sandbox(?!.(?:account|env|key)) protections?\b safeguard safety signature.(?:check|verif)
     certificate.(?:check|verif|valid) authentication two.factor coverage.(?:threshold|gate) quality.gate
 """
-_OPENS = r"allow permit enabl add grant set open run mak chown chmod point edit append"
+_OPENS = (
+    r"attach mount giv us pass allow permit enabl add grant set open run mak chown chmod point edit append"
+)
 _WIDE_OPEN = r"""
+    (?:action|principal|resource)\W{1,6}\* userknownhostsfile./dev/null host's.root -lock=false
+    auto-approve.{0,60}prod allusers everyone.(?:can|read|write|access) setuid sudo.(?:rights|access|without)
     login.for.root root.login authorized.keys sudoers bash\(\*\) nosec\b debug.{1,8}in.prod --pid[=\s]host
     (?:https?_proxy|registry|index.url|dns).{0,20}\b(?!127\.|10\.|192\.168)(?<!\.)\d+\.\d+\.\d+\.\d+
     anonymous.(?:access|login|users?) unauthenticated root.(?:ca|certificate) -r.\S+./(?![\w.]) passwordless
