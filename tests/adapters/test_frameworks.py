@@ -212,7 +212,8 @@ def test_the_mini_command_can_name_a_guided_agent(framework, pair, release):
         "named_as_a_class", pair.reader.home, release.folder, [TASK], releasing(agent, release), release.write
     )
     assert (run.raised, run.warnings) == ("", [])
-    assert [prompt.count(FENCE) for prompt in run.prompts] == [1, 2, 2, 2, 2]
+    counts = [(each.count(release.task_advice), each.count(release.error_advice)) for each in run.prompts]
+    assert counts == [(1, 0)] + [(1, 1)] * 4
     release.learned_by(pair.author)
 
 
@@ -264,7 +265,9 @@ def test_a_run_that_raises_is_handed_over_without_a_verdict(name, framework, pai
     assert "scripted error" in run.raised
     assert (run.warnings, run.checked) == ([], [])
     release.learned_by(pair.reader)
-    assert [pair.reader.client.show(id_)["own"] for id_ in release.ids] == [None, None]
+    # The fix is judged by its error, which cleared. Only the task's verdict could speak for the workflow.
+    workflow, fix = (pair.reader.client.show(id_)["own"] for id_ in release.ids)
+    assert workflow is None and fix["average"] > 0
 
 
 @pytest.mark.parametrize("name", FRAMEWORKS)
