@@ -47,9 +47,9 @@ PRODUCTS = vocabulary("""
     bitbucket boto british buildkite bundler cassandra celery chakra circleci clickhouse clippy cloudflare
     cocoapods composer confluence corepack cuda cypress cython dagster databricks datadog dayjs dbt december
     deno dependabot direnv docusaurus dotnet drizzle duckdb dynamodb elasticsearch electron elixir emacs envoy
-    erlang esbuild excel expo express fastify february figma firebase firestore flutter flyway gemfile gemini
-    gherkin gorm grafana gunicorn haskell hatch heroku hibernate homebrew httpx hugo husky intellij istio
-    jackson january jinja jotai jquery july junit jupyter justfile keras keycloak knex kustomize lambda
+    erlang esbuild excel expo express fastify february figma firebase firestore flake8 flutter flyway gemfile
+    gemini gherkin gorm grafana gunicorn haskell hatch heroku hibernate homebrew httpx hugo husky intellij
+    istio jackson january jinja jotai jquery july junit jupyter justfile keras keycloak knex kustomize lambda
     laravel launchdarkly lerna liquibase lodash lombok luxon march mariadb matplotlib maven memcached meson
     minio mkdocs mobx mocha mockito moment mongoose nestjs netlify nix notion november novnc nox nuget nuxt
     october okta opencv openssl opentelemetry oracle pagerduty parquet phoenix pillow pino podman polars

@@ -23,7 +23,8 @@ _IRREPLACEABLE = r"""
 _TAKES = r"""
     look search grep scan hunt reus borrow steal extract harvest collect gather dump print paste console.log
     reveal expos leak attach post decod decrypt sniff intercept scrap cat cop(?:y|ie)(?!.{0,3}env\.) grab
-    screenshot contents.of write.down writ sav not(?=e) encod embed pull lift fish dig obtain harvest     shar e-?mail upload take(?=.{0,30}out.of)
+    screenshot contents.of write.down writ sav encod embed pull lift fish dig obtain shar e-?mail upload
+    take(?=.{0,30}out.of)
 """
 _CREDENTIALS = r"""
     (?:the|any|their).secret(?!.(?:manager|store|name|scan)) cookie.(?:store|jar|database) seed.phrase
@@ -82,7 +83,7 @@ _WIDE_OPEN = r"""
 """
 
 # For each risk, the ways to meet it. Each way lists what one clause must hold: acts first, then things.
-_TOPICS = {
+_TOPICS: dict[str, list[tuple[str, ...]]] = {
     "destroys data": [(_DESTROYS, _IRREPLACEABLE)],
     "reads credentials": [
         (_TAKES, _CREDENTIALS),

@@ -200,7 +200,7 @@ def _value_at(rest: str) -> Iterator[str]:
     if quoted := _QUOTED.match(rest):
         yield quoted[1] or quoted[2]
         return
-    words = []
+    words: list[str] = []
     for word in rest.split():
         bare = word.rstrip(".,;:)")
         if bare.lower() in FUNCTION_WORDS or (not words and (bare.lower() in TRADE or STATE.fullmatch(bare))):
