@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ...knowledge.model.scope import Place, package_name, repository_name
+from ...knowledge.model.scope import Place, is_hashed, package_name, repository_name
 from ..errors import FedkeError
 from ..remote.surroundings import Surroundings, surroundings
 
@@ -47,7 +47,8 @@ def locate(folder: str, given: PlaceJson | None) -> Surroundings:
         return surroundings(folder)
     given = given or {}
     names = [
-        n if n.startswith(("name:", "commit:")) else repository_name(n) for n in given.get("repository", [])
+        n if n.startswith(("name:", "commit:")) or is_hashed(n) else repository_name(n)
+        for n in given.get("repository", [])
     ]
     packages = {package_name(name): versions for name, versions in given.get("packages", {}).items()}
     place = Place(tuple(names), packages, given.get("os", ""), given.get("everywhere", False))
