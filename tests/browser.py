@@ -35,6 +35,7 @@ class Tab:
 
     def open(self, route):
         """Waits for the new page, so that nothing is read from the one before."""
+        self.page.bring_to_front()  # A tab behind another draws a frame a second, which slows each click.
         expect(self.main.locator("> *").first).to_be_attached()
         self.page.evaluate("document.querySelector('main').replaceChildren()")
         is_same = self.page.url == f"{self.origin}#/{route}"

@@ -422,6 +422,7 @@ def test_through_a_forwarded_port_a_new_tab_needs_the_token_only_once(context, n
         first.goto(f"{tab.origin}#{url.fragment}")
         expect(tab.cards.first).to_be_visible()
         assert "token" not in first.url
+        tab.open("pool?words=app.pid")
         link = tab.card("Stop the app").get_by_role("link").get_attribute("href")
         other = Tab(second, tab.origin + link)
         other.press("Retract")

@@ -11,7 +11,7 @@ function reports(shown, history, team) {
   if (!shown.reports.length) return note("No other member has reported on it yet.");
   const series = { name: "Utility after each report", kind: "good", points: history.map((p) => [p.time, p.utility]) };
   const verdict = ({ flag, note, average }) => (flag ? ["flagged", note && `: ${note}`] : signed(average));
-  const rows = shown.reports.map((r) => [team.name(r.member), verdict(r), r.uses, percent(r.weight), r.framework, day(r.time)]);
+  const rows = shown.reports.map((r) => [team.name(r.member), verdict(r), r.uses || "", percent(r.weight), r.framework, day(r.time)]);
   return [
     history.length > 0 && plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
     table(["Member", "Average gain", "Runs", "Weight", "Framework", "Latest"], rows),
