@@ -94,7 +94,7 @@ def is_drastic(command: Command) -> bool:
 
 
 def _clears_own_folder(command: Command, earlier: list[Action]) -> bool:
-    made = set()
+    made: set[str] = set()
     for action in earlier:
         if action.command and action.command.program == "mkdir":
             made.update(path.partition("/")[0] for path in action.command.operands)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from ....language import FUNCTION_WORDS, UNSPACED, vocabulary
 from . import markers
 
+_LONG_TOKENS = 27
 _TOKEN = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}](?:[^\s,;:!?\"—–{UNSPACED}]*[^\W{UNSPACED}])?|[,;:.!?]")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _CODE = re.compile(r"[_./(=@]|[a-z][A-Z]")
@@ -59,12 +60,12 @@ def features_of(sentences: list[str], programs: frozenset[str]) -> set[str]:
             features.add("marker:request")
         if not programs.isdisjoint(tokens):
             features.add("names a program")
-    features.add(f"length:{min(length // 3, 6)}")
+    features.add(f"length:{min(length // 3, 6)}" if length < _LONG_TOKENS else "length:long")
     return features
 
 
 def _grammar(tokens: list[str]) -> set[str]:
-    shapes = ["^", *(_shape(token, is_first=at == 0) for at, token in enumerate(tokens)), "$"]
+    shapes = ["^", *(shape_of(token, is_first=at == 0) for at, token in enumerate(tokens)), "$"]
     features = {f"shape:{shape}" for shape in shapes[1:-1]}
     features |= {f"pair:{first} {second}" for first, second in pairwise(shapes)}
     features.add(f"start:{' '.join(shapes[1:3])}")
@@ -79,7 +80,8 @@ def _grammar(tokens: list[str]) -> set[str]:
     return features
 
 
-def _shape(token: str, is_first: bool) -> str:
+def shape_of(token: str, is_first: bool) -> str:
+    """A small word itself, its class, or a rough part of speech."""
     word = token.lower()
     if word in _CLASS_OF:
         return _CLASS_OF[word]

@@ -79,7 +79,9 @@ def _lessons(sentences: list[str], recovery: list[Attempt], run: Trajectory) -> 
             subject = sentence[: obliges.start()].strip()
             asked = next(iter(sentences_in(plain(run.task))), "")
             when = Cues(tuple(tried) if commands else (), beside, errors)
-            yield Lesson(title([subject], asked), (sentence,), kind="rule", when=when)
+            yield Lesson(
+                title(sentence, [subject] if subject else [], asked), (sentence,), kind="rule", when=when
+            )
 
 
 def _remedies_named(sentence: str, recovery: list[Attempt], folder: str) -> tuple[list[str], list[str]]:

@@ -39,7 +39,8 @@ STANDING = _any_of(
     r"you keep \w+ing|without asking|source of truth|keep (?:that|this) in mind",
     r"siempre|nunca|jamás|a partir de ahora|de ahora en adelante|usamos|utilizamos|recuerda",
     r"sempre|jamais|a partir de agora|daqui (?:pra|para a?) ?frente|a gente usa|lembre-se",
-    r"toujours|désormais|dorénavant|à partir de maintenant|à l'avenir|on (?:n')?utilise|nous utilisons",
+    r"toujours(?! pas)|désormais|dorénavant|à partir de maintenant|à l'avenir"
+    r"|on (?:n')?utilise|nous utilisons",
     r"immer(?! noch)|nie(?=.*\w{3}en\b)|niemals"
     r"|ab (?:jetzt|sofort)|künftig|in zukunft|grundsätzlich|merk dir",
     r"wir (?:nutzen|benutzen|verwenden)|(?:nutzen|benutzen|verwenden) wir",

@@ -11,17 +11,15 @@ from ....model.scope import Scope
 from ....model.trajectory import Trajectory
 from ....plain import plain
 from ....privacy.redaction import redact
-from ....reading.words import FUNCTION_WORDS, shorten, vocabulary
+from ....reading.words import vocabulary
 from ...moments.trail import Attempt, Message, attempts_in, messages_of, trail_of, within
 from . import markers
 from .findings import findings_in
-from .titles import MAX_REQUEST_CHARS, title
+from .titles import title
 from .wording import candidates_in, rules_in, sentences_in
 
 _NEARBY_STEPS = 4
 _MAX_CUES = 4
-_MAX_TOPICS = 6
-_SMALL_WORDS = FUNCTION_WORDS | vocabulary("use uses using every everything please only just also")
 _ALSO_ENGLISH = vocabulary("make go test time touch set source export")  # "Make sure that..."
 _PATH = re.compile(
     r"(?<![\w/.:~@-])(?:[\w.*-]+/)*(?:[\w*-][\w.*-]*\.[a-z]\w{0,7}|\.\w{2,}|[\w.*-]+/[\w*-]*)", re.A
@@ -40,7 +38,9 @@ class _Surroundings(NamedTuple):
     @property
     def programs(self) -> frozenset[str]:
         attempts = self.before + self.after
-        return frozenset(command.program for attempt in attempts for command in attempt.commands) - _ALSO_ENGLISH
+        return (
+            frozenset(command.program for attempt in attempts for command in attempt.commands) - _ALSO_ENGLISH
+        )
 
 
 def stated_rules(run: Trajectory) -> list[Draft]:
@@ -163,18 +163,7 @@ def _is_forbidden(name: str, rule: str) -> bool:
 
 def _situation(rule: str, names: list[str], request: str) -> str:
     """What the rule is about, and the request during which it was needed."""
-    topics = (names or _topics(rule))[:_MAX_TOPICS]
     asked = next(iter(sentences_in(redact(plain(request)))), "")
     if asked in rule or rule.startswith(asked[-20:]) or rules_in(asked, is_reply=False):
         asked = ""  # The message opened with the rule, so there was no request.
-    return title(topics, asked) or shorten(rule, MAX_REQUEST_CHARS)
-
-
-def _topics(rule: str) -> list[str]:
-    """Its nouns, roughly. That needs the language's small words, which are known only for English."""
-    if not rule.isascii() and sum(word in FUNCTION_WORDS for word in rule.lower().split()) < 2:
-        return []
-    for marker in (markers.STANDING, markers.NEGATION, markers.OURS, markers.WE):
-        rule = marker.sub(" ", rule)
-    words = re.findall(r"[A-Za-z][\w.'-]*\w", rule)
-    return list(dict.fromkeys(w for w in words if w.lower() not in _SMALL_WORDS and "'" not in w))
+    return title(rule, names, asked)

@@ -19,6 +19,8 @@ _DOUBTFUL_SCORE = -200  # Above this, a model should read even what starts as a 
 _ENGLISH = vocabulary("the and of to is it that this with for be not")
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^(?:>| {4}|\t)[^\n]*", re.DOTALL | re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
+_AFTERTHOUGHT = re.compile(r"(?i),? (?=and (?:btw|fyi|by the way)\b)")  # "Move it left, and btw we never..."
+_REFERS_BACK = re.compile(r"(?i)(?:that|it|this|they)\b")
 _BULLET = re.compile(r"^(?:[-*•]|\d\d?[.)]) +")
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 _ADDRESSES_THE_TEAM = re.compile(
@@ -26,7 +28,7 @@ _ADDRESSES_THE_TEAM = re.compile(
     r"|^(?:\w+[,:] )?we (?:always|never|only|use|don'?t use)\b",
     re.IGNORECASE,
 )
-_NEW_SUBJECT = re.compile(r"(?i)(?:oh,? )?(?:and|also|btw|by the way)\b[,:]? ?(?:also\b,? )?")
+_NEW_SUBJECT = re.compile(r"(?i)(?:oh,? )?(?:(?:and|also|btw|by the way)\b[,:]? )+")
 _POLITE_ORDER = re.compile(
     r"(?i)(?:can|could|would) you (?:please )?(?:stop|always|never|not)|why (?:did|are) you"
 )
@@ -83,7 +85,7 @@ def candidates_in(message: str, *, is_reply: bool) -> list[list[str]]:
 
 def sentences_in(message: str) -> list[str]:
     prose = _PASTED.sub("", message[:_MAX_READ_CHARS]).replace("’", "'")
-    sentences = (" ".join(part.split()) for part in _SENTENCE_END.split(prose))
+    sentences = (" ".join(part.split()) for part in _SENTENCE_END.split(_AFTERTHOUGHT.sub("\n", prose)))
     return [sentence for sentence in sentences if re.search(r"[^\W\d]", sentence)]
 
 
@@ -97,10 +99,11 @@ def _passages(sentences: list[str]) -> list[list[str]]:
         if _is_aside(sentence):
             passages.append([])
             continue
-        passages[-1].append(sentence)
-        # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task.
-        if len(passages[-1]) == 1 and markers.REQUEST.match(sentence) and not _has_a_hint(sentence):
+        # After a rule, "Change api.json and run pnpm gen" is its remedy. Before one, it is the task,
+        # unless the rule rests on it: "Build it with the factory. That's how we do it."
+        if len(passages[-1]) == 1 and _is_plain_request(passages[-1][0]) and not _REFERS_BACK.match(sentence):
             passages.append([])
+        passages[-1].append(sentence)
     return [passage for passage in passages if passage and not _is_for_once(passage)]
 
 
@@ -113,6 +116,10 @@ def _is_aside(sentence: str) -> bool:
         return not re.search(r"[,;:—–] ?(?:\S+ ){2}", sentence)
     is_for_once = markers.ONE_OFF.search(sentence) and not _has_a_hint(sentence)
     return bool(is_for_once or markers.GO_AHEAD.fullmatch(sentence))
+
+
+def _is_plain_request(sentence: str) -> bool:
+    return bool(markers.REQUEST.match(sentence)) and not _has_a_hint(sentence)
 
 
 def _is_for_once(passage: list[str]) -> bool:
