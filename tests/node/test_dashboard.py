@@ -296,6 +296,9 @@ def test_a_flag_explains_the_score_and_can_be_removed(member, nodes):
     member.dialog.get_by_label("Why?").fill("That target is gone")
     member.confirm("Flag")
     expect(member.main).to_contain_text("this node flagged it (That target is gone)")
+    member.open("pool?search=Clear+the+cache")
+    expect(member.card("make purge")).to_contain_text("Withdrawn because this node flagged it")
+    member.card("make purge").get_by_role("link").click()
     member.press("Remove the flag")
     expect(member.main).to_contain_text("Served hereYes")
     assert nodes[1].client.show(unit)["served"]

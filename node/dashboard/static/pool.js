@@ -3,7 +3,7 @@
 import { call, sparingly } from "./api.js";
 import { card } from "./card.js";
 import { retractButton, writeButton } from "./changing.js";
-import { empty, field, h, note, select } from "./dom.js";
+import { empty, field, h, note, select, verbatim } from "./dom.js";
 import { go, paged, pageOf } from "./paging.js";
 
 const FILTERS = ["words", "repo", "kind", "framework", "author", "rating", "order"];
@@ -49,12 +49,14 @@ function searchResults(text, team) {
   return {
     top: [heading(team), searchForm(text)],
     // The node stores a receipt for each query, so a search is repeated only when the pool has changed.
-    load: sparingly(async () => (await call("query", { text, k: 10, place: { everywhere: true } })).results, Infinity),
-    draw(found, { team }) {
-      const cards = (near) => found.filter((unit) => unit.near === near).map((unit) => card(unit, team));
+    load: sparingly(() => call("query", { text, k: 10, place: { everywhere: true } }), Infinity),
+    draw({ results, withdrawn }, { team }) {
+      const explained = (unit) => card(unit, team, { more: h("p", { class: "bad" }, verbatim(`Withdrawn because ${unit.reason}.`)) });
+      const cards = (near) => results.filter((unit) => unit.near === near).map((unit) => card(unit, team));
       const [matching, near] = [cards(false), cards(true)];
       return [
-        matching.length ? matching : empty("No lesson matches, so an agent would get no guidance."),
+        matching.length ? matching : empty("No lesson in service matches, so an agent would get no guidance."),
+        withdrawn.length > 0 && [h("h2", {}, "Withdrawn"), withdrawn.map(explained)],
         near.length > 0 && [h("h2", {}, "Near matches"), note("These only resemble it, so an agent would not be told them."), near],
         h("p", { class: "soft" }, h("a", { href: "#/pool" }, "Show every lesson")),
       ];
