@@ -1,4 +1,4 @@
-"""Trains on rules.txt and others.txt, and sets the threshold where 5% of held-out others pass for rules."""
+"""Trains on rules.txt and others.txt, and sets the threshold where 6% of held-out others pass for rules."""
 
 import argparse
 import json
@@ -14,9 +14,11 @@ from fedke.knowledge.distil.keyless.rules.features import features_of
 from fedke.knowledge.distil.keyless.rules.wording import candidates_in
 
 _FOLDS = 10
-_FALSE_RULES = 0.05
-_PENALTY = 2
+_FALSE_RULES = 0.06  # The aim is under 10% false, with over 70% found. This leaves room on both sides.
+_PENALTY = 1
 _MIN_REPLIES = 2  # A feature of one reply alone is that reply's subject.
+# A larger input is penalised less. Otherwise the credit for "from now on" is spread over the words near it.
+_SCALES = {"marker:standing": 4, "length:long": 4}
 _NEVER = -(10**6)  # The score of a reply that has no passage to judge.
 
 
@@ -45,13 +47,15 @@ def train(replies: list[Reply]) -> dict[str, int]:
         for features in reply.passages[-1:] if reply.is_rule else reply.passages:
             examples.append((features, reply.is_rule))
     counts = Counter(feature for features, _ in examples for feature in features)
-    rows = [{feature: 1 for feature in features if counts[feature] >= _MIN_REPLIES} for features, _ in examples]
+    rows = []
+    for features, _ in examples:
+        rows.append({name: _SCALES.get(name, 1) for name in features if counts[name] >= _MIN_REPLIES})
     columns = DictVectorizer()
     model = LogisticRegression(alpha=_PENALTY, max_iter=1000)
     model.fit(columns.fit_transform(rows), [is_rule for _, is_rule in examples])
     weights = {BIAS: round(100 * model.intercept_[0])}
     for feature, weight in zip(columns.feature_names_, model.coef_[0], strict=True):
-        if hundredths := round(100 * weight):
+        if hundredths := round(100 * weight * _SCALES.get(feature, 1)):
             weights[feature] = hundredths
     return weights
 

@@ -1,8 +1,10 @@
 import time
+from pathlib import Path
 
 import pytest
 
 from fedke.knowledge.distil.keyless.rules.stated import stated_rules
+from fedke.knowledge.distil.keyless.rules.wording import may_state_a_rule, rules_in
 from fedke.knowledge.formats import read_path
 from fedke.knowledge.model.lesson import Cues, check_limits
 from fedke.knowledge.model.scope import Scope
@@ -25,6 +27,9 @@ def rules(text, before=(), after=(), **fields):
         "Can you please stop adding docstrings to private functions? We don't want them.",
         "Migrations are append-only. Add a new one instead of editing 0004.",
         "Prices are stored in cents.",
+        "Repositories return domain objects, not rows.",
+        "no wildcard exports",
+        "Spinlocks starve the scheduler. Drivers use mutexes.",
         "Sempre rode make fmt antes de commitar.",
         "Wir verwenden keine Singletons.",
         "Не используй print, для логов есть structlog.",
@@ -50,6 +55,8 @@ def test_a_rule_is_kept_in_the_persons_words_and_a_customer_gives_none(text):
         'Add a "Never ask again" checkbox.',
         'The header should say "Orders", not "Order".',
         "We can't reproduce it here.",
+        "Badges are missing on the profile page again.",
+        "I have some survey answers that I need to group by theme. Write the groups to themes.txt.",
         "What do we use for logging?",
         "It printed this:\n```\nAlways run setup first\n```",
         "Ça ne marche toujours pas.",
@@ -64,7 +71,46 @@ def test_a_one_off_request_a_report_or_small_talk_is_none(text):
 def test_the_task_and_the_clean_up_around_a_rule_are_left_out():
     (rule,) = rules("No! We use pnpm here, never npm. Delete that lock file. Thanks.")
     assert rule.lines == ("We use pnpm here, never npm.",)
-    assert "Add a discount to invoices" in rule.task
+    assert rule.task == "Add a discount to invoices (keywords: pnpm, npm)"
+
+
+def test_a_rule_that_follows_a_request_is_kept_without_it():
+    rule = "list columns explicitly in models, stars break us when upstream changes."
+    message = f"Add region as well. And {rule}"
+    assert [lesson.lines for lesson in rules(message)] == [(rule,)]
+    assert may_state_a_rule(message, is_reply=True)
+
+
+def test_a_rules_task_names_the_commands_that_it_is_about():
+    (rule,) = rules("we use pnpm here, never npm", [ok("npm install ms")], [ok("pnpm add ms")])
+    assert rule.task == "Add a discount to invoices, and other work with npm or pnpm"
+
+
+def test_an_opening_message_needs_an_explicit_marker():
+    assert rules_in("Repositories return domain objects, not rows.", is_reply=False) == []
+    assert rules_in("In this repo we never use floats for money.", is_reply=False)
+
+
+def test_a_long_reply_gives_only_what_it_addresses_to_the_team():
+    brief = "Write a scheduler. Jobs must never overlap. " + "It reads its queue from the given file. " * 12
+    assert rules(brief) == []
+    (rule,) = rules(f"{brief}From now on, never commit without asking.")
+    assert rule.lines == ("From now on, never commit without asking.",)
+
+
+def test_the_weights_fit_the_features_and_a_model_is_asked_about_all_that_they_find():
+    found = {}
+    for name in ("rules", "others"):
+        lines = (
+            (Path(__file__).parents[3] / f"scripts/trials/rules/{name}.txt").read_text("utf-8").splitlines()
+        )
+        replies = [line.removeprefix("$ ") for line in lines if not line.startswith("#")]
+        found[name] = sum(bool(rules_in(reply, is_reply=True)) for reply in replies) / len(replies)
+        for reply in replies:
+            if rules_in(reply, is_reply=True, programs=frozenset(reply.split())):
+                assert may_state_a_rule(reply, is_reply=True), reply
+    # These are its training replies, so anything less means that it needs `scripts/trial rules --write`.
+    assert found["rules"] > 0.9 and found["others"] < 0.02
 
 
 def test_a_list_gives_one_lesson_a_rule():

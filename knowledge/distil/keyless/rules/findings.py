@@ -76,11 +76,13 @@ def _lessons(sentences: list[str], recovery: list[Attempt], run: Trajectory) -> 
         if commands or paths:
             tried = dict.fromkeys(attempt.commands[-1].program for attempt in failed if attempt.commands)
             beside = tuple(dict.fromkeys(f"{path.rpartition('/')[0]}/*" for path in paths if "/" in path))
-            subject = sentence[: obliges.start()].strip()
             asked = next(iter(sentences_in(plain(run.task))), "")
             when = Cues(tuple(tried) if commands else (), beside, errors)
             yield Lesson(
-                title(sentence, [subject] if subject else [], asked), (sentence,), kind="rule", when=when
+                title(sentence, list(dict.fromkeys(commands + paths)), asked),
+                (sentence,),
+                kind="rule",
+                when=when,
             )
 
 

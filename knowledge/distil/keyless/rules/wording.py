@@ -65,20 +65,18 @@ def rules_in(message: str, *, is_reply: bool, programs: frozenset[str] = frozens
 def candidates_in(message: str, *, is_reply: bool) -> list[list[str]]:
     """The passages that the classifier is to judge, each as its sentences."""
     said = [_without_objection(sentence) for sentence in sentences_in(message)]
-    is_long = len(message) > MAX_SPOKEN_CHARS
-    if is_long and not is_reply:
+    # A reply may be long only for the log that is pasted into it.
+    if (sum(map(len, said)) if is_reply else len(message)) > MAX_SPOKEN_CHARS:
         said = [sentence for sentence in said if len(sentence) <= _MAX_SENTENCE_CHARS]
         return [[s] for s in said if _ADDRESSES_THE_TEAM.search(s) and _is_marked(s)]
 
-    # A reply may be long only for the log that is pasted into it.
-    needs_marker = not is_reply or sum(map(len, said)) > MAX_SPOKEN_CHARS
     candidates = []
     for passage in _passages(said):
         if len(passage) > _MAX_RULE_SENTENCES:
             start = next((at for at, sentence in enumerate(passage) if _is_marked(sentence)), len(passage))
             passage = passage[start : start + _MAX_RULE_SENTENCES]
         is_explicit = any(_is_marked(sentence) or markers.OURS.search(sentence) for sentence in passage)
-        if passage and (is_explicit or not needs_marker):
+        if passage and (is_reply or is_explicit):
             candidates.append(passage)
     return candidates
 
