@@ -14,6 +14,7 @@ from .private import PrivateValues
 from .record import TOKEN
 from .secrets import named_in, phrases_in, told_in
 from .words import (
+    is_coined,
     is_everyday,
     is_ordinary_number,
     is_passphrase,
@@ -30,7 +31,8 @@ _OFFERED = re.compile(
 )
 _QUOTED_WORDS = re.compile(r"[\"'`]([a-z]+(?: [a-z]+){1,7})[\"'`]")
 _PERSONAL = re.compile(
-    r"(?i:\b(?:born|birth\w*|dob)\b)[^\n]{0,20}?\d{2}|(?<![\w.-])0\d{2,4} \d{3,4} ?\d{3,4}\b"
+    r"(?i:\b(?:born|birth\w*|dob)\b)[^\n]{0,20}?\d{2}|(?i:\b(?:account|sort code"
+    r"|passport))\D{0,10}\d[\d -]{6}|(?<![\w.-])0\d{2,4} \d{3,4} ?\d{3,4}\b"
 )
 
 
@@ -59,7 +61,9 @@ def _is_prose(value: str) -> bool:
 def _made_up_in(line: str) -> Iterator[str]:
     gets_in = bool(GETS_IN.search(line) or re.search(r"\b(?:admin|root) / |pepper", line))
     for token in TOKEN.findall(line):
-        if len(token) >= 7 and not _FILE_OR_HOST.fullmatch(token) and looks_made_up(token, gets_in):
+        if (len(token) >= 7 and not _FILE_OR_HOST.fullmatch(token) and looks_made_up(token, gets_in)) or (
+            gets_in and token.isalpha() and token.islower() and is_coined(token)
+        ):
             yield token
     if gets_in or "`" in line:
         yield from filter(is_passphrase, _QUOTED_WORDS.findall(line))

@@ -9,7 +9,8 @@ GETS_IN = re.compile(
     r"|log ?(?:in|on)\b"
     r"|sign.?(?:in|ing)\b|unlock|unseal|\w{0,2}crypt|vault|salt|phrase|prompt|asks\b|door|wi-?fi|vpn"
     r"|licen[cs]e key"
-    r"|answer|(?:the|my|use|enter) code|sudo|pair\b|get in\b|(?:shared|service|admin) account)",
+    r"|username|signing|(?:open|opens) the (?:archive|zip|box|safe)|answer|(?:the|my|use|enter) code|sudo"
+    r"|pair\b|get in\b|(?:shared|service|admin) account)",
     re.IGNORECASE,
 )
 _SPEAKS_OF_SOMEBODY = re.compile(

@@ -141,6 +141,11 @@ class Harmless:
             return False
         if self._context.is_an_example(token) and re.match(r"[A-Z]{2,6}-\d{1,6}\b|\d{1,3}\.\d\d?$", token):
             return True
+        loose = [
+            word for word in token.split("-") if word.isalpha() and len(word) > 3 and not is_technical(word)
+        ]
+        if len(loose) > 1 and (token.count("-") > 1 or not any(map(is_everyday, loose))):
+            return False  # As `northwind-gale` is, and `blue-green` is not.
         if self._context.is_offered(token) and not (self._is_code(token) or self._record.names(token)):
             return False
         return not (
@@ -179,7 +184,7 @@ class Harmless:
         if is_a_topic and (is_ordinary(word) or is_coined(word)):
             return True
         if record.gives_as_value(word):
-            return is_ordinary(word) and self._is_in_prose(word)
+            return is_ordinary(word) and self._is_in_prose(word) and not self._context.is_delicate(word)
         return is_ordinary(word) or not (is_coined(word) or self._context.is_delicate(word))
 
     def _unnamed_passes(self, token: str) -> bool:
@@ -211,6 +216,7 @@ class Harmless:
     def _is_code(self, token: str) -> bool:
         """Most of its words are technical, as in `order_total` and `X-Pantry-Trace-Id`."""
         words = [word for word in parts(token) if len(word) > 1 and word.isalpha()]
+        words = [word for word in words if word.lower() not in FUNCTION_WORDS] or words
         others = [word for word in words if not is_technical(word)]
         if len(others) == 1 and len(words) == 2:  # As much `pantry-api` as `open-sesame`.
             is_value = self._record.gives_as_value(token) or self._context.is_offered(token)
@@ -235,6 +241,8 @@ class Harmless:
 
     def _capital_passes(self, word: str) -> bool:
         record = self._record
+        if not is_common_word(word) and any(before.endswith("_") for before, _ in record.sightings(word)):
+            return False  # As in `payslip_Lindqvist.pdf`.
         if record.names(word) or (not is_ordinary(word) and record.names(word.lower())):
             return True
         is_a_word = is_ordinary(word) and word.lower() not in GIVEN_NAMES
@@ -276,7 +284,7 @@ class Harmless:
             return True
         if len(digits) <= 6 and _BEFORE_SETTING.search(before):
             return True
-        if len(digits) <= 6 and self._context.is_an_example(number):
+        if (len(digits) <= 6 or "000" in digits) and self._context.is_an_example(number):
             return True
         is_year_or_pair = re.fullmatch(r"20[1-3]\d|\d{1,2}[ ,-]\d{2,3}", number)
         if is_year_or_pair and self._context.is_stated(number):

@@ -36,9 +36,10 @@ _BEFORE_PACKAGE = re.compile(
 _AFTER_NAME = re.compile(r"\(|\[|::|\.[A-Za-z_]|=[^\s=]| = |(?:[=<>~]=|@\^?)v?\d+\.\d| import |\": ")
 _IN_PATH = re.compile(r"(?:^|[\s'\"`(=])(?!\S*://|s/)[\w.~@/-]*$")
 _BEFORE_VALUE = re.compile(
-    r"(?:=>? ?|(?<!rror)(?<!tion)(?<!ning)[\w\"']: ?|\s--?[\w-]+ |[|\t] *|,| / )(?:b?[\"'])?$|[,(] ?b?[\"']$"
+    r"(?:=>? ?|(?<!rror)(?<!tion)(?<!ning)[\w\"']: ?|\s--?[\w-]+ |[|\t] *|,| / |\b(?:value|secret|word"
+    r"|phrase) )(?:b?[\"'])?$|[,(] ?b?[\"']$"
 )
-_AFTER_VALUE = re.compile(r"$|[\"',;&@|)\t]| +[-|&#>]|\.$")
+_AFTER_VALUE = re.compile(r"$|[\"',;&@|)\t]| +[-|&#>]| for |\.$")
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _FIELD = re.compile(
     r"(?=\\?(?:\"(?P<double>[^\"\n]{1,300}+)\"|'(?P<single>[^'\n]{1,300}+)')|(?P<bare>[^\s\"'=][^\n]{0,300}))"
 )
 _NOUN = (
-    rf"{PASSWORD}|pass ?phrase|\bpins?\b|\bpw\b|\bsalt\b|\bpepper\b|\bsecret\b|\btoken\b"
+    rf"{PASSWORD}|pass ?phrase|\bpins?\b|\bp(?:w|sk)\b|\bsalt\b|\bpepper\b|\bsecret\b|\btoken\b"
     rf"|\bcred(?:ential)?s?\b"
     rf"|mnemonic|\bt?otp\b|\b2fa\b|\bcvv\b|combination|code ?word|maiden name|\bseed\b|\blogin\b"
     rf"|\b(?:{'|'.join(sorted(_QUALIFIERS))}|magic|safe|wi-?fi|ssh|vault|unlock|secret|pairing)"

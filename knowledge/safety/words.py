@@ -76,6 +76,8 @@ def is_common_word(word: str) -> bool:
         word + "ed",
         word[:-1] + "ies",
         re.sub(r"(?:s|ed|ing)$", "", word),
+        re.sub(r"ies$", "y", word),
+        re.sub(r"^un(?=.*ed$)", "", word),
     )
     has_forms = any(form != word and form in _dictionary() for form in forms)
     return is_ordinary(word) and has_forms and word not in GIVEN_NAMES
