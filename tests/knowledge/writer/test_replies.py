@@ -30,7 +30,7 @@ def choice(content, finish_reason="stop", **message):
         (GOOD[:-20], "cut short"),
         ("Install pyyaml.", "no JSON"),
         (json.dumps({"answer": FIX}), "no JSON"),
-        pytest.param('{"lessons":' * 20_000, "no JSON", id="deep"),
+        pytest.param('{"lessons":' * 20_000, "no JSON|cut short", id="deep"),  # Python 3.14 parses deeper.
         pytest.param('{"a" ' * 90_000, "no JSON", id="false starts"),
         pytest.param("x" * 600_000, "longer than", id="huge"),
         ('{"lessons": "none"}', "not a list"),
