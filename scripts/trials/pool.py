@@ -32,7 +32,7 @@ def read(file):
 def published(node, lesson):
     """Its id. One that the node holds for review, as it does risky advice, is approved."""
     added = node.add(lesson.to_json())
-    return (added["ids"] or node.approve(added["pending"])["ids"])[0]
+    return (added["ids"] or node.approve(*added["pending"])["ids"])[0]
 
 
 def folds(cluster, options):
@@ -82,7 +82,7 @@ def alfworld(cluster, options):
     for episode, run in zip(read(file), node.learn(file)["trajectories"], strict=True):
         if run["outcome"] == "success" and run["units"]:
             taught.append((run["units"][-1]["id"], episode["game"].partition("-")[0]))
-    approved = {draft["id"]: node.approve([draft["id"]])["ids"][0] for draft in node.pending()}
+    approved = {draft["id"]: node.approve(draft["id"])["ids"][0] for draft in node.pending()}
     kinds_in = defaultdict(set)
     for id_, kind in set(taught):
         unit = node.show(approved.get(id_, id_))
@@ -98,9 +98,10 @@ def alfworld(cluster, options):
 
 def tldr(cluster, options):
     node, lessons = cluster.found().client, read(options.corpora / "tldr-units.jsonl")
-    lesson_of = dict(zip(node.add(lessons)["ids"], lessons, strict=True))
-    visible = {unit["id"] for unit in node.list()}
-    hidden = {id_: node.show(id_)["folded_under"] for id_ in lesson_of.keys() - visible}
+    if held := node.add(lessons).get("pending"):
+        node.approve(*held)
+    lesson_of = {unit["id"]: unit for unit in node.list(folded=True)}
+    hidden = {id_: unit["folded_under"] for id_, unit in lesson_of.items() if unit["folded_under"]}
     wrong = sum(lesson_of[id_]["workflow"] != lesson_of[by]["workflow"] for id_, by in hidden.items())
     print(f"tldr: {len(lesson_of):,} distinct units, {len(hidden)} folded, {wrong} under a different command")
     found = 0

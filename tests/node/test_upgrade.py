@@ -7,11 +7,13 @@ import sqlite3
 import subprocess
 import tarfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from fedke.crypto.records import Kind
+from fedke.node.service.status.custody import REMINDERS
 from tests.nodes import converged, eventually
 
 RELEASE = "68982ad"
@@ -45,8 +47,8 @@ def records(node):
         return set(db.execute("SELECT kind, header, payload FROM records"))
 
 
-def asks_for_upgrade(node):
-    return any("later fedke" in warning for warning in node.client.status()["warnings"])
+def asks_for_upgrade(status):
+    return any("later fedke" in warning for warning in status["warnings"])
 
 
 def view_of(node, other):
@@ -55,17 +57,18 @@ def view_of(node, other):
 
 def test_a_released_founder_and_a_new_member_share_records_until_both_are_new(cluster, released):
     old = cluster.found(env=released)
-    assert "rule" not in old.client.status() and not asks_for_upgrade(old)
+    old_status = partial(old.json, "status", env=released)  # Today's client only tells it to restart.
+    assert "rule" not in (status := old_status()) and not asks_for_upgrade(status)
     stdin = "\n".join(map(json.dumps, [ONE, EVERY]))
     old.json("add", "-", stdin=stdin, env=released)
     old.json("settings", "--rate", 0.25, env=released)
-    assert old.client.status()["pool"] == 1  # The release folds them.
+    assert old_status()["pool"] == 1  # The release folds them.
 
-    new = cluster.join(old)
-    eventually(lambda: asks_for_upgrade(old))  # By the marker alone.
+    new = cluster.home().start("--bootstrap", old.json("invite", env=released)["ticket"])
+    eventually(lambda: asks_for_upgrade(old_status()))  # By the marker alone.
     new.client.add([PLAIN, SCOPED])
     eventually(lambda: records(old) == records(new) and new.client.status()["pool"] == 4)
-    eventually(lambda: old.client.status()["units"] == 3)
+    eventually(lambda: old_status()["units"] == 3)
     assert old.json("query", PLAIN["task"], env=released)["results"][0]["task"] == PLAIN["task"]
     assert old.json("query", SCOPED["task"], env=released)["results"] == []
 
@@ -74,7 +77,7 @@ def test_a_released_founder_and_a_new_member_share_records_until_both_are_new(cl
     assert (status["peers"], status["peers_in_sync"], status["rule"]) == (1, 0, 2)
     assert [warning for warning in status["warnings"] if "must upgrade" in warning and old.id in warning]
     assert (seen["in_sync"], seen["differs"], seen["must_upgrade"], seen["rule"]) == (False, True, True, 1)
-    assert "must upgrade" in new.run("members").stdout and not asks_for_upgrade(new)
+    assert "must upgrade" in new.run("members").stdout and not asks_for_upgrade(status)
 
     held = records(old)
     old.stop()
@@ -87,7 +90,7 @@ def test_a_released_founder_and_a_new_member_share_records_until_both_are_new(cl
     assert old.client.settings()["rate"] == 0.25
     eventually(lambda: view_of(new, old)["in_sync"] and view_of(old, new)["in_sync"])
     assert not view_of(new, old)["must_upgrade"]
-    assert old.client.status()["warnings"] == new.client.status()["warnings"] == []
+    assert set(old.client.status()["warnings"]) <= set(REMINDERS) and new.client.status()["warnings"] == []
 
 
 def test_a_released_node_joins_a_new_network_and_asks_for_an_upgrade(cluster, released):
@@ -96,7 +99,7 @@ def test_a_released_node_joins_a_new_network_and_asks_for_an_upgrade(cluster, re
     old = cluster.join(new, env=released)
     old.json("add", "-", stdin=json.dumps(ONE), env=released)
     eventually(lambda: records(old) == records(new) and new.client.status()["units"] == 3)
-    assert asks_for_upgrade(old) and not view_of(new, old)["in_sync"]
+    assert asks_for_upgrade(old.json("status", env=released)) and not view_of(new, old)["in_sync"]
 
 
 def test_a_peer_with_the_same_records_and_another_pool_is_named(cluster):
@@ -123,4 +126,4 @@ def test_a_peer_with_the_same_records_and_another_pool_is_named(cluster):
 @pytest.mark.parametrize(("rule", "asks"), [(1, False), (2, False), ("3", False), (3, True)])
 def test_only_a_later_rule_asks_for_an_upgrade(team, kind, rule, asks):
     team.founder.replica.publish([(kind, {"rule": rule})])
-    assert any("later fedke" in warning for warning in team.founder.status()["warnings"]) == asks
+    assert asks_for_upgrade(team.founder.status()) == asks
