@@ -18,6 +18,7 @@ from ...knowledge.formats import to_json
 from ...knowledge.formats.builder import RunBuilder
 from ...knowledge.model.trajectory import Prelude
 from ..errors import FedkeError
+from ..remote.forecasts import late_forecast
 from ..remote.repository import root_of
 from ..remote.writing import Ask
 from .calls import action_of
@@ -172,7 +173,7 @@ class Session:
                 if answer["units"]:
                     self._unsaid.append(answer["text"])
                 elif answer["text"]:
-                    self._forecasts[command] = answer["text"]
+                    self._forecasts[command] = late_forecast(answer)
         return ""
 
     def step(
@@ -206,7 +207,6 @@ class Session:
         with self._lock:
             unsaid, self._unsaid = self._unsaid, []
             forecast = self._forecasts.pop(command, "")
-        # The model hears a forecast only now, so it is news only for what it says worked instead.
         return joined(*unsaid, said or (forecast if failed else ""))
 
     def hear(self, text: str) -> None:

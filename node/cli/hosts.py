@@ -72,15 +72,16 @@ def connect(arguments: Arguments) -> Result:
     return Result({"files": [{"path": path, "changed": did} for path, did in changed.items()]}, lines)
 
 
-def notes_on(host: str) -> Iterator[str]:
-    """What a person should know once this host is connected."""
-    if host == "codex":
+def notes_on(*hosts: str) -> Iterator[str]:
+    """What a person should know once these are connected."""
+    if "codex" in hosts:
         yield "Codex runs new hooks only once you have trusted them: open /hooks in it."
-    if host in NAMES and host_named(host).writer:
+    hooked = [host_named(name) for name in hosts if name in NAMES]
+    if programs := " or ".join(f"`{host.program}`" for host in hooked if host.writer):
         yield (
-            f"After a task that taught something, `{host_named(host).program}` runs in the background to "
+            f"After a task that taught something, {programs} runs in the background to "
             f"write the lesson. That spends your tokens, up to the daily budget that `{program()} status` "
-            "shows. Set `own_model = false` in the node's config.toml to turn it off."
+            "shows. `own_model = false` in the node's config.toml turns it off from its next start."
         )
 
 

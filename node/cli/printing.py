@@ -108,6 +108,7 @@ def how_to_join(ticket: str, terms: str, addresses: Iterable[str]) -> list[str]:
     lines = [
         f"To join, another node runs this ({terms}):\n",
         f"  {program()} start --detach --bootstrap {ticket}\n",
+        f"Or, to connect a repository's assistants too, `{program()} setup TICKET` in that repository.",
         "For a second node on this machine, add: --home FOLDER --listen 127.0.0.1:0",
     ]
     if all(address.startswith(("/ip4/127.", "/ip6/::1/")) for address in addresses):

@@ -44,7 +44,7 @@ def learn_rules(client: Client, files: list[str], reading: Reading, dry_run: boo
     if asks and files and not dry_run:
         planned = list(learned(preview=True))
         if any(each["retired"] or any(u["state"] == "preview" for u in each["units"]) for each in planned):
-            confirm(f"Publish what {counted(len(planned), 'rules file')} say?", rules_lines(planned))
+            confirm(f"Publish the lessons of {counted(len(planned), 'rules file')}?", rules_lines(planned))
     return list(learned(dry_run))
 
 

@@ -24,6 +24,7 @@ from .setup_undo import Journal, undo
 
 _ASSISTANTS = [name for name in installer.HOSTS if name not in ("json", "claude-desktop")]
 _CATCH_UP_SECONDS = 10
+_OFFERS = "It then offers to learn the rules files and past conversations here, which --yes accepts."
 
 
 @command(
@@ -66,10 +67,12 @@ def setup(arguments: Arguments) -> Result:
     changes = list(plan.changes())
     for problem in plan.problems:
         tell(problem)
+    offers = [] if arguments.no_learn else [_OFFERS]
     if arguments.dry_run:
-        return Result({"changes": changes}, changes or ["Nothing to change."], ok=not plan.problems)
+        lines = [*(changes or ["Nothing to change."]), *notes_on(*plan.files), *offers]
+        return Result({"changes": changes}, lines, ok=not plan.problems)
     if changes:
-        for line in ("Setting up will:", *(f"  - {change}" for change in changes), *_notes(plan)):
+        for line in ("Setting up will:", *(f"  - {change}" for change in changes), *notes_on(*plan.files)):
             tell(line)
         if not arguments.yes:
             confirm("Go ahead?")
@@ -90,11 +93,6 @@ def setup(arguments: Arguments) -> Result:
         "problems": plan.problems,
     }
     return Result(answer, [*learned, *_summary(plan, state, program(arguments.home))], ok=not plan.problems)
-
-
-def _notes(plan: Plan) -> Iterator[str]:
-    for host in plan.files:
-        yield from notes_on(host)
 
 
 def _carry_out(plan: Plan) -> None:
@@ -121,6 +119,8 @@ def _summary(plan: Plan, state: Json, fedke: str) -> Iterator[str]:
     size = f"{counted(state['members'], 'member')}, {counted(state['pool'], 'lesson')}"
     yield f"{plan.binding.folder} uses {where} ({short(state['network'])}: {size})."
     yield from state["warnings"]
+    if state["writer"]["notice"]:
+        yield state["writer"]["notice"]
     if plan.files:
         yield f"Restart these assistants, and they are guided here: {', '.join(plan.assistants)}."
     elif plan.assistants:

@@ -39,9 +39,11 @@ def _conversations(client: Client, folder: Path, binding: Binding, yes: bool) ->
         return
     found = counted(len(files), "past conversation")
     model = client.status()["llm"]["model"]
-    if not yes:
-        goes = f"They go to {model}, redacted." if model else "No model is asked."
-        goes += "" if client.local_home else " The team's node reads them."
+    goes = f"They go to {model}, redacted." if model else "No model is asked."
+    goes += "" if client.local_home else " The team's node reads them."
+    if yes:
+        tell(f"Learning from {found} in this repository. {goes}")
+    else:
         confirm(f"Learn from {found} in this repository? {goes} The lessons wait for review.")
     runs = (
         run

@@ -7,6 +7,7 @@ from typing import Any
 from ...client import Client
 from ...errors import FedkeError, NodeNotRunning
 from ...home.projects import Binding
+from ...remote.forecasts import late_forecast
 from ..hosts.table import Event, Host, Json, Reply
 from .notes import Notes, opening
 
@@ -38,9 +39,13 @@ def guide(host: Host, event: Event, binding: Binding, notes: Notes) -> Reply:
     stop = event.kind == "action" and any(answer.get("stop") for answer in answers)
     with notes.opened() as state:
         if event.kind == "action" and not (stop or host.informs_before_action):
-            state["held"], texts = state["held"] + texts, []
+            _hold(state, event.command, answers)
+            texts = []
         elif event.kind in ("result", "request"):
+            forecast = state["forecasts"].pop(event.command, "")
             state["held"], texts = [], state["held"] + texts
+            if forecast and event.failed and not texts:
+                texts = [forecast]
         if answers and questions[0]["moment"] == "start":
             state["owed"] = ""
         for question, answer in zip(questions, answers, strict=False):
@@ -64,12 +69,20 @@ def _note(event: Event, state: Json) -> None:
     elif event.kind == "compaction" or event.compacted:
         state["owed"] = "compacted"
     elif event.kind == "request" or (event.kind == "start" and event.subagent):
-        state["stop"], state["delegated"] = None, []
+        state["stop"], state["delegated"], state["forecasts"] = None, [], {}
         if not event.automatic:
             _latest_turn(state)
             if state["turns"][-1]["prompt"] is not None:  # Else it holds only the brief's receipt.
                 state["turns"].append(_turn())
             state["turns"][-1] |= {"prompt": opening(event.text), "time": time.time()}
+
+
+def _hold(state: Json, command: str, answers: list[Json]) -> None:
+    for answer in answers:
+        if answer["units"]:
+            state["held"].append(answer["text"])
+        elif forecast := late_forecast(answer):
+            state["forecasts"][command] = forecast
 
 
 def _turn() -> Json:

@@ -22,6 +22,7 @@ class Notes:
     owed        `start` or `compacted` while the conversation lacks the repository's brief.
     delegated   The roles and prompts of subagents that are about to start.
     held        Guidance on an action, for a host that takes it only with the action's result.
+    forecasts   For such a host, what worked in place of each command under way, in case it fails.
     actions     How many the agent has begun. A check's verdict holds only if that stays the same.
     stop        The agent's last words and folder, or None while it is at work or was interrupted.
     handed      For each task that was handed over, its size then, and whether it had a verdict.
@@ -71,6 +72,7 @@ def _fresh() -> Json:
         "owed": "start",
         "delegated": [],
         "held": [],
+        "forecasts": {},
         "actions": 0,
         "stop": None,
         "handed": {},
