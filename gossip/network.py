@@ -54,7 +54,7 @@ class Statistics:
 
 
 def _outweigh(refusing: Collection[bytes], admitting: Collection[bytes], membership: Membership) -> bool:
-    """A refusal proves nothing, but nor does a welcome: two nodes that were revoked together admit each other.
+    """A refusal proves nothing, but nor does a welcome: two nodes revoked together admit each other.
 
     So the founder's word counts first, then an admin's, and then the greater number.
     """
