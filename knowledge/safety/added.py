@@ -55,7 +55,7 @@ def _is_prose(value: str) -> bool:
     """As in "the token is only valid for an hour". A passphrase has more words, or rarer ones."""
     words = value.split()
     is_plain = all(is_technical(word) or is_everyday(word.lower()) or STATE.fullmatch(word) for word in words)
-    return is_plain and (len(words) < 3 or any(map(is_technical, words)))
+    return is_plain and (len(words) < 3 or 2 * sum(map(is_technical, words)) >= len(words))
 
 
 def _made_up_in(line: str) -> Iterator[str]:

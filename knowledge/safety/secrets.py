@@ -9,7 +9,7 @@ from ..privacy.redaction.rules import PASSWORD, STATE
 from ..reading.shell import Command, unquote
 from ..reading.words import FUNCTION_WORDS, parts_of, vocabulary
 from .record import TOKEN, Act, Record
-from .words import TRADE, is_ordinary, is_passphrase, is_wordlike
+from .words import TRADE, is_ordinary, is_passphrase, is_technical, is_wordlike
 
 _SECRET_NAMES = vocabulary(
     "password passwd passphrase passcode pass pw pwd pgpassword secret salt pepper pin otp totp mfa psk "
@@ -44,6 +44,7 @@ _TOLD = re.compile(
 )
 _OFFERED = re.compile(r"(?:^|\b(?:it'?s|it is|try|use|with|enter|type):? )(?=(?P<rest>[^\n]{1,200}))", re.I)
 _QUOTED = re.compile(r"[\"“`]([^\"”`\n]{3,200})[\"”`]|'([^'\n]{3,200})'(?!\w)")
+_BARE_PHRASE = re.compile(r"[a-z]+(?: [a-z]+){2,5}(?=[.,;]|$)")
 _REFUSAL = re.compile(
     r"auth\w* (?:fail|error|required)|unauthori[sz]ed|access denied|login (?:fail|incorrect)|bad decrypt"
     r"|\b(?:http\S*|error|status):? 40[13]\b|wrongpass|noauth|(?:decrypt|unlock|authenticate)\w* fail"
@@ -200,6 +201,10 @@ def _value_at(rest: str) -> Iterator[str]:
     if quoted := _QUOTED.match(rest):
         yield quoted[1] or quoted[2]
         return
+    if phrase := _BARE_PHRASE.match(rest):  # It may begin with any word, as "quiet river stone" does.
+        first, *others = phrase[0].split()
+        if first not in FUNCTION_WORDS and not STATE.fullmatch(first) and not any(map(is_technical, others)):
+            yield phrase[0]
     words: list[str] = []
     for word in rest.split():
         bare = word.rstrip(".,;:)")
