@@ -108,6 +108,7 @@ def leave_network(home: Home, wipe: bool) -> None:
             home.network,
             home.crash_log,
             home.last_start,
+            home.stopped,
             home.certificate,
             home.token,
             home.dashboard,

@@ -266,10 +266,11 @@ def test_told_says_what_each_agent_heard_and_why(team):
     _, fix = node.add([rule | {"when": {"commands": ["npm install"], "forbids": True}}, FIX])["ids"]
     work(node, "success", [(ENGINE, 2)])
     node.guide(moment="action", command="npm install ms", can_stop=True, conversation="two", place=HERE)
-    node.retract([fix])
+    assert node.told()[1]["signature"] == ENGINE
+    node.retract([fix])  # Which erases its error too, as that may be what had to go.
 
     stop, error, brief = node.told()
     assert "was stopped" in stop["why"] and stop["units"][0]["task"] == "Add a dependency"
-    assert (error["signature"], error["units"], error["gone"]) == (ENGINE, [], 1)
+    assert (error["signature"], error["units"], error["gone"]) == ("", [], 1)
     assert "standing rules" in brief["why"] and brief["repository"] == REPOSITORY
     assert node.told(limit=1, offset=2) == [brief]

@@ -141,6 +141,7 @@ def test_a_dry_run_says_what_the_revoke_then_does_and_signs_nothing(team):
 
 def test_a_member_that_left_is_told_from_one_that_was_removed_or_is_away(team):
     leaving, removed, away = team.join(), team.join(), team.join()
+    away.replica.mark_rule()
     leaving.farewell()
     team.share()
     team.founder.revoke(removed.id)

@@ -144,7 +144,8 @@ def _what_counts(revoked: Revoked, compromised: bool) -> list[str]:
         said.append(f"Not counted, as it came later: {_counted(late, 'unit')}. {again} lets that in.")
     elif not revoked["complete"]:
         said.append(
-            f"A member that is away may hold more, which will not count. Once it is back, {again} lets that in."
+            "A member that is away may hold more, which will not count. "
+            f"Once it is back, {again} lets that in."
         )
     return said
 
