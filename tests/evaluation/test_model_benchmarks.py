@@ -51,7 +51,7 @@ def evaluate(folder, benchmark, records, script, *words):
 @needs_frameworks
 def test_a_gaia_run_teaches_the_next_question(tmp_path):
     steps = [
-        "total = sum(attachment.split())",
+        "import csv",
         "total = sum(map(int, attachment.split()))",
         "final_answer(total)",
     ]
@@ -69,30 +69,30 @@ def test_a_gaia_run_teaches_the_next_question(tmp_path):
     records = [question | {"task_id": f"q{n}"} for n in range(4)]
     scores, answer, prompts = evaluate(tmp_path, "gaia", records, script)
     assert scores == [100, 100] and answer["model_answer"] == "1234"
-    assert "fedke-guidance" not in prompts[5] and "map(int" in prompts[7]
+    assert "fedke-guidance" not in prompts[5] and "Do not import `csv`" in prompts[7]
 
 
 @needs_frameworks
 @pytest.mark.parametrize("grader", [None, "grep -q mended"])
 def test_swe_bench_writes_predictions_and_a_fix_reaches_the_next_instance(tmp_path, grader):
     (tmp_path / "build.sh").write_text(
-        "test -e .env-ready || { echo 'Error: .env-ready is missing'; exit 1; }"
+        """test "$1" = --sqlite || { echo "Error: cannot load the driver 'sqlite'"; exit 1; }"""
     )
     build = "sh build.sh"
-    commands = [build, "touch .env-ready", build, "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT; echo mended"]
+    commands = [build, f"{build} --sqlite", "ls", "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT; echo mended"]
 
     def script(request):
         return calling("bash", command=commands[sum(m["role"] == "tool" for m in request["messages"])])
 
     records = [{"instance_id": f"shop-{n}", "problem_statement": "The cart is empty."} for n in range(4)]
     local = ["environment.environment_class=local", f"environment.cwd={tmp_path}"]
-    words = ["--agent-config", *local, "run.env_startup_command=rm -f .env-ready"]
+    words = ["--agent-config", *local]
     words += ["--grader", grader] if grader else []
     scores, answer, prompts = evaluate(tmp_path, "swe-bench", records, script, *words)
     assert scores == [100 if grader else None] * 2
     assert (answer["model_patch"], answer["model_name_or_path"]) == ("mended\n", "openai/scripted")
     assert answer["instance_id"].startswith("shop-")
-    assert "fedke-guidance" not in prompts[7] and "touch .env-ready" in prompts[9]
+    assert "fedke-guidance" not in prompts[7] and "Run it with `--sqlite`" in prompts[9]
 
 
 @pytest.mark.parametrize(
