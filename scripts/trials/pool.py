@@ -35,6 +35,10 @@ def published(node, lesson):
     return (added["ids"] or node.approve(*added["pending"])["ids"])[0]
 
 
+def text_of(unit):
+    return unit["task"], *unit["workflow"], *unit["corrections"]
+
+
 def folds(cluster, options):
     """Every lesson has the same task, so only the advice keeps two apart."""
     node = cluster.found().client
@@ -81,11 +85,12 @@ def alfworld(cluster, options):
     taught = []
     for episode, run in zip(read(file), node.learn(file)["trajectories"], strict=True):
         if run["outcome"] == "success" and run["units"]:
-            taught.append((run["units"][-1]["id"], episode["game"].partition("-")[0]))
-    approved = {draft["id"]: node.approve(draft["id"])["ids"][0] for draft in node.pending()}
-    kinds_in = defaultdict(set)
-    for id_, kind in set(taught):
-        unit = node.show(approved.get(id_, id_))
+            taught.append((text_of(run["units"][-1]), episode["game"].partition("-")[0]))
+    for draft in node.pending():
+        node.approve(draft["id"])
+    ids, kinds_in = {text_of(unit): unit["id"] for unit in node.list(folded=True)}, defaultdict(set)
+    for text, kind in set(taught):
+        unit = node.show(ids[text])
         visible = [each for each in (unit, *unit["cluster"]) if not each["folded_under"]]
         leader = min(visible, key=lambda each: (-each["score"], each["id"]))
         kinds_in[leader["id"]].add(kind)
