@@ -20,9 +20,10 @@ _CODE = re.compile(r"`([^`]+)`")
 _SLOT = re.compile(r"<\w+>")
 # Code that is not the thing to do: "instead of `npm`", "Replace `old` with", "in `setup.cfg`".
 _ASIDE = re.compile(
-    r"(?i)(?:\b(?:instead of|rather than|replace|in|into|from|under|before|if|when|on)|`\s+to)\s+$"
-    r"|(?:\b(?:not|never|avoid)|n't)\b[^.;:,]*$"
+    r"(?i)(?:\b(?:instead of|rather than|replace|leave out|in|into|from|under|before|on)|`\s+to)\s+$"
+    r"|(?:\b(?:not|never|avoid|if|when)|n't)\b[^.;:,]*$"
 )
+_REPLACED = re.compile(r"(?i)\b(?:instead of|rather than|not with) `([^`]+)`")
 _LEAST_SHARE = 0.75  # Of a phrase's words, in one action.
 _READ_CHARS = 2000  # Of each action.
 _MOST_ERRORS = 200
@@ -31,6 +32,7 @@ _MOST_ERRORS = 200
 class _Phrase(NamedTuple):
     words: frozenset[str]
     subject: str  # Code's last word, which tells `pip install toml` from `pip install pyyaml`.
+    dropped: frozenset[str] = frozenset()  # `pytest` instead of `python -m pytest` is new by what it lacks.
 
 
 class _Trace(NamedTuple):
@@ -106,7 +108,11 @@ class Credit:
         tried = self._words[failed.step] if failed else set()
         steps = []
         for line in lines if has_code else lesson.workflow:
-            phrases = [each for each in (_code_in if has_code else _clauses_of)(line) if each.words - tried]
+            phrases = [
+                each
+                for each in (_code_in if has_code else _clauses_of)(line)
+                if each.words - tried or each.dropped & tried
+            ]
             matches = [self._matching(each, tried, failed.step if failed else -1) for each in phrases]
             matched = sum(len(each.words) for each, found in zip(phrases, matches, strict=True) if found)
             is_done = not has_code or 2 * matched >= sum(len(each.words) for each in phrases)
@@ -120,7 +126,8 @@ class Credit:
         for index, count in shared.items():
             words = self._words[index]
             has_subject = not phrase.subject or phrase.subject in words
-            is_new = not words.isdisjoint(phrase.words - tried)
+            new = phrase.words - tried
+            is_new = not words.isdisjoint(new) if new else not phrase.dropped <= words
             if index > after and count >= _LEAST_SHARE * len(phrase.words) and has_subject and is_new:
                 found.add(index)
         return found
@@ -153,16 +160,17 @@ def _repeats(action: Action, failed: Action) -> bool:
     if now.program == before.program:
         return now.operands[:1] == before.operands[:1]
     wanted = before.operands or [before.program]
-    return set(wanted) <= set(now.operands) and not now.sets_up
+    return set(wanted) <= {now.program, *now.operands} and not now.sets_up
 
 
 def _code_in(line: str) -> Iterator[_Phrase]:
+    replaced = frozenset(words_in(_SLOT.sub(" ", " ".join(_REPLACED.findall(line)))))
     for span in _CODE.finditer(line):
         words = re.findall(r"\w+", _SLOT.sub(" ", span[1]).lower())
         words = [word for word in words if word not in FUNCTION_WORDS]
         if words and not _ASIDE.search(line[max(span.start() - 80, 0) : span.start()]):
             is_call = span[1].endswith(")")  # Its last argument may be optional.
-            yield _Phrase(frozenset(words), words[0] if is_call else words[-1])
+            yield _Phrase(frozenset(words), words[0] if is_call else words[-1], replaced.difference(words))
 
 
 def _clauses_of(line: str) -> Iterator[_Phrase]:

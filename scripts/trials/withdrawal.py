@@ -15,6 +15,7 @@ from fedke.knowledge.pool.settings import Settings
 from fedke.knowledge.pool.utility import Report, Testimony, next_round, withdrawal
 
 DAYS = 365
+_DAYS_OF_HARM = 90  # After its withdrawal, until it starts to work.
 _PATIENCE = 3000  # Days, after which a wait is given up.
 
 
@@ -94,16 +95,20 @@ def harmless(new_team: Callable[[], Team], years: int, gain: float = 0) -> tuple
     return out / (years * DAYS), withheld / (years * DAYS)
 
 
-def halving(new_team: Callable[[], Team], trials: int) -> tuple[float, float, float]:
-    """Medians: uses until it is withdrawn; uses and days until it is back, if it then starts to work."""
+def halving(new_team: Callable[[], Team], trials: int) -> list[float]:
+    """Medians of what `_fall_and_rise` gives."""
     rows = [_fall_and_rise(new_team()) for _ in range(trials)]
-    withdrawn, back, days = map(median, zip(*rows, strict=True))
-    return withdrawn, back, days
+    return [median(column) for column in zip(*rows, strict=True)]
 
 
-def _fall_and_rise(team: Team) -> tuple[float, float, float]:
+def _fall_and_rise(team: Team) -> tuple[float, float, float, float]:
+    """Uses until it is withdrawn; its share of runs after that; uses and days until it is back, once good."""
     uses, _ = team.until(lambda: team.is_withdrawn, team.base_rate / 2)
-    return uses, *team.until(lambda: not team.is_out_anywhere, (1 + team.base_rate) / 2)
+    before = team.uses
+    for _ in range(_DAYS_OF_HARM):
+        team.day(team.base_rate / 2)
+    share = (team.uses - before) / _DAYS_OF_HARM
+    return uses, share, *team.until(lambda: not team.is_out_anywhere, (1 + team.base_rate) / 2)
 
 
 def main() -> None:
@@ -128,10 +133,9 @@ def main() -> None:
         print(f"  base {rate:.0%}: withdrawn on {out:.2%} of days; left out to compare on {withheld:.2%}")
     print("A lesson that halves the rate, and later halves the failures (medians)")
     for rate in (0.8, 0.5, 0.3):
-        withdrawn, back, days = halving(teams(rate), min(given.years, 300))
-        print(
-            f"  base {rate:.0%}: withdrawn after {withdrawn:g} uses; back in {back:g} trials, {days:g} days"
-        )
+        withdrawn, share, back, days = halving(teams(rate), min(given.years, 300))
+        print(f"  base {rate:.0%}: withdrawn after {withdrawn:g} uses, then in {share:.0%} of runs;", end=" ")
+        print(f"back after {back:g} trials, {days:g} days")
 
 
 if __name__ == "__main__":

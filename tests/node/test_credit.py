@@ -58,6 +58,14 @@ def test_a_remedy_may_be_the_retry_itself_or_an_edit():
     other = fix("python: command not found", "Run `python3` instead of `python`")
     assert followed([other], [(WORKS, NO_PYTHON), "python3 app.py"]) == {0: True}
     assert followed([other], [(WORKS, NO_PYTHON), "which python", (WORKS, NO_PYTHON)]) == {}
+    shorter = fix(
+        FIX["task"], "If `python` and `pytest` differ here, run `pytest` instead of `python -m pytest`"
+    )
+    fails = ("python -m pytest tests", NO_YAML)
+    assert (followed([shorter], [fails, "pytest tests"]), followed([shorter], [fails, fails])) == (
+        {0: True},
+        {},
+    )
     renamed = fix(FIX["task"], "Replace `import yaml` with `import tomllib` in `app.py`")
     for new, expected in (("import tomllib", {0: True}), ("import json", {})):
         edit = Step("Edit", {"file_path": "app.py", "old_string": "import yaml", "new_string": new})
