@@ -170,8 +170,8 @@ def test_a_once_good_unit_sinks_though_its_admirers_never_report_again(team, uni
     team.share()
     for _ in range(12):
         for member in current:
-            use(member, unit, "failure", baseline=0.7)
             member.pull(*current)
+            use(member, unit, "failure", baseline=0.7)
     team.share()
     assert team.founder.show(unit)["score"] < 0 and not served(team.founder)
 
