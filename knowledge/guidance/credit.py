@@ -113,6 +113,8 @@ class Credit:
                 for each in (_code_in if has_code else _clauses_of)(line)
                 if each.words - tried or each.dropped & tried
             ]
+            if not (has_code or failed):  # One word of "Check, and then deploy" turns up in any long run.
+                phrases = [each for each in phrases if len(each.words) > 1] or phrases
             matches = [self._matching(each, tried, failed.step if failed else -1) for each in phrases]
             matched = sum(len(each.words) for each, found in zip(phrases, matches, strict=True) if found)
             is_done = not has_code or 2 * matched >= sum(len(each.words) for each in phrases)

@@ -87,6 +87,7 @@ GCC, CLEAN, CLANG = "Run `apt install gcc`", "Run `make clean`", "Run `export CC
         ([[GCC], ["Put the toolchain on the search path"]], ["apt install gcc", "PATH=/opt/bin make"], [0]),
         ([["take <tool>", "open door", "go to kitchen"]], ["take key", "open door", "go to kitchen"], [0]),
         ([["Call `get_order(<id>)`", "Call `refund(<id>)`"]], [Step("get_order"), Step("refund")], [0]),
+        ([["Check, and then warm the cache"]], ["npm run check"], []),
         ([["Do not run `make clean`"]], ["make clean"], []),
     ],
 )

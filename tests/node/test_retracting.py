@@ -90,15 +90,19 @@ def test_a_private_term_is_matched_in_every_spelling_that_it_hides(team):
     assert [each["id"] for each in node.retract(matching="acme corp")["units"]] == [unit]
 
 
-@pytest.mark.parametrize(("text", "left"), [(MARKER, 1), ("publish the package", 2)])
-def test_matching_drops_what_waits_for_review_or_for_a_verdict(cluster, text, left):
-    node = cluster.found("--review")
-    node.client.learn(RUN)
-    node.client.add({"task": "Bake bread", "workflow": ["Knead it"]})
-    assert "0 units and 1 draft" in node.run("retract", "--matching", text, "--yes").stdout
-    node.json("report", "release-1", "--outcome", "success")
-    waiting = node.client.pending()
-    assert len(waiting) == left and text not in str(waiting).lower()
+def test_matching_drops_what_waits_for_review(team):
+    node = team.join(review=True)
+    node.learn([RUN])
+    node.add([{"task": "Bake bread", "workflow": ["Knead it"]}])
+    assert [each["kind"] for each in node.retract(matching=MARKER)["remarks"]] == ["draft"]
+    assert [each["task"] for each in node.pending()] == ["Bake bread"]
+
+
+def test_matching_drops_what_waits_for_a_verdict(team):
+    node = team.founder
+    node.learn([run_of(3)])
+    assert [each["kind"] for each in node.retract(matching="make docs")["remarks"]] == ["draft"]
+    assert node.report("r", "success")["ids"] == []
 
 
 def test_a_flag_stays_when_its_reason_is_erased(team):
@@ -116,11 +120,14 @@ def test_a_flag_stays_when_its_reason_is_erased(team):
     assert not team.founder.show(unit)["served"] and not files_with(team.founder, MARKER)
 
 
-def learn_steps(node, count):
+def run_of(count):
     targets = ["setup", "docs", "assets", "build", "test", "package"][:count]
     steps = [{"action": f"make {target}", "observation": "Done"} for target in targets]
-    run = {"task": "Build the site", "run_id": "r", "steps": steps}
-    [unit] = node.learn([run], "success")["trajectories"][0]["units"]
+    return {"task": "Build the site", "run_id": "r", "steps": steps}
+
+
+def learn_steps(node, count):
+    [unit] = node.learn([run_of(count)], "success")["trajectories"][0]["units"]
     return unit
 
 
