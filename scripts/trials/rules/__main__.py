@@ -1,4 +1,4 @@
-"""Trains on rules.txt and others.txt, and sets the threshold where 6% of held-out others pass for rules."""
+"""Trains on rules.txt and others.txt, and sets the threshold where 5% of held-out others pass for rules."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from fedke.knowledge.distil.keyless.rules.features import features_of
 from fedke.knowledge.distil.keyless.rules.wording import candidates_in
 
 _FOLDS = 10
-_FALSE_RULES = 0.06  # The aim is under 10% false, with over 70% found. This leaves room on both sides.
+_FALSE_RULES = 0.05  # Silence beats a false rule, and replies by another writer are mistaken more often.
 _PENALTY = 1
 _MIN_REPLIES = 2  # A feature of one reply alone is that reply's subject.
 # A larger input is penalised less. Otherwise the credit for "from now on" is spread over the words near it.
