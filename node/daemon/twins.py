@@ -76,10 +76,10 @@ class Twins:
 
     def _reconcile(self, report: Report) -> None:
         experiences = Experiences(self._replica.store.database)
-        own = experiences.of([report.unit]).get(report.unit, NO_EXPERIENCE)
-        if report.round < (own.round or 0) or not (report.flag or own.flag):
-            return
         with self._replica.store.database.write() as db:
+            own = experiences.of([report.unit]).get(report.unit, NO_EXPERIENCE)
+            if report.round < (own.round or 0) or not (report.flag or own.flag):
+                return
             if report.flag or report.average == 0:  # As `flag --remove` signs.
                 taken_over = own._replace(average=report.average, flag=report.flag, round=report.round)
                 experiences.keep(db, {report.unit: taken_over})
