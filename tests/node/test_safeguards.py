@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -95,6 +97,8 @@ def test_a_copied_home_is_noticed_and_leaves_the_original_s_flag_standing(cluste
     member = cluster.join(founder, "--holdout", "0")
     docs = add(founder, DOCS)
     converged(founder, member, units=1)
+    with closing(sqlite3.connect(member.home / "records.sqlite")) as db:  # It notes its place in a moment.
+        eventually(lambda: db.execute("SELECT 1 FROM notices WHERE name = 'home'").fetchall())
     member.stop()
     clone = cluster.home()
     shutil.copytree(member.home, clone.home)
