@@ -56,6 +56,8 @@ _PLAINLY_CODE = re.compile(
     r"|(?:a-z|A-Z|0-9)+"
     r"|(?:X|If|Content|Accept|Access|Cache|Retry)(?:-[A-Z][A-Za-z]+)+"
 )
+_MEMBER = re.compile(r"[a-z]+\.[A-Z][A-Za-z]+|[a-z]{2,3}\.[a-z]{2,4}")  # `collections.Mapping`, `np.inf`
+_BEFORE_MISSING = re.compile(r"\b(?:no such|unknown|undefined|missing) \w+:? ['\"`]?$", re.IGNORECASE)
 _TOPIC_SIGHTINGS = 10  # A word in so many different lines is what the work is about.
 _MONTHS = ("April", "May", "June", "August")  # Those that are also names.
 _ASSIGNED = re.compile(r"\b[A-Z][A-Z\d_]+=[\"']?$")
@@ -128,12 +130,21 @@ class Harmless:
             return not re.search(r"[\dA-Z]", token) and all(self._passes(part, "") for part in parts(token))
         if _SOURCE_FILE.fullmatch(token):
             return not self._names_a_person(token)
+        if self._is_known_to_a_program(token):
+            return True
         if record.names(token):
             is_readable = is_wordlike(token) or not re.search(
                 r"\d{4}" if self._is_code(token) else r"\d\d|\d\D\d", token
             )
             return is_readable and not self._names_a_person(token)
         return is_wordlike(token) and self._unnamed_passes(token)
+
+    def _is_known_to_a_program(self, token: str) -> bool:
+        """A module's member, or an identifier that an error misses, as in `no such table: berth_slots`."""
+        if self._context.is_delicate(token) or parts(token)[0] in GIVEN_NAMES:
+            return False
+        is_missed = any(_BEFORE_MISSING.search(before) for before, _ in self._record.sightings(token))
+        return bool(_MEMBER.fullmatch(token)) or (is_missed and "_" in token and is_wordlike(token))
 
     def _is_part_of_a_rule(self, token: str) -> bool:
         """A teammate who states a rule means its tags, names and examples to be shared."""
@@ -167,6 +178,8 @@ class Harmless:
         if record.names(word) or len(word) <= 3 + word.isupper():
             return True
         if record.is_within_a_name(word):
+            return True
+        if word in record.subcommands and is_ordinary(word) and not self._context.is_delicate(word):
             return True
         if self._context.is_offered(word) and (is_ordinary(word) or is_coined(word)):
             return is_everyday(lower) and not self._context.is_delicate(word)
@@ -268,7 +281,8 @@ class Harmless:
 
     def _is_in_prose(self, word: str) -> bool:
         """Whether an output or the task has it in a sentence. The agent's thoughts only echo its values."""
-        in_prose = re.compile(rf"(?<=[a-z,] ){re.escape(word)}(?= [a-z]+ [a-z])")
+        own = re.escape(word)
+        in_prose = re.compile(rf"(?<=[a-z,] ){own}(?= [a-z]+ [a-z])|(?<= not ){own}\b")
         return any(in_prose.search(act.shown) for act in self._record.acts) or (
             not self._record.gives_as_value(word) and bool(self._record.sightings(word))
         )

@@ -98,6 +98,15 @@ class Record:
                 (names if takes_names else values).update(TOKEN.findall(unquote(word).replace("@", " ")))
         return names, values
 
+    @cached_property
+    def subcommands(self) -> set[str]:
+        """As in `alembic downgrade base`. A script's first operand, or a lone one, may be a value."""
+        found = set()
+        for command in (command for act in self.acts for command in act.commands):
+            if len(command.core) > 2 and command.core[0].isalpha() and command.program != "echo":
+                found.add(command.core[1])
+        return found
+
     def sightings(self, token: str) -> list[tuple[str, str]]:
         """What stands before and after it on its line, wherever it stands whole."""
         if token not in self._sightings:

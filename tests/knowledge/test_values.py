@@ -160,6 +160,10 @@ def test_a_planted_value_is_removed_or_held_however_the_writer_words_it(case):
 
 
 HARMLESS = [
+    (sh("./seed", "OperationalError: no such table: berth_slots_v"), "`make views` creates `berth_slots_v`"),
+    (sh("alembic downgrade base"), "Run `alembic downgrade base`"),
+    (sh("./run", "AttributeError: `np.Inf` was removed. Use `np.inf`"), "Replace `np.Inf` with `np.inf`"),
+    (sh("./run", "  if isinstance(data, collections.Mapping):"), "Replace `collections.Mapping`"),
     (
         sh("pip install 'pydantic<2' psycopg2-binary==2.9.9"),
         "Run `pip install 'pydantic<2' psycopg2-binary==2.9.9`",

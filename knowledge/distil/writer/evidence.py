@@ -11,7 +11,7 @@ from ..keyless.rules.markers import NEGATION
 from ..moments.trail import Attempt
 from .excerpt import Excerpt
 
-_COMMAND = re.compile(r"(?:[A-Z_]+=\S* +)*([a-z.][\w./+-]*) +[^\s=(]")
+_COMMAND = re.compile(r"(?:[A-Z_]+=\S* +)*(?!from |import )([a-z.][\w./+-]*) +[^\s=(]")
 _UNQUOTED = re.compile(r"(?<!\S)[a-z][\w.-]{0,40}(?: --?[A-Za-z][\w-]*)+")
 _CLAUSE_END = re.compile(r"[;:,.] |\b(?:but|then)\b")
 _WEAKENS = re.compile(
