@@ -51,6 +51,12 @@ def rename(recovery: Recovery, project: Project) -> Remedy | None:
     if len(swaps) != 1:
         return None
     old, new = swaps.pop()
+    if old == f"{owner}.{name}" and new == name:  # `Mapping` for `collections.Mapping` needs its new module.
+        imports = (found for change in changes for found in _FROM_IMPORT.finditer(change.new))
+        module = next((found[1] for found in imports if name in re.findall(r"\w+", found[2])), ".")
+        if module.startswith(".") or project.defines(module):
+            return None
+        new = f"{module}.{name}"
     new_words = words_in(new) - words_in(old)
     later = recovery.after.failure
     if later and (later.is_broken_code or later.quoted & (words_in(new) - {owner.lower()})):
@@ -65,6 +71,7 @@ def rename(recovery: Recovery, project: Project) -> Remedy | None:
             and not _FROM_IMPORT.match(old)
             and new_words & change.added
             and change.new != new
+            and not change.new.startswith(f"from {new.rpartition('.')[0]} import")
         ):
             steps.insert(0, f"Add {code(change.new)}")
             break

@@ -36,7 +36,8 @@ def setting(recovery: Recovery) -> Remedy | None:
 def preamble(recovery: Recovery) -> Remedy | None:
     """One line that the script lacked, and that is no part of its own work."""
     command, edits = recovery.before.command, recovery.edits
-    if not command or recovery.setups or len(edits) != 1:
+    # If the script then failed anew, the line may only have hidden a sign, as of the wrong interpreter.
+    if not command or recovery.setups or len(edits) != 1 or recovery.after.failure:
         return None
     if file_name(edits[0].path) not in map(file_name, command.operands[:1]):
         return None

@@ -83,6 +83,15 @@ CERTAIN = {
         ],
         ["Add `import math`", "Replace `fractions.gcd` with `math.gcd`"],
     ),
+    "a name that is now imported from elsewhere": (
+        [
+            crash("AttributeError: module 'collections' has no attribute 'Mapping'"),
+            edit("isinstance(a, collections.Mapping)", "isinstance(a, Mapping)"),
+            edit("import os", "from collections.abc import Mapping\nimport os"),
+            ok("python a.py"),
+        ],
+        ["Replace `collections.Mapping` with `collections.abc.Mapping`"],
+    ),
     "an argument's form": (
         [
             call("book", "Error: bad date 3/4/2031 for Imre", guest="Imre", day="3/4/2031"),

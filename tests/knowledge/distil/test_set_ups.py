@@ -76,6 +76,12 @@ def with_line(line, error, path="report.py"):
     return in_shop(bad(RUN, error), edit("import os", f"{line}\nimport os", path), ok(RUN, "done"))
 
 
+def test_a_line_after_which_the_script_failed_anew_is_no_fix():
+    first, then = (traceback(f"SyntaxError: {why}") for why in ("Non-ASCII character", "invalid syntax"))
+    header = edit("import os", "# coding: utf-8\nimport os", "report.py")
+    assert in_shop(bad(RUN, first), header, bad(RUN, then)) == []
+
+
 def test_one_line_that_a_script_lacked_waits_for_agreement():
     error = traceback("TypeError: unsupported operand type(s) for |: 'type' and 'NoneType'")
     (draft,) = with_line("from __future__ import annotations", error)
