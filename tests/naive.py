@@ -126,9 +126,6 @@ def levelled(text):
         spaced = spaced[:-1]
     if len(spaced) > 2 and spaced[0] == spaced[-1] == "`" and spaced.count("`") == 2:
         return spaced[1:-1]
-    first, second, *_ = [*spaced.split(" "), "word"]
-    if re.fullmatch("[A-Z][a-z']+,?", first) and re.fullmatch("`.*|[A-Za-z0-9']+[,:]?", second):
-        return spaced[0].lower() + spaced[1:]
     return spaced
 
 

@@ -2,7 +2,7 @@
 
 A wrong match hides a lesson, and a missed one only repeats it. Neither vectors nor word lists can tell
 "restart one worker" from "restart every worker", so the words must be equal. Only spellings that carry no
-meaning are levelled. Most do carry some: `import Queue` is not `import queue`, nor `git add .` `git add`.
+meaning are levelled. Most do carry some: `Make test` is not `make test`, nor `git add .` `git add`.
 
 Texts are read as UTF-8 bytes, whose case and spaces are ASCII's. Unicode's tables change with Python.
 """
@@ -19,8 +19,6 @@ _BLANKS = re.compile(rb"[ \t]+")
 _QUOTE = re.compile(rb"""["`\\]|(?<![A-Za-z])'|'(?![A-Za-z])""")
 _CURLY_APOSTROPHE = re.compile(rb"(?<=[A-Za-z])\xe2\x80\x99(?=[a-z])")
 _ALL_CODE = re.compile(rb"`([^`]+)`")
-# A capital that only opens a sentence: "Run the tests" or "Run `make`", but not "Rscript build.R".
-_OPENING_WORD = re.compile(rb"[A-Z][a-z']+,?(?= (?:`|[A-Za-z0-9']+[,:]?(?: |$))|$)")
 # A full stop that only ends one: after a plain word or code, but not in `cd ..` or `dig example.org.`.
 _CLOSING_STOP = re.compile(rb"(?:(?:^| )[A-Za-z0-9']+|`)\.$")
 
@@ -52,9 +50,8 @@ def _levelled(text: str) -> bytes:
     line = _single_spaced(_CURLY_APOSTROPHE.sub(b"'", line))
     if line.endswith(b".") and _CLOSING_STOP.search(line):
         line = line[:-1]
-    if code := _ALL_CODE.fullmatch(line):
-        return code[1]
-    return line[:1].lower() + line[1:] if _OPENING_WORD.match(line) else line
+    code = _ALL_CODE.fullmatch(line)
+    return code[1] if code else line
 
 
 def _single_spaced(line: bytes) -> bytes:

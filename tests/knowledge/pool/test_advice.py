@@ -33,8 +33,8 @@ def test_no_near_miss_is_the_same_advice(pairs):
     "change",
     [
         {"task": "add a  Dependency?"},
-        {"workflow": ("run  `pnpm add`.", " commit the\tlock file. ")},
-        {"corrections": ("don’t use npm.",)},
+        {"workflow": ("Run  `pnpm add`.", " Commit the\tlock file. ")},
+        {"corrections": ("Don’t use npm.",)},
         {"when": Cues(("yarn add", "npm install"))},
         {"scope": Scope("<term>", ("#b", "#a"))},
         {"why": "CI reads one lock file", "framework": "codex", "verified": True, "kind": "workflow"},
@@ -57,6 +57,7 @@ def test_spellings_that_mean_nothing_are_the_same_advice(change):
         {"scope": replace(LESSON.scope, os="linux")},
         {"scope": replace(LESSON.scope, packages=(("vite", ">=5"),))},
         {"kind": "rule"},
+        {"workflow": tuple(step[0].lower() + step[1:] for step in LESSON.workflow)},
     ],
 )
 def test_another_situation_cue_or_scope_is_other_advice(change):
