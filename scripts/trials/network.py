@@ -1,4 +1,4 @@
-"""Network faults between real nodes in network namespaces. docs/replication.md has the method and results.
+"""Network faults between real nodes in network namespaces. docs/measurements.md has the results.
 
 Needs root, iproute2 and nftables.
 """

@@ -1,4 +1,4 @@
-"""Measures the world model. docs/foresight.md has the commands and their results."""
+"""Measures the world model. docs/measurements.md has the commands and their results."""
 
 import argparse
 import json
