@@ -95,7 +95,7 @@ def records_of(case):
 
 # How many units are visible, how many clusters they form, and the digest.
 PINNED = {
-    spellings: ,
+    spellings: (20, 3, "df19cf69c23a4308368a6351e6bd88a1bbf9bdad64aa2eec25a9f63e2897ad80"),
     clusters: (400, 48, "cc03b8d9ce119ee14648e6b9b8998fdf9623561d86ffd3049070c686155d3055"),
     scores: (5, 1, "e3f99238e5117a9c51c6c07bbc8cd62e15ec8b0943a35406ab07e94ec29ed69e"),
     judgements: (6, 1, "630c42c0d70fe0520489cf19fc21db3d3640a6674347e438c0de4f9c6b94aae1"),
