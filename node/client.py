@@ -378,7 +378,7 @@ class Client:
         self.home.wait_until_free()
 
     def list(self, limit: int | None = None, offset: int = 0, **filters: Any) -> Any:
-        """Filters: words, author, framework, rating, order, folded, kind and repo ("." is this one)."""
+        """Filters: words, author, framework, rating, order, folded, served, kind and repo ("." is here)."""
         where = self._located() if filters.get("repo") else {}
         return self.call("list", limit=limit, offset=offset, **filters, **where)
 

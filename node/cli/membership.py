@@ -13,7 +13,7 @@ from .printing import Json, how_to_join, table
 _MEMBER = option("id", metavar="ID", help="the id that the member's status shows, or its name")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _CONSTANTS = {
-    "similarity": "δ: the least cosine between units that fold",
+    "similarity": "δ: the least cosine between units of one cluster",
     "rate": "η: the weight of the newest report",
     "utility_weight": "λ1",
     "transfer_weight": "λ2",

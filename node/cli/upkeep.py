@@ -59,7 +59,8 @@ def export(arguments: Arguments) -> Result:
         raise FedkeError("--limit goes with --markdown. An export of records holds them all.")
     if arguments.markdown:
         target = _target(arguments, "a Markdown export", next(iter(markdown([]))).encode())
-        units = [unit for unit in Client(arguments.home).list(arguments.limit) if unit["score"] >= 0]
+        served = Client(arguments.home).list(arguments.limit, served=True)
+        units = [unit for unit in served if unit["score"] >= 0]
         with replacing(target) as file:
             file.writelines(f"{line}\n".encode() for line in markdown(units))
         return Result({"units": len(units)}, [f"Wrote {counted(len(units), 'lesson')} to {arguments.file}."])

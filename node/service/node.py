@@ -92,7 +92,7 @@ class Node:
         recording = Recording(home, replica, library, self._ledger)
         effect = Effect(home, replica, library, self._ledger, queue)
 
-        browsing = Browsing(replica, feedback, audit)
+        browsing = Browsing(replica, library)
         forgetting = Forgetting(foresight, self._ledger)
         replica.on_erased = forgetting.forget
         reviewing = Reviewing(replica, publisher, judging, library, forgetting)

@@ -161,10 +161,11 @@ def test_risky_advice_reaches_no_agent_until_the_reader_or_an_admin_approves(tea
     assert reader.query(task)["results"][0]["risks"]
     assert "1 lesson waits" in say(reader, "start")["notice"]
     assert [held["id"] for held in reader.risky()] == [unit]
+    assert not reader.list(served=True)  # As the Markdown export asks.
 
     reader.approve([unit])
     team.share()
-    assert reader.guide(task)["text"]
+    assert reader.guide(task)["text"] and reader.list(1, served=True)
     assert not other.guide(task)["text"]
 
     team.founder.approve([unit])

@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ....knowledge.guidance.experience import LocalPreferences
 from ....knowledge.guidance.explaining import explanation
 from ....knowledge.index.tables import Filter
 from ....knowledge.model.scope import THIS_REPOSITORY, hashed_names, is_hashed, repository_name
@@ -17,9 +16,7 @@ from ....knowledge.pool.judgements import Claim
 from ....knowledge.pool.utility import ONE, Flag, Report, from_others, rate, weights
 from ...storage.replica import Replica
 from ..caller import Folder, GivenPlace, locate
-from ..feedback.audit import Audit
-from ..feedback.feedback import Feedback
-from ..guide.library import risks_of
+from ..guide.library import Library, risks_of
 from ..views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
 from .retiring import Candidates, Fault
 
@@ -87,8 +84,8 @@ class Topic(TypedDict):
 class Browsing:
     """Its verb `list` hides the type of that name from its annotations."""
 
-    def __init__(self, replica: Replica, feedback: Feedback, audit: Audit) -> None:
-        self._replica, self._feedback, self._audit = replica, feedback, audit
+    def __init__(self, replica: Replica, library: Library) -> None:
+        self._replica, self._library = replica, library
 
     def show(self, id: UnitId) -> Shown:
         """One unit, with the reports behind its score, its cluster and its topic."""
@@ -101,7 +98,7 @@ class Browsing:
         weighted = list(zip(evidence.voices, weights(reports, settings), strict=True))
         # A flag by its author, on a copy or on an earlier version counts as a flag, and not in the score.
         weighted += [(v, 0) for v in evidence.witnesses if v.report.flag and v not in evidence.voices]
-        local = LocalPreferences(catalogue, self._feedback.experience, self._audit.forgers)
+        local = self._library.preferences()
         own, withdrawn = local.experience_of(entry), local.why_not_served(entry)
         head = entry.parent or entry.id
         cluster = catalogue.cluster(entry.id, _SHOWN_MEMBERS + 1)
@@ -189,6 +186,7 @@ class Browsing:
         repo: Annotated[str, Field(max_length=500, description="Only its units. `.` is the caller's.")] = "",
         folder: Folder = "",
         place: GivenPlace = None,
+        served: Annotated[bool, Field(description="Only what this node would tell an agent.")] = False,
     ) -> builtins.list[UnitView]:
         """The pool: the representatives, best first."""
         key = find_member(self._replica, author).key if author else None
@@ -202,7 +200,10 @@ class Browsing:
             )
             names = hashed_names(names or ("",), self._replica.membership.id)
         wanted = Filter(words, key, framework, rating, order == "newest", folded, kind or "", names)
-        return [
-            unit_view(e)
-            for e in self._replica.catalogue.browse(wanted, -1 if limit is None else limit, offset)
-        ]
+        catalogue = self._replica.catalogue
+        if not served:
+            return list(map(unit_view, catalogue.browse(wanted, -1 if limit is None else limit, offset)))
+        local = self._library.preferences()
+        fit = (e for e in catalogue.browse(wanted, -1, 0) if not local.why_not_served(e))
+        cleared = filter(self._library.may_reach_agents, fit)
+        return list(map(unit_view, islice(cleared, offset, None if limit is None else offset + limit)))
