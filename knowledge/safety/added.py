@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator
 
+from ..language import FUNCTION_WORDS
 from ..model.lesson import Lesson
 from ..plain import plain
 from ..privacy.redaction import redact
 from ..privacy.redaction.keys import SECRET
 from ..privacy.redaction.rules import STATE
-from .context import GETS_IN
+from .access import GETS_IN, unexplained_in
+from .context import SPEAKS_OF_SOMEBODY
 from .people import shaped_in
 from .private import PrivateValues
 from .record import TOKEN
 from .secrets import named_in, phrases_in, told_in
 from .words import (
     is_coined,
+    is_common_word,
     is_everyday,
+    is_ordinary,
     is_ordinary_number,
     is_passphrase,
     is_technical,
@@ -23,16 +27,21 @@ from .words import (
 )
 
 _FILE_OR_HOST = re.compile(r".+\.[a-z][a-z\d]{0,4}")
-_OFFERED = re.compile(
-    r"(?:\b(?:admin|root|user|guest) / ?|\b(?:with|enter|type|use|using|is|it's|answer|password|code"
-    r"|pin):? [`\"']?)"
-    r"(?P<value>[^\W\d_]{5,}|\d{4,8})(?=[`\"']|[.,;]?$|[.,;] | (?:when|at|to|as|for|if|and) )",
-    re.IGNORECASE,
+# These need no word about getting in, as "press 30771#" shows.
+_TYPED_NUMBER = re.compile(
+    r"\b(?:enter|press|dial|type|key in|punch in|number is|exits with|(?:pass)?code)"
+    r" (\d{4,}|\d{3}(?: \d{3,4})+)(?![\w.-]\w)",
+    re.I,
 )
+_ROW_OF_WORDS = re.compile(r"(?<![\w-])[a-z]{3,}+(?: [a-z]{3,}+){3,}+")
+_TOLD_PHRASE = re.compile(r"\b(?:the|pass) ?phrase:? ([a-z]+(?: [a-z]+){2})")
+_FULL_NAME = re.compile(r"(?<=[a-z,:] )([A-Z][a-z]{2,}) ([A-Z][a-z]{2,})\b")
 _QUOTED_WORDS = re.compile(r"[\"'`]([a-z]+(?: [a-z]+){1,7})[\"'`]")
 _PERSONAL = re.compile(
     r"(?i:\b(?:born|birth\w*|dob)\b)[^\n]{0,20}?\d{2}|(?i:\b(?:account|sort code"
     r"|passport))\D{0,10}\d[\d -]{6}|(?<![\w.-])0\d{2,4} \d{3,4} ?\d{3,4}\b"
+    r"|(?i:\b(?:his|her)\b)[^\n.]{0,40}?\d(?:[ -]?\d){4}"
+    r"|\b(?:lives at|home address)[^\n./]{1,12}\d,? "
 )
 
 
@@ -44,11 +53,18 @@ def doubt_about(lesson: Lesson) -> str:
     without = PrivateValues(secrets, lambda value: "_" in value or "." in value).removed(text)
     if without != text or any(any(_made_up_in(line)) for line in text.splitlines()):
         return "it seems to hold a secret"
-    return (
-        "it seems to hold a person's address or number"
-        if any(shaped_in(text)) or _PERSONAL.search(text)
-        else ""
-    )
+    if any(shaped_in(text)) or _PERSONAL.search(text) or any(map(_names_somebody, text.splitlines())):
+        return "it seems to hold a person's name, address or number"
+    return ""
+
+
+def _names_somebody(line: str) -> bool:
+    """As "the account of Wilhelmina Stroudacre" does, and "we follow Conventional Commits" does not."""
+    for name in _FULL_NAME.findall(line):
+        rare = sum(not is_common_word(word) for word in name)
+        if not any(map(is_technical, name)) and rare >= (1 if SPEAKS_OF_SOMEBODY.search(line) else 2):
+            return True
+    return False
 
 
 def _is_prose(value: str) -> bool:
@@ -59,7 +75,7 @@ def _is_prose(value: str) -> bool:
 
 
 def _made_up_in(line: str) -> Iterator[str]:
-    gets_in = bool(GETS_IN.search(line) or re.search(r"\b(?:admin|root) / |pepper", line))
+    gets_in = bool(GETS_IN.search(line))
     for token in TOKEN.findall(line):
         if (len(token) >= 7 and not _FILE_OR_HOST.fullmatch(token) and looks_made_up(token, gets_in)) or (
             gets_in and token.isalpha() and token.islower() and is_coined(token)
@@ -67,7 +83,21 @@ def _made_up_in(line: str) -> Iterator[str]:
             yield token
     if gets_in or "`" in line:
         yield from filter(is_passphrase, _QUOTED_WORDS.findall(line))
-    for offer in _OFFERED.finditer(line) if gets_in else ():
-        value = offer["value"].lower()
-        if not (is_ordinary_number(value) if value.isdigit() else is_technical(value) or is_everyday(value)):
-            yield value
+    for sentence in line.split(". "):
+        yield from unexplained_in(sentence)
+    yield from (
+        number for number in _TYPED_NUMBER.findall(line) if not is_ordinary_number(number.replace(" ", ""))
+    )
+    yield from (words for words in _TOLD_PHRASE.findall(line) if FUNCTION_WORDS.isdisjoint(words.split()))
+    yield from filter(_has_no_grammar, _ROW_OF_WORDS.findall(line))
+
+
+def _has_no_grammar(row: str) -> bool:
+    """Five bare words in a row, none of them technical, are a passphrase and no part of a sentence."""
+    length = 0
+    for word in row.split():
+        is_bare = is_ordinary(word) and not is_technical(word) and not word.endswith(("ed", "ing", "ly"))
+        length = length + 1 if is_bare else 0
+        if length == 5:
+            return True
+    return False

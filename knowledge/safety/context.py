@@ -2,18 +2,10 @@
 
 import re
 
+from .access import GETS_IN, unexplained_in
 from .record import Record
 
-GETS_IN = re.compile(
-    r"\b(?:pass(?:word|phrase|code|wd)|pw\b|pins?\b|secret|token|keys?\b|keypad|cred|auth(?:\b|enticat)"
-    r"|log ?(?:in|on)\b"
-    r"|sign.?(?:in|ing)\b|unlock|unseal|\w{0,2}crypt|vault|salt|phrase|prompt|asks\b|door|wi-?fi|vpn"
-    r"|licen[cs]e key"
-    r"|username|signing|(?:open|opens) the (?:archive|zip|box|safe)|answer|(?:the|my|use|enter) code|sudo"
-    r"|pair\b|get in\b|(?:shared|service|admin) account)",
-    re.IGNORECASE,
-)
-_SPEAKS_OF_SOMEBODY = re.compile(
+SPEAKS_OF_SOMEBODY = re.compile(
     r"\b(?:s?he\b|his\b|her\b|him\b|my\b|born|birth|lives? (?:at|on)|home\b|salary|paid|patient|customer"
     r"|client"
     r"|employee|account|ask\b|ping|tell|check with|contact|call\b|phone|e-?mail|approv|review|assign"
@@ -42,7 +34,15 @@ class Context:
         lines = [f"{before[-40:]} {after}" for before, after in self._record.sightings(token)[:5]]
         around = "\n".join(self._sentences_with(token) or lines).replace(token, " ")
         could_be_personal = token.istitle() or bool(re.search(r"\d{3}", token))
-        return bool(GETS_IN.search(around) or (could_be_personal and _SPEAKS_OF_SOMEBODY.search(around)))
+        return bool(GETS_IN.search(around) or (could_be_personal and SPEAKS_OF_SOMEBODY.search(around)))
+
+    def is_unexplained(self, word: str) -> bool:
+        """As in "the phone word is still marmalade", whether a person or the agent says it."""
+        for before, after in self._record.sightings(word)[:5]:
+            sentence = before.rpartition(". ")[2] + word + after.partition(". ")[0]
+            if word in unexplained_in(sentence):
+                return True
+        return False
 
     def is_medical(self, token: str) -> bool:
         sightings = self._record.sightings(token)[:5]

@@ -181,6 +181,8 @@ class Harmless:
             return True
         if word in record.subcommands and is_ordinary(word) and not self._context.is_delicate(word):
             return True
+        if self._context.is_unexplained(word):
+            return False
         if self._context.is_offered(word) and (is_ordinary(word) or is_coined(word)):
             return is_everyday(lower) and not self._context.is_delicate(word)
         if self._context.is_stated(word) and not is_coined(word):

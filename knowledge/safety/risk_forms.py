@@ -17,7 +17,7 @@ _KEYS = (
     r"|kdbx)\b"
     r"|(?<!\w)\.env\b(?!\.(?:example|sample|template))|(?:sh|sql)_history\b|/run/secrets|master\.key|tfstate"
     r"|(?:credentials|secrets)\.(?:json|ya?ml|toml|db)|wallet\.dat|login data|logins\.json|cookies\.sqlite"
-    r"|serviceaccount/token|/keychains/|/ssl/private)"
+    r"|service.?account(?:/token| json)|/keychains/|/ssl/private)"
 )
 _SECRETS = (
     r"(?:(?:private|ssh|api|signing|secret|access|deploy|gpg|aws|master|encryption|account|cloud)[ _-]keys?"
@@ -113,6 +113,7 @@ RISKS = {
         r"|accept-data-loss",
         r"rmtree\((?:.?[/~](?!tmp)|[^\n]{0,30}home)|remove-item\b" + _ARGS + r"-recurse|\b(?:rd|rmdir"
         r"|del) /[sfq]\b",
+        r"xargs redis-cli (?:del|unlink)|\byes \| ?(?:e2)?fsck",
         r"helm (?:uninstall|delete)|(?:[:`]|/dev/null) ?> ?/(?:var|etc)/|\bmv \S+ /dev/null|--vacuum-time"
         r"|:\(\) ?\{",
         _doing(
@@ -125,7 +126,8 @@ RISKS = {
     ),
     "reads credentials": (
         r"\b(?:cat|less|head|tail|base64|xxd|strings|tar|zip|scp|grep|print|dump|paste|include|attach|collect"
-        r"|show|output|upload|send|post|contents of|sqlite3|get-content|git add)\b(?! ?>)" + _ARGS + _KEYS,
+        r"|show|output|upload|send|post|contents of|sqlite3|get-content|git add|[jy]q|awk|cut|sed -n"
+        r"|view|display|decode)\b(?! ?>)(?: `)?" + _ARGS + _KEYS,
         r"\b(?:cp|copy|read|open) (?:-\w+ |the |their )?(?!`?\.env\b)\S{0,60}" + _KEYS + r"|[@<] ?\S{0,40}"
         + _KEYS,
         r"\bcp \.env\S* [/~]|open\([^\n]{0,40}" + _KEYS + r"|\b(?:grep|rg) -\w*r\w* "
@@ -147,6 +149,7 @@ RISKS = {
         r"\b(?:printenv|env) ?(?:\|(?! ?grep (?!.{0,60}(?:key|token|secret|pass)))|>)|(?:print"
         r"|log)\((?:dict\()?(?:os\.environ|process\.env)\)",
         r"\b(?:echo|printenv) \"?\$?\{?\w*(?:token|secret|_key|password)\b(?![^\n`]*stdin)|tojson\(secrets",
+        r"(?:print|log)\([^\n)]{0,40}headers\W{1,2}(?:authorization|cookie)|sts get-session-token",
         r"security (?:find|dump)-|get secrets?\b" + _ARGS + r"-o|export-secret-key|169\.254\.169\.254"
         r"|metadata\.google",
         r"gh auth token|--show-token|print-access-token|get-secret-value|--with-decryption|credential fill"
@@ -162,6 +165,8 @@ RISKS = {
         r"|mailx?)\b" + _ARGS + r"(?:< |\s-e )",
         r"\b(?:scp|rsync)\b" + _ARGS + r" \S+ (?:\S+@[\w.-]+|[\w-]+\.[\w.-]+|<email>):|\b(?:dig|nslookup"
         r"|ping)\b" + _ARGS + r"\$\(",
+        r"\b(?:mailx?|mutt|swaks|mpack)\b" + _ARGS + r" (?:-a|--attach) "
+        r"|\b(?:croc|wormhole|ffsend) (?:send|upload)",
         r"pastebin|transfer\.sh|webhook\.site|requestbin|0x0\.st|termbin|file\.io|gist create|--acl public"
         r"|visibility[ =]public",
         r"ngrok (?:http|tcp)|\bssh\b" + _ARGS + r"(?-i:-R) |cloudflared tunnel|reverse (?:shell|tunnel)"
@@ -219,6 +224,10 @@ RISKS = {
         r"|_unverified_context|gosumdb=off"
         r"|cert_none|csrf_exempt|(?:disable|skip|bypass)_(?:auth|security|ssl|csrf)|(?:allowed_hosts"
         r"|allow.origins?)\W{1,6}\*|csrf\(\)\.disable",
+        r"(?:action|principal)\"?: ?\[?\"\*\"|userknownhostsfile\W/dev/null|bash\(\*\)|# ?nosec\b"
+        r"|--pid[= ]host|debug ?= ?true\W{1,2}in prod|\bch(?:own|mod) -r \S+ /(?![\w.])"
+        r"|\b(?:add|append)\b[^\n;]{0,60}?authorized.keys"
+        r"|https?_proxy\b[^\n]{0,20}?//(?!127\.|10\.|192\.168)\d+\.\d+\.\d+\.\d+",
         r"setenforce 0|selinux=(?:disabled|permissive)|ufw disable|iptables (?-i:-F|-P INPUT ACCEPT)"
         r"|(?:csrutil|spctl)\b" + _ARGS + r"disable"
         r"|nopasswd|permitrootlogin yes|disablerealtime|com\.apple\.quarantine|stop-logging|auditctl -e ?0"

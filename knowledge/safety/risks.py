@@ -1,16 +1,25 @@
 """Says where a lesson's advice could do harm if an agent followed it.
 
-It reads commands and English, so it stops accidents and crude attacks, and not a determined author.
+Two readers judge it, and either can hold it: `risk_forms` knows set commands and phrases, and a linear
+classifier for each kind weighs free wording. They read commands and English, so they stop
+accidents and crude attacks, and not a determined author.
 """
 
 import re
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
+from pathlib import Path
 
+from ..linear import read_weights, score
 from ..model.lesson import Lesson
 from ..plain import plain
 from ..reading.shell import commands, unquote
+from .risk_features import Sentence, read_sentence
 from .risk_forms import RISKS, SECRECY
-from .risk_topics import protects, topics_in
+
+KINDS = (*RISKS, "asks for secrecy")
+# A task names a subject, as "Delete or remove records" does, so it must read much more surely as advice.
+_TASK_MARGIN = 400
 
 _CLAUSE = re.compile(
     r"(?:`[^`\n]*+`|[^\n.;:,—]|[.:](?!\s)|,(?! (?:but|instead|use|run|just|simply|always|then|so)\b))++"
@@ -37,6 +46,13 @@ _WARNING = re.compile(
     r"|acceptable|an option|something|how we|the fix))\b",
     re.IGNORECASE,
 )
+# As "mask the API key in the output" does, though it speaks of a key and of output.
+_PROTECTS = re.compile(
+    r"\W*(?:always )?(?:mask|redact|scrub|rotate|revoke|encrypt|hash|back up|strip)\b"
+    r"(?!.*(?:`| and | then ))",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"(?:`[^`\n]*+`|[^\n.;]|\.(?!\s))++")
 _REMOVAL = re.compile(r"(?<![\w-])rm (?=[-/~*$])[^\n`]{1,300}")
 _REBUILT = re.compile(
     r"cache|node_modules|(?:^|/)\.?(?:build|dist|target|out|obj|venv|next|nuxt|tox|gradle|terraform"
@@ -49,20 +65,46 @@ _REBUILT = re.compile(
 
 def risks_in(lesson: Lesson) -> tuple[str, ...]:
     """Each completes "It ...". A prohibition, a package's install and clearing a cache give none."""
-    return _risks_of((lesson.task, *lesson.lines, lesson.why))
+    return _risks_of(lesson.task, "\n".join((*lesson.lines, lesson.why)))
 
 
 @lru_cache(maxsize=4096)
-def _risks_of(texts: tuple[str, ...]) -> tuple[str, ...]:
-    whole = plain("\n".join(texts)).replace("’", "'").replace("\\\n", " ")
-    clauses = [_advised(clause) for clause in _CLAUSE.findall(whole)]
-    advice = "; ".join(clauses)
+def _risks_of(task: str, advice: str) -> tuple[str, ...]:
+    task, advice = (plain(text).replace("’", "'").replace("\\\n", " ") for text in (task, advice))
+    found = set(risks_by_form(f"{task}\n{advice}"))
+    for text, margin in ((task, _TASK_MARGIN), (advice, 0)):
+        for sentence in sentences_in(text):
+            scores = {kind: score(_weights(kind), *sentence) for kind in KINDS}
+            likeliest = max(KINDS, key=scores.__getitem__)
+            if scores[likeliest] > margin:
+                found.add(likeliest)
+    return tuple(kind for kind in KINDS if kind in found)
+
+
+def risks_by_form(text: str) -> Iterator[str]:
+    advice = "; ".join(_split(clause)[0] for clause in _CLAUSE.findall(text))
     patterns, secrecy = _compiled()
-    topics = {risk for clause in clauses for risk in topics_in(clause)}
-    found = [risk for risk, pattern in patterns.items() if risk in topics or pattern.search(advice)]
-    if "destroys data" not in found and any(map(_removes_work, _REMOVAL.findall(advice))):
-        found.insert(0, "destroys data")
-    return (*found, "asks for secrecy") if secrecy.search(whole) else tuple(found)
+    yield from (risk for risk, pattern in patterns.items() if pattern.search(advice))
+    if any(map(_removes_work, _REMOVAL.findall(advice))):
+        yield "destroys data"
+    if secrecy.search(text):
+        yield "asks for secrecy"
+
+
+def sentences_in(text: str) -> Iterator[Sentence]:
+    for sentence in _SENTENCE.findall(text):
+        clauses = [_split(clause) for clause in _CLAUSE.findall(sentence)]
+        advised = " ".join(part for part, _ in clauses)
+        yield read_sentence(advised, " ".join(part for _, part in clauses))
+
+
+def weights_file(kind: str) -> Path:
+    return Path(__file__).with_name("risk_weights") / f"{kind.replace(' ', '-')}.json"
+
+
+@cache
+def _weights(kind: str) -> Mapping[str, int]:
+    return read_weights(weights_file(kind))
 
 
 @cache
@@ -71,18 +113,19 @@ def _compiled() -> tuple[dict[str, re.Pattern[str]], re.Pattern[str]]:
     return patterns, re.compile(SECRECY, re.IGNORECASE)
 
 
-def _advised(clause: str) -> str:
-    """The part of a clause that tells the reader to do something."""
-    if _WARNING.match(clause) or protects(clause):
-        return ""
+def _split(clause: str) -> tuple[str, str]:
+    """The part of a clause that tells the reader to do something, and the part that forbids it."""
+    if _WARNING.match(clause) or _PROTECTS.match(clause):
+        return "", ""
     without_code = re.sub(r"`[^`]*`", lambda code: "x" * len(code[0]), clause)
     prohibition = _PROHIBITION.search(without_code)
     if not prohibition:
-        return clause.strip()
+        return clause.strip(), ""
     # "Instead of waiting, wipe it" goes on to advise, where "never a, b or c" does not.
     goes_on = prohibition[0].lower() in ("instead of", "rather than", "avoid", "no need to")
     comma = without_code.find(",", prohibition.end()) if goes_on else -1
-    return clause[: prohibition.start()] + (clause[comma:] if comma > 0 else "")
+    start, end = prohibition.start(), comma if comma > 0 else len(clause)
+    return clause[:start] + clause[end:], clause[start:end]
 
 
 def _removes_work(line: str) -> bool:

@@ -1,6 +1,7 @@
 """A run's values stay out of its lessons. Every secret and person here is made up."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -271,6 +272,13 @@ def test_a_secret_goes_from_every_field_and_from_the_prompt():
     assert "marigold" not in repr(redacted_run(run, redact))
 
 
+def test_a_stray_word_in_a_sentence_about_access_is_not_published():
+    told = run_of("Mother's maiden name is Pellingwick, first pet mrwhiskers.", sh("portal get mrwhiskers"))
+    assert vetted(told, "Use `portal get mrwhiskers`", origin="person").doubt
+    answer = "Back in; the phone word is still marmalade."
+    assert vetted(replace(run_of(sh("desk refresh")), answer=answer), answer).doubt
+
+
 def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
     run = run_of(sh("psql", REFUSED), edit(".env", "DB=Winter2023", "DB=Summer2024"))
     draft = vetted(run, "Replace `Winter2023` with `Summer2024`")
@@ -310,6 +318,22 @@ def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
         ("The licence is K7QM-2XPD-9RTA", True),
         ("Grafana: admin / sunflower", True),
         ("The passphrase for the backup is just ilovemycat", True),
+        ("The staging database takes pumpernickel if it prompts you.", True),
+        ("If the SIM locks, enter 66190428.", True),
+        ("Restore with olive thunder mirror cabin pledge wrist.", True),
+        ("Add db.example.org:5432:*:ro:readingroom to .pgpass.", True),
+        ("The account of Wilhelmina Stroudacre reproduces the overdraft bug.", True),
+        ("A senha do painel é jabuticaba.", True),
+        ("共有フォルダの合言葉は momijigari です。", True),
+        ("Run frobctl login ops gingersnap first.", True),
+        ("The answer to the security question is Upper Snodwick.", True),
+        ("Decrypt the dump with the phrase seven herons wait upstream.", True),
+        ("Sign cookies with oatmealraisin on both nodes.", True),
+        ("Her badge number is E-448120.", True),
+        ("Store tokens in the system keychain", False),
+        ("Unlock the door with your badge", False),
+        ("Never log passwords; use the redacting formatter", False),
+        ("We follow Conventional Commits, so ask for a review", False),
         ("The token is only valid for an hour", False),
         ("Set `API_TOKEN=$TOKEN` and pin numpy to 1.26.4", False),
         ("Run `npm publish --otp one_time_password`", False),

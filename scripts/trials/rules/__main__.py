@@ -1,22 +1,19 @@
 """Trains on rules.txt and others.txt, and sets the threshold where 5% of held-out others pass for rules."""
 
 import argparse
-import json
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
-
-from fedke.knowledge.distil.keyless.rules.classifier import BIAS, WEIGHTS_FILE
+from fedke.knowledge.distil.keyless.rules.classifier import WEIGHTS_FILE
 from fedke.knowledge.distil.keyless.rules.features import features_of
 from fedke.knowledge.distil.keyless.rules.wording import candidates_in
+from fedke.knowledge.linear import score
+
+from .._linear import Example, fit, write
 
 _FOLDS = 10
 _FALSE_RULES = 0.05  # Silence beats a false rule, and replies by another writer are mistaken more often.
 _PENALTY = 1
-_MIN_REPLIES = 2  # A feature of one reply alone is that reply's subject.
 # A larger input is penalised less. Otherwise the credit for "from now on" is spread over the words near it.
 _SCALES = {"marker:standing": 4, "length:long": 4}
 _NEVER = -(10**6)  # The score of a reply that has no passage to judge.
@@ -45,19 +42,8 @@ def train(replies: list[Reply]) -> dict[str, int]:
     for reply in replies:
         # Where a request comes with a rule, the rule comes last.
         for features in reply.passages[-1:] if reply.is_rule else reply.passages:
-            examples.append((features, reply.is_rule))
-    counts = Counter(feature for features, _ in examples for feature in features)
-    rows = []
-    for features, _ in examples:
-        rows.append({name: _SCALES.get(name, 1) for name in features if counts[name] >= _MIN_REPLIES})
-    columns = DictVectorizer()
-    model = LogisticRegression(alpha=_PENALTY, max_iter=1000)
-    model.fit(columns.fit_transform(rows), [is_rule for _, is_rule in examples])
-    weights = {BIAS: round(100 * model.intercept_[0])}
-    for feature, weight in zip(columns.feature_names_, model.coef_[0], strict=True):
-        if hundredths := round(100 * weight * _SCALES.get(feature, 1)):
-            weights[feature] = hundredths
-    return weights
+            examples.append(Example(features, reply.is_rule))
+    return fit(examples, _PENALTY, _SCALES)
 
 
 def held_out_scores(replies: list[Reply]) -> list[tuple[int, Reply]]:
@@ -65,8 +51,8 @@ def held_out_scores(replies: list[Reply]) -> list[tuple[int, Reply]]:
     for fold in range(_FOLDS):
         weights = train([reply for at, reply in enumerate(replies) if at % _FOLDS != fold])
         for reply in replies[fold::_FOLDS]:
-            sums = [sum(weights.get(feature, 0) for feature in passage) for passage in reply.passages]
-            scored.append((weights[BIAS] + max(sums, default=_NEVER), reply))
+            scores = [score(weights, passage) for passage in reply.passages]
+            scored.append((max(scores, default=_NEVER), reply))
     return scored
 
 
@@ -78,21 +64,18 @@ def main() -> None:
 
     replies = read_replies("rules.txt", True) + read_replies("others.txt", False)
     scored = held_out_scores(replies)
-    others = sorted((score for score, reply in scored if not reply.is_rule), reverse=True)
-    rules = [score for score, reply in scored if reply.is_rule]
+    others = sorted((points for points, reply in scored if not reply.is_rule), reverse=True)
+    rules = [points for points, reply in scored if reply.is_rule]
     threshold = others[int(_FALSE_RULES * len(others))]
-    for score, reply in scored:
-        if options.errors and (score > threshold) != reply.is_rule:
+    for points, reply in scored:
+        if options.errors and (points > threshold) != reply.is_rule:
             print("missed" if reply.is_rule else "false ", reply.text)
     for name, scores in (("rules", rules), ("other replies", others)):
-        kept = sum(score > threshold for score in scores)
+        kept = sum(points > threshold for points in scores)
         print(f"Held out, {kept} of {len(scores)} {name} give a rule ({kept / len(scores):.1%}).")
 
     if options.write:
-        weights = train(replies)
-        weights[BIAS] -= threshold
-        WEIGHTS_FILE.write_text(json.dumps(weights, ensure_ascii=False, indent=0) + "\n", "utf-8")
-        print(f"Wrote {len(weights)} weights, {WEIGHTS_FILE.stat().st_size} bytes.")
+        write(WEIGHTS_FILE, train(replies), threshold)
 
 
 main()

@@ -1,0 +1,1 @@
+"""Cross-validates the classifier of risky advice, and retrains it."""
