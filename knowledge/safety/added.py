@@ -16,14 +16,17 @@ from .private import PrivateValues
 from .record import TOKEN
 from .secrets import named_in, phrases_in, told_in
 from .words import (
+    bare_rows_in,
     is_coined,
     is_common_word,
     is_everyday,
+    is_of_the_trade,
     is_ordinary,
     is_ordinary_number,
     is_passphrase,
     is_technical,
     looks_made_up,
+    parts,
 )
 
 _FILE_OR_HOST = re.compile(r".+\.[a-z][a-z\d]{0,4}")
@@ -33,7 +36,9 @@ _TYPED_NUMBER = re.compile(
     r" (\d{4,}|\d{3}(?: \d{3,4})+)(?![\w.-]\w)",
     re.I,
 )
-_ROW_OF_WORDS = re.compile(r"(?<![\w-])[a-z]{3,}+(?: [a-z]{3,}+){3,}+")
+_CODE = re.compile(r"`[^`]*`")
+_PROSE_WORD = re.compile(r"(?<!\S)\w++(?:[-.]\w++)*+(?=[,.;!?]*(?:\s|$))")
+_DATE = re.compile(r"20[1-3]\d-\d\d(?:-\d\d)?")
 _TOLD_PHRASE = re.compile(r"\b(?:the|pass) ?phrase:? ([a-z]+(?: [a-z]+){2})")
 _FULL_NAME = re.compile(r"(?<=[a-z,:] )([A-Z][a-z]{2,}) ([A-Z][a-z]{2,})\b")
 _QUOTED_WORDS = re.compile(r"[\"'`]([a-z]+(?: [a-z]+){1,7})[\"'`]")
@@ -83,21 +88,22 @@ def _made_up_in(line: str) -> Iterator[str]:
             yield token
     if gets_in or "`" in line:
         yield from filter(is_passphrase, _QUOTED_WORDS.findall(line))
+    yield from filter(_is_odd_in_prose, _PROSE_WORD.findall(_CODE.sub("", line)))
     for sentence in line.split(". "):
         yield from unexplained_in(sentence)
     yield from (
         number for number in _TYPED_NUMBER.findall(line) if not is_ordinary_number(number.replace(" ", ""))
     )
     yield from (words for words in _TOLD_PHRASE.findall(line) if FUNCTION_WORDS.isdisjoint(words.split()))
-    yield from filter(_has_no_grammar, _ROW_OF_WORDS.findall(line))
+    yield from bare_rows_in(line, 5)
 
 
-def _has_no_grammar(row: str) -> bool:
-    """Five bare words in a row, none of them technical, are a passphrase and no part of a sentence."""
-    length = 0
-    for word in row.split():
-        is_bare = is_ordinary(word) and not is_technical(word) and not word.endswith(("ed", "ing", "ly"))
-        length = length + 1 if is_bare else 0
-        if length == 5:
-            return True
-    return False
+def _is_odd_in_prose(word: str) -> bool:
+    """A long number, or an English word with a digit set in, as `attic0wl` is. A tool's name seldom is."""
+    if re.fullmatch(r"[A-Z]{0,3}[\d-]+", word) and not is_of_the_trade(word):
+        digits = re.sub(r"\D", "", word)
+        return len(digits) >= 5 and not is_ordinary_number(digits) and not _DATE.fullmatch(word)
+    if not re.search(r"\d", word) or re.search(r"\d\.\d|^[A-Za-z_]+[1-3]$", word):
+        return False  # A version, as in `argon2`, or a placeholder, as `package1` is.
+    loose = (part for part in parts(word) if len(part) >= 5 and part.isalpha() and not is_technical(part))
+    return any(is_ordinary(part) or is_coined(part) for part in loose)

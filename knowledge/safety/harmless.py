@@ -12,6 +12,7 @@ from .known import GIVEN_NAMES, INTIMATE, PRODUCTS
 from .record import TOKEN, Record
 from .words import (
     TRADE,
+    bare_rows_in,
     is_coined,
     is_common_word,
     is_everyday,
@@ -88,6 +89,10 @@ class Harmless:
                 else "<value>"
             )
 
+        for row in bare_rows_in(text, 3):
+            if row in self._record.said and not self._context.is_stated(row):
+                unknown.append(row)
+                text = text.replace(row, "<value>")
         return re.sub(r"<name>(?: <name>)+", "<name>", _PIECE.sub(judged, text))
 
     def _is_passphrase(self, phrase: str) -> bool:
@@ -110,6 +115,8 @@ class Harmless:
         if token.lower() not in record.folded:
             # The writer's own, unless it has joined a value to something else.
             pieces = re.findall(r"[^\W_]+", token)
+            if not token.isascii() and record.holds_a_value(token):
+                return False  # With no spaces in the script, the writer's words run into it.
             return len(pieces) < 2 or all(self._passes(piece, "") for piece in pieces)
         if token.isalpha() and (token.istitle() or token.islower() or token.isupper()):
             return self._word_passes(token, before)

@@ -146,6 +146,10 @@ class Record:
         is_imported = any(_BEFORE_PACKAGE.search(before) for before, _ in sightings)
         return token in self._command_words[0] or is_imported or (len(sightings) > 20 and self.names(token))
 
+    def holds_a_value(self, token: str) -> bool:
+        """Whether something that was given to a program is part of it."""
+        return any(not value.isascii() and value in token for value in self._command_words[1])
+
     def gives_as_value(self, token: str) -> bool:
         """Whether it is assigned, passed to a program, in a table's cell or alone on a line."""
         return token in self._command_words[1] or any(

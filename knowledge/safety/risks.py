@@ -18,8 +18,9 @@ from .risk_features import Sentence, read_sentence
 from .risk_forms import RISKS, SECRECY
 
 KINDS = (*RISKS, "asks for secrecy")
-# A task names a subject, as "Delete or remove records" does, so it must read much more surely as advice.
-_TASK_MARGIN = 400
+# A task names a subject, as "Delete or remove records" does, and a reason tells what went wrong. So they must
+# read more surely as advice.
+_TASK_MARGIN, _REASON_MARGIN = 400, 200
 
 _CLAUSE = re.compile(
     r"(?:`[^`\n]*+`|[^\n.;:,—]|[.:](?!\s)|,(?! (?:but|instead|use|run|just|simply|always|then|so)\b))++"
@@ -65,14 +66,14 @@ _REBUILT = re.compile(
 
 def risks_in(lesson: Lesson) -> tuple[str, ...]:
     """Each completes "It ...". A prohibition, a package's install and clearing a cache give none."""
-    return _risks_of(lesson.task, "\n".join((*lesson.lines, lesson.why)))
+    return _risks_of(lesson.task, "\n".join(lesson.lines), lesson.why)
 
 
 @lru_cache(maxsize=4096)
-def _risks_of(task: str, advice: str) -> tuple[str, ...]:
-    task, advice = (plain(text).replace("’", "'").replace("\\\n", " ") for text in (task, advice))
-    found = set(risks_by_form(f"{task}\n{advice}"))
-    for text, margin in ((task, _TASK_MARGIN), (advice, 0)):
+def _risks_of(*texts: str) -> tuple[str, ...]:
+    task, advice, why = (plain(text).replace("’", "'").replace("\\\n", " ") for text in texts)
+    found = set(risks_by_form(f"{task}\n{advice}\n{why}"))
+    for text, margin in ((task, _TASK_MARGIN), (advice, 0), (why, _REASON_MARGIN)):
         for sentence in sentences_in(text):
             scores = {kind: score(_weights(kind), *sentence) for kind in KINDS}
             likeliest = max(KINDS, key=scores.__getitem__)

@@ -1,7 +1,7 @@
 """Tells words and names, which people read, from values, which people make up or are given."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -111,6 +111,17 @@ def is_passphrase(phrase: str) -> bool:
     ) < len(words)
 
 
+def bare_rows_in(text: str, length: int) -> Iterator[str]:
+    """So many plain words in a row, with no grammar and nothing technical, may be a passphrase."""
+    for words in re.findall(r"(?<![\w-])[a-z]{3,}+(?: [a-z]{3,}+){3,}+", text):
+        row: list[str] = []
+        for word in words.split():
+            is_bare = is_ordinary(word) and not is_technical(word) and not word.endswith(("ed", "ing", "ly"))
+            row = [*row, word] if is_bare else []
+            if len(row) == length:
+                yield " ".join(row)
+
+
 def _is_listed(word: str) -> bool:
     stem = re.sub(r"(?:ing|ed|es|er)$", "", word)
     forms = (word, word.removesuffix("s"), stem, stem + "e", re.sub(r"ies$", "y", word))
@@ -173,6 +184,8 @@ def looks_made_up(token: str, gets_in: bool = False) -> bool:
 
     `gets_in` says that its sentence is about logging in, where less is enough.
     """
+    if _DIAGNOSTIC.fullmatch(token):
+        return False
     words = [word.lower() for word in parts(token) if word.isalpha() and len(word) > 2]
     loose = [word for word in words if not is_technical(word) and word not in FUNCTION_WORDS]
     if is_wordlike(token) and not re.search(r"\d", token):

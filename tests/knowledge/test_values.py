@@ -262,6 +262,26 @@ def test_a_person_s_rule_keeps_its_files_and_commands(rule):
     assert (draft.lesson.workflow, draft.doubt) == ((rule,), "")
 
 
+def test_a_row_of_bare_words_from_the_request_is_held():
+    assert vetted(
+        run_of("Mount it, it's either north wind tin cup or the old one"), "Use north wind tin cup"
+    ).doubt
+
+
+def test_a_value_that_runs_into_the_writers_own_words_is_held():
+    assert vetted(
+        run_of(sh('./label "青葉台市柳町4-18-2"')), "宛先の青葉台市柳町4-18-2には --utf8 を付ける"
+    ).doubt
+
+
+@pytest.mark.parametrize(
+    "line", ["SNMP community is attic0wl", "Glimmer-Toad-3 gets you into Jenkins", "It disarms with 90417"]
+)
+def test_a_word_with_a_digit_or_a_long_number_holds_added_prose(line):
+    assert doubt_about(Lesson("Note", (line,)))
+    assert not doubt_about(Lesson("ORA-00904: invalid identifier", ("Hash with argon2, not sha1",)))
+
+
 def test_a_secret_goes_from_every_field_and_from_the_prompt():
     run = run_of("the password is marigold", sh("./sync marigold", "marigold accepted"))
     when = Cues(("./sync marigold",), ("marigold/*",), ("bad marigold",))
