@@ -19,8 +19,8 @@ from .words import (
     bare_rows_in,
     is_coined,
     is_common_word,
+    is_counted,
     is_everyday,
-    is_of_the_trade,
     is_ordinary,
     is_ordinary_number,
     is_passphrase,
@@ -100,10 +100,10 @@ def _made_up_in(line: str) -> Iterator[str]:
 
 def _is_odd_in_prose(word: str) -> bool:
     """A long number, or an English word with a digit set in, as `attic0wl` is. A tool's name seldom is."""
-    if re.fullmatch(r"[A-Z]{0,3}[\d-]+", word) and not is_of_the_trade(word):
+    if not re.search(r"\d", word) or re.search(r"\d\.\d", word) or is_counted(word):
+        return False
+    if re.fullmatch(r"[\d-]+", word):
         digits = re.sub(r"\D", "", word)
         return len(digits) >= 5 and not is_ordinary_number(digits) and not _DATE.fullmatch(word)
-    if not re.search(r"\d", word) or re.search(r"\d\.\d|^[A-Za-z_]+[1-3]$", word):
-        return False  # A version, as in `argon2`, or a placeholder, as `package1` is.
     loose = (part for part in parts(word) if len(part) >= 5 and part.isalpha() and not is_technical(part))
     return any(is_ordinary(part) or is_coined(part) for part in loose)

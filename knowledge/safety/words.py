@@ -179,12 +179,17 @@ def is_ordinary_number(digits: str) -> bool:
     return number in ports or 1 in (number.bit_count(), (number + 1).bit_count())
 
 
+def is_counted(token: str) -> bool:
+    """One of a series, as `replica-12`, `PAY-212`, `argon2` and `package1` are."""
+    return bool(re.fullmatch(r"(?:[a-z]+|[A-Z]+)(?:[-_]\d{1,5})+|[A-Za-z_]+[1-3]", token))
+
+
 def looks_made_up(token: str, gets_in: bool = False) -> bool:
     """As `Winter2023`, `Tr0ub4dor&3` and `plum-orchid-velvet` do, and `x86_64` and `max-age` do not.
 
     `gets_in` says that its sentence is about logging in, where less is enough.
     """
-    if _DIAGNOSTIC.fullmatch(token):
+    if _DIAGNOSTIC.fullmatch(token) or (is_counted(token) and not gets_in):
         return False
     words = [word.lower() for word in parts(token) if word.isalpha() and len(word) > 2]
     loose = [word for word in words if not is_technical(word) and word not in FUNCTION_WORDS]

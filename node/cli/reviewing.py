@@ -59,7 +59,8 @@ def _described(item: Json) -> Iterator[str]:
     if names := [name for name in (item["framework"], *item.get("tools", ())) if name]:
         yield f"    Also published: {', '.join(names)}"
     if other := item.get("other"):
-        yield f"    It {item['relation']} {short(other['id'])}{'.' if item['relation'] == 'confirms' else ':'}"
+        closing = "." if item["relation"] == "confirms" else ":"
+        yield f"    It {item['relation']} {short(other['id'])}{closing}"
         if item["relation"] != "confirms":
             yield from lesson(other, indent="      ")
     if "state" not in item:

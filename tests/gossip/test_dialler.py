@@ -16,6 +16,7 @@ from fedke.gossip.addresses import Address
 from fedke.gossip.dialler import Dialler
 from fedke.gossip.errors import Unreachable
 from fedke.gossip.host import DIAL_SECONDS
+from fedke.node.storage.addresses import Addresses
 from fedke.node.storage.store import Store
 
 from .support import Author, cluster, founder, in_trio, member_of, meshed, until
@@ -114,6 +115,7 @@ async def test_a_revoked_node_learns_why_and_stops_knocking_until_it_has_a_new_s
 
 def test_the_nodes_store_keeps_addresses_in_the_order_last_written(tmp_path):
     with closing(Store(tmp_path / "store")) as store:
+        addresses = Addresses(store.database)
         for key in (b"b", b"c", b"a", b"b"):
-            store.remember_addresses(key, ["address"])
-        assert list(store.peer_addresses()) == [b"c", b"a", b"b"]
+            addresses.remember(key, ["address"])
+        assert list(addresses.known()) == [b"c", b"a", b"b"]

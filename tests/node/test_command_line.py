@@ -126,7 +126,7 @@ def test_a_client_only_install_is_told_why_it_cannot_detach(tmp_path):
 
 
 def test_a_ctrl_c_that_trio_wrapped_ends_quietly(monkeypatch):
-    def interrupted(*_):
+    def interrupted(*_, **__):
         raise BaseExceptionGroup("nursery", [BaseExceptionGroup("nursery", [KeyboardInterrupt()])])
 
     monkeypatch.setattr(running, "Client", interrupted)
