@@ -22,6 +22,8 @@ class Step:
     failed: bool | None = None  # The framework's error flag or exit code; None where it records neither.
     thought: str = ""
     refused: bool = False  # The person, a permission rule or a hook kept it from running.
+    # `reading` keeps its actions here, since half a dozen stages read each step of a run that is learned.
+    actions_read: list[Any] = field(default_factory=list, init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

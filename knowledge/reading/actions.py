@@ -74,7 +74,10 @@ def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
                 actions += _never_run(step, index)
             continue
         cut_off = index == len(steps) - 1 and not (finished or step.observation) and step.failed is None
-        for action in _actions_in(replace(step, observation=without_guidance(step.observation))):
+        if not step.actions_read:
+            unguided = replace(step, observation=without_guidance(step.observation))
+            step.actions_read[:] = list(_actions_in(unguided))
+        for action in step.actions_read:
             action = replace(action, step=index, conclusive=action.conclusive and not cut_off)
             actions.append(_with_old_text(_with_hidden_failure(action, failed), files))
     return actions
