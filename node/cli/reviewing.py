@@ -57,7 +57,7 @@ def _waiting(client: Client, ids: list[str]) -> Json:
 def _described(item: Json) -> Iterator[str]:
     yield from lesson(item)
     if names := [name for name in (item["framework"], *item.get("tools", ())) if name]:
-        yield f"    Also published: {', '.join(names)}"
+        yield f"    Names that go with it: {', '.join(names)}"
     if other := item.get("other"):
         closing = "." if item["relation"] == "confirms" else ":"
         yield f"    It {item['relation']} {short(other['id'])}{closing}"
