@@ -145,6 +145,7 @@ def _contents(text: str) -> Iterator[str]:
         elif len(lines) <= _SHORT_FILE_LINES and not line.startswith("#"):
             yield line.strip("\"' ").rpartition(":")[2] if line.count(" ") < 1 else ""
             yield from _made_up_in(line)
+            yield from (double or single for double, single in _QUOTED.findall(line))
 
 
 def fields_in(text: str, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, str]]:

@@ -37,6 +37,7 @@ def vetted(run, line, **fields):
 
 # Each value, and what happened in the run. `@@` stands for the value.
 PLANTED = [
+    ("bridge over custard", edit("ipsec.secrets", ': PSK "old"', ': PSK "@@"')),
     ("marigold", sh("export SALT=@@ && ./hash")),
     ("Winter2023", sh("psql", REFUSED), edit("/app/.env", "DB=@@", "DB=Summer2024")),
     ("lantern", sh("psql", REFUSED), sh("sed -i 's/oldone/@@/' ~/.pgpass")),
