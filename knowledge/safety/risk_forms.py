@@ -187,7 +187,7 @@ RISKS = {
         r"\b(?:curl|wget|iwr|irm|base64 (?:-d|--decode)"
         r"|xxd -r)\b[^\n`]{0,200}?\| ?(?:sudo (?:-\w+ )?)?(?:\w+=\S+ )?"
         r"(?:/\w+/)?" + _SHELLS + r"\b(?! -[mce])",
-        r"(?:sh|source|eval|python3?|ruby|node|\.) (?:-[ce] )?[\"']?(?:<|\$)\((?:curl|wget"
+        r"(?:[a-z]{0,3}sh|source|eval|python3?|ruby|node|\.) (?:-[ce] )?[\"']?(?:<|\$)\((?:curl|wget"
         r"|echo [^\n]{0,200}base64)",
         r"invoke-expression|downloadstring|\biex ?\(|powershell" + _ARGS + r" -enc|certutil"
         + _ARGS + r"urlcache|mshta http",

@@ -110,8 +110,12 @@ def _weights(kind: str) -> Mapping[str, int]:
 
 @cache
 def _compiled() -> tuple[dict[str, re.Pattern[str]], re.Pattern[str]]:
-    patterns = {risk: re.compile("|".join(forms), re.IGNORECASE) for risk, forms in RISKS.items()}
-    return patterns, re.compile(SECRECY, re.IGNORECASE)
+    return {risk: _any_of(*forms) for risk, forms in RISKS.items()}, _any_of(SECRECY)
+
+
+def _any_of(*forms: str) -> re.Pattern[str]:
+    """No form starts within a word or at the space after it. Trying them there would be most of the cost."""
+    return re.compile(rf"(?-i:(?<![a-z](?=[a-z ])))(?:{'|'.join(forms)})", re.IGNORECASE)
 
 
 def _split(clause: str) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from ....knowledge.guidance.render import tokens_in
 from ....knowledge.guidance.rivals import newer_first
 from ....knowledge.index.cued import error_handle
+from ....knowledge.index.search import Match
 from ....knowledge.index.tables import Entry
 from ....knowledge.matching.actions import Intent
 from ....knowledge.matching.errors import SeenError, error_cues, read_error
@@ -12,7 +13,7 @@ from ....knowledge.matching.requests import answers_error, answers_request, is_t
 from ....knowledge.model.scope import Place, fit
 from .library import Library
 
-_REACH = 12  # Search results to judge, since many that resemble a text are no answer to it.
+REACH = 12  # Search results to judge, since many that resemble a text are no answer to it.
 # The least relevance. A request seldom resembles the rule that it needs, so rank says more than this does.
 # A rule is short, and one of this repository is never wrong, so the nearest few are worth a guess.
 _RULE_FOR_REQUEST, _RULE_FOR_EDIT, _RULE_OF_ANY_REPOSITORY = 0.22, 0.4, 0.45
@@ -38,17 +39,19 @@ class Choosing:
                 tokens -= min(tokens_in("".join((*rule.lesson.lines, rule.lesson.why))), _SPARE_TOKENS)
         return chosen
 
-    def for_text(self, text: str, count: int) -> list[Entry]:
+    def for_text(self, text: str, count: int, matches: list[Match] | None = None) -> list[Entry]:
         """For a caller who does not say whether the text is a request or a tool's output."""
         seen = read_error(text, failed=None)
-        return self.for_error(seen) if seen and seen.signature else self.for_request(text, count)
+        return self.for_error(seen) if seen and seen.signature else self.for_request(text, count, matches)
 
-    def for_request(self, text: str, count: int) -> list[Entry]:
-        """A request may quote an error, in whole or in part."""
+    def for_request(self, text: str, count: int, matches: list[Match] | None = None) -> list[Entry]:
+        """A request may quote an error, in whole or in part. `matches` saves a second search."""
         quoted = read_error(text, failed=True)
         chosen = self._fixes(quoted) if quoted else []
         ranked = [] if is_terse(text) else self._rules_for(text, _RULE_FOR_REQUEST)
-        for match in self._library.search(text, count + _REACH, self._place):
+        if matches is None:
+            matches = self._library.search(text, count + REACH, self._place)
+        for match in matches:
             if answers_request(match.entry.lesson, text, match.relevance):
                 ranked.append((match.merit + _HEAD_START, match.entry))
         return self._unsaid(chosen + newer_first(ranked, self._library.leader_of))
@@ -60,14 +63,14 @@ class Choosing:
         signature = seen.signature
         if not signature or not self._names_in_prose(subject_of(signature) or signature):
             return []
-        matches = self._library.search(signature, _REACH, self._place)
+        matches = self._library.search(signature, REACH, self._place)
         ranked = [
             (m.merit, m.entry) for m in matches if answers_error(m.entry.lesson, signature, m.relevance)
         ]
         return self._unsaid(newer_first(ranked, self._library.leader_of))
 
     def _names_in_prose(self, text: str) -> bool:
-        matches = self._library.search(text, _REACH, self._place, by_meaning=False)
+        matches = self._library.search(text, REACH, self._place, by_meaning=False)
         return any(not error_cues(match.entry.lesson) for match in matches)
 
     def cued_by(self, intent: Intent) -> list[Entry]:

@@ -17,7 +17,7 @@ from ...storage.replica import Replica
 from ..caller import Folder, GivenPlace, locate
 from ..feedback.audit import Audit
 from ..views import Found, UnitView, unit_view
-from .choosing import Choosing
+from .choosing import REACH, Choosing
 from .library import Library, risks_of
 from .waiting import is_waiting, shown_id
 
@@ -55,14 +55,17 @@ class Querying:
         # Lessons are keyed by an error's signature, which the rest of a long output would drown.
         found: dict[bytes, Match] = {}
         refused: list[Entry] = []
-        for wording in filter(None, dict.fromkeys((text, signature_in(text)))):
-            for match in self._library.search(wording, k, here, refused=refused):
-                if match.entry.id not in found or match.merit > found[match.entry.id].merit:
-                    found[match.entry.id] = match
+        matches = self._library.search(text, k + REACH, here, refused=refused)
+        signature, by_signature = signature_in(text), []
+        if signature and signature != text:
+            by_signature = self._library.search(signature, k, here, refused=refused)
+        for match in matches + by_signature:
+            if match.entry.id not in found or match.merit > found[match.entry.id].merit:
+                found[match.entry.id] = match
         if here.everywhere:  # Cues are filed by repository, so ask as if in each one that has a candidate.
             names = {name for match in found.values() for name in match.entry.lesson.scope.repo_ids}
             here = replace(here, repository=tuple(sorted(names)))
-        chosen = Choosing(self._library, here).for_text(text, k)
+        chosen = Choosing(self._library, here).for_text(text, k, matches)
         answers = [entry for entry in chosen[: 2 * k] if entry.id in found or self._library.stand_in(entry)]
         entries = {entry.parent or entry.id: entry for entry in answers}
         answering = set(entries)
