@@ -9,7 +9,7 @@ FIRST_RULE, RULE_VERSION = 1, 2
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """The sweep in docs/measurements.md could not tell these from their neighbours."""
+    """A sweep on ScienceWorld could not tell these from their neighbours."""
 
     similarity: int = 750  # δ: the least cosine, between the tasks of a cluster's leader and its members.
     rate: int = 300  # η: the weight of the newest report in a running average.

@@ -1,4 +1,4 @@
-"""Query time by size, for the docs."""
+"""Query time by size."""
 
 from matplotlib.figure import Figure
 
