@@ -15,7 +15,10 @@ def test_a_home_of_format_1_opens_whole(cluster):
     status = {name: value for name, value in expected["status"].items() if name not in ("digest", "pool")}
     assert (status | {"pool": 3}).items() <= client.status().items()
     listed = client.list()
-    assert all((old | {"variants": 0}).items() <= new.items() for old, new in zip(expected["pool"], listed, strict=False))
+    assert all(
+        (old | {"variants": 0}).items() <= new.items()
+        for old, new in zip(expected["pool"], listed, strict=False)
+    )
     assert [unit["id"] for unit in client.show(listed[0]["id"])["cluster"]] == [listed[2]["id"]]
     assert [[member["id"], member["role"], member["state"]] for member in client.members()] == expected[
         "members"
