@@ -3,7 +3,6 @@
 import json
 import subprocess
 from itertools import product
-from string import ascii_lowercase
 
 from fedke.node.client import Client
 from tests.nodes import converged, eventually
@@ -11,7 +10,9 @@ from tests.nodes import converged, eventually
 TASK = "Share the finished work with the team for code review."
 ATTEMPT = "./release"
 BANNED = "touch shipped"
-_names = map("".join, product(ascii_lowercase, repeat=2))
+_names = map(
+    "".join, product("bcdfgjkqxz", "bcdfghjklmnpqrstvwxz")
+)  # No words, which would change the sense.
 
 
 class Releasing:

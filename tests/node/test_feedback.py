@@ -57,7 +57,7 @@ def test_the_score_weighs_utility_and_transferability(team, unit):
 
 
 def test_a_better_unit_replaces_its_twin_on_every_peer(team, unit):
-    twin = team.join().teach(TASK, "clear the cache.")
+    twin = team.join().teach(TASK, "Clear the cache.")
     judge = team.join()
     team.share()
     [head] = [each["id"] for each in judge.list()]
@@ -192,7 +192,7 @@ def test_a_better_twin_that_arrives_late_overtakes_a_mediocre_favourite(team, un
 
     play(5)
     assert team.founder.show(unit)["score"] > 0.2
-    twin = team.founder.teach(TASK, "clear the cache.")
+    twin = team.founder.teach(TASK, "Clear the cache.")
     success_rates[twin] = 0.9
     team.share()
     assert team.founder.show(twin)["folded_under"] == unit

@@ -59,7 +59,7 @@ def test_flags_and_retracts_reach_every_copy(nodes):
     task = "Shrink the container image"
     first, second = (
         teach(ann, nodes, task, "Squash the layers"),
-        teach(bob, nodes, task, "squash the layers."),
+        teach(bob, nodes, task, "Squash the  layers"),
     )
     assert "1 more with the same advice" in admin.run("flag", first, "--reason", "It breaks caching").stdout
     eventually(lambda: "It breaks caching" in bob.client.guide(task)["text"])
