@@ -19,6 +19,7 @@ from ...knowledge.model.unit import UNIT_KINDS, unit_in
 from ...knowledge.pool.settings import Settings
 from ..errors import FedkeError
 from ..storage.clock import now
+from ..storage.notices import note
 from ..storage.store import Store
 from .paths import Home, replacing
 
@@ -164,6 +165,8 @@ class Visit:
         with store.database.write() as db:
             store.write(db, [welcome.network, *welcome.records, *self._shown])
         store.addresses.remember(welcome.peer, welcome.addresses)
+        if self._revoked:  # Until it hears of the revoke, its old join still looks current.
+            note(store, "refused", "")
         return store
 
     def _credentials(self, network: bytes) -> Sequence[Record]:
