@@ -45,7 +45,10 @@ class Evidence:
         self._attempts = [*excerpt.prelude, *excerpt.trail]
         self._typed = [_typed(attempt) for attempt in self._attempts]
         self._typed_words = [set(words(text)) for text in self._typed]
+        self._done: set[str] = set().union(*self._typed_words)
         self._said = "\n".join(message.text for message in excerpt.spoken)
+        spoken_at = min((message.before for message in excerpt.spoken), default=0)
+        self._corrected = [*excerpt.prelude, *(each for each in excerpt.trail if each.index < spoken_at)]
         self._later_words = [words(m.text) for m in excerpt.spoken if m.number or run.prelude]
         self._outputs = [without_guidance(attempt.step.observation) for attempt in self._attempts]
         asked = without_guidance("\n".join((run.task, *run.follow_ups, run.initial_observation)))
@@ -112,11 +115,11 @@ class Evidence:
             if doubt := self._doubt_about_command(code, command[1]):
                 return doubt
         if lesson.is_from_a_person:
-            return ""
+            return self._doubt_about_rule(lesson)
         if not (self.shows(lesson) or any(map(self.has_words, code_in("\n".join(lesson.lines))))):
             return "It names nothing that the run did, so it cannot be checked."
-        advice, done = self._advice(lesson), set().union(*self._typed_words)
-        if advice and not any(content_words(code) <= done | given for code in advice):
+        advice = self._advice(lesson)
+        if advice and not any(content_words(code) <= self._done | given for code in advice):
             return "The agent never did what it advises."  # As when an error's own hint is passed on untried.
         if self._only_met_its_error(lesson):
             return "What it recommends gave the same error in the run."
@@ -137,6 +140,19 @@ class Evidence:
         """A customer can have a tool called, but cannot make it fail or have a shell command run."""
         ran = (attempt for code in self._advice(lesson) for attempt in self._users_of(code))
         return bool(lesson.when.errors) or any(attempt.commands for attempt in ran)
+
+    def _doubt_about_rule(self, lesson: Lesson) -> str:
+        """A weak model copies a step for the rule, such as `mvn package` after "use the wrapper"."""
+        advice = self._advice(lesson) or lesson.workflow
+        text = " ".join(advice)
+        if not text or text != without_slots(text) or not content_words(text).isdisjoint(words(self._said)):
+            return ""
+        users = [self._users_of(code) for code in advice]
+        if all(users) and all(attempt in self._corrected for each in users for attempt in each):
+            return "It advises what the agent did before it was corrected."
+        if all(users) and not lesson.corrections and content_words(" ".join(lesson.workflow)) <= self._done:
+            return "It only repeats a step, and not what the person said."
+        return ""
 
     def _doubt_about_command(self, code: str, program: str) -> str:
         if not self._users_of(program.rpartition("/")[2]) and not any(code in e for e in self._errors):

@@ -94,6 +94,25 @@ def test_a_persons_alternative_to_a_refused_call_is_their_rule():
     assert draft.lesson.when == Cues(("npm", "yarn"), forbids=True)
 
 
+@pytest.mark.parametrize(
+    ("advice", "doubt"),
+    [
+        ("mvn package", "before it was corrected"),
+        ("Build with `mvn package`", "before it was corrected"),
+        ("git status", "only repeats a step"),
+        ("Build with `./mvnw package`", ""),
+        ("Build one module with `mvn package <module>`", ""),
+        ("Build with the wrapper rather than `mvn`", ""),
+    ],
+)
+def test_a_rule_that_is_only_a_copy_of_a_step_waits(advice, doubt):
+    steps = ok("mvn package"), ok("./mvnw package"), ok("git status")
+    run = team_run(*steps, turns=(Turn("no, always the wrapper here", 1),))
+    draft = verdict(lesson(advice, task="Build the service") | {"from": "teammate"}, run).draft
+    assert doubt in draft.doubt
+    assert bool(draft.doubt) == bool(doubt)
+
+
 def test_a_persons_words_cannot_pass_as_the_models_finding():
     run = replace(RUN, turns=(Turn("the release train leaves on Thursdays only", 4),))
     item = MAKE | {"corrections": ["The release train leaves on Thursdays"]}
