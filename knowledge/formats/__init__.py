@@ -2,9 +2,9 @@
 
 from .documents import Notice, read_documents
 from .files import find_runs, read_path
+from .json_object import UnreadableRun
 from .own import to_json
 from .reader import read_stream
-from .record import UnreadableRun
 from .tail import Tail, read_tail
 
 __all__ = [

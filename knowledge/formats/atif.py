@@ -7,8 +7,8 @@ from typing import Any
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
+from .json_object import JsonObject, as_text
 from .prompts import task_in
-from .record import Record, as_text
 
 _PARSE_ERROR = "Previous response had parsing errors"
 _STAND_IN = re.compile(r"Executed \S+ \S+")  # Harbor writes this where the agent said nothing.
@@ -19,11 +19,11 @@ _REPEATS = re.compile(r"\n\n\[(?:(?:stdout|stderr)\]\n|metadata\] \{|error\] too
 _XML_KEYSTROKES = re.compile(r"<keystrokes[^<>]*>(.*?)(?:</keystrokes>|\Z)", re.DOTALL)
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return as_text(record.get("schema_version")).startswith("ATIF")
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     agent = record.child("agent")
     run = RunBuilder("atif", agent.text("name"))
     for step in record.children("steps"):
@@ -44,7 +44,7 @@ def read(record: Record) -> Iterator[Trajectory]:
         yield run.build()
 
 
-def _add_agent_step(run: RunBuilder, step: Record) -> None:
+def _add_agent_step(run: RunBuilder, step: JsonObject) -> None:
     message, calls = step.prose("message"), list(step.children("tool_calls"))
     results = list(step.child("observation").children("results"))
     extra = step.child("extra")
@@ -67,7 +67,9 @@ def _add_agent_step(run: RunBuilder, step: Record) -> None:
         run.batch(_typed_calls(message), output, failed)
 
 
-def _add_calls(run: RunBuilder, calls: list[Record], results: list[Record], extra: Record) -> None:
+def _add_calls(
+    run: RunBuilder, calls: list[JsonObject], results: list[JsonObject], extra: JsonObject
+) -> None:
     named = [(call.text("function_name"), call.get("arguments")) for call in calls]
     linked = any(result.label("source_call_id") for result in results)
     if results and len(results) != len(calls) and not linked:
@@ -78,25 +80,25 @@ def _add_calls(run: RunBuilder, calls: list[Record], results: list[Record], extr
     _add_results(run, results, extra)
 
 
-def _add_results(run: RunBuilder, results: list[Record], extra: Record) -> None:
+def _add_results(run: RunBuilder, results: list[JsonObject], extra: JsonObject) -> None:
     for result in results:
         run.result(_output(result), _failed([result], extra), call_id=result.label("source_call_id"))
 
 
-def _failed(results: list[Record], of_step: Record) -> bool | None:
+def _failed(results: list[JsonObject], of_step: JsonObject) -> bool | None:
     """Harbor flags each result. Its earlier versions, and OpenClaw, flag the step."""
     flags = [_flag(result.child("extra")) for result in results]
     return any(flags) if any(flag is not None for flag in flags) else _flag(of_step)
 
 
-def _flag(extra: Record) -> bool | None:
+def _flag(extra: JsonObject) -> bool | None:
     if extra.get("exec_status") in ("error", "failed") or extra.get("is_error") is True:
         return True
     code = extra.number("exec_exit_code")
     return extra.flag("tool_result_is_error") if code is None else code != 0
 
 
-def _folders(extra: Record) -> list[str]:
+def _folders(extra: JsonObject) -> list[str]:
     """An agent's `extra` may hold anything, so a field of another type is no fault."""
     return extra.texts("cwds") if isinstance(extra.get("cwds"), list) else []
 
@@ -111,7 +113,7 @@ def _typed_calls(message: str) -> list[tuple[str, Any]]:
     return [("", message)]
 
 
-def _output(result: Record) -> str:
+def _output(result: JsonObject) -> str:
     text, on_screen = _SCREEN.subn("", _REPEATS.split(result.prose(), maxsplit=1)[0])
     if not on_screen:
         return text

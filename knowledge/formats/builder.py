@@ -8,8 +8,8 @@ from typing import Any
 
 from ..model.trajectory import Outcome, Prelude, Step, Trajectory, Turn
 from .documents import MAX_CHARACTERS, embedded
+from .json_object import Fault, as_text
 from .outputs import Output, unwrap
-from .record import Fault, as_text
 from .refusals import is_refusal, typed_with
 from .tools import final_answer, polled, tidy, typed_action
 

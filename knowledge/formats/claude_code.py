@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from ..model.trajectory import Trajectory
+from .json_object import JsonObject
 from .messages import add_assistant, add_result
-from .record import Record
 from .session import Session
-from .timeline import Entry, surviving
+from .timeline import Logged, surviving
 from .tools import without_reminders
 
 # What the program itself, or another agent, writes in the user's name.
@@ -28,7 +28,7 @@ _AGENT_SDK = ("sdk-py", "sdk-ts")  # A program built on it may be serving a cust
 _NOT_DENIALS = (None, "interrupted", "cancelled")  # The other values of `toolDenialKind` are.
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return any(
         record.has("type", "sessionId")
         or record.has("type", "leafUuid")
@@ -38,15 +38,15 @@ def recognises_log(head: list[Record]) -> bool:
     )
 
 
-def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(records: Iterable[JsonObject]) -> Iterator[Trajectory]:
     return tasks_in(live_records(records))
 
 
-def live_records(records: Iterable[Record]) -> Iterator[Record]:
+def live_records(records: Iterable[JsonObject]) -> Iterator[JsonObject]:
     return surviving(_entries(records))
 
 
-def tasks_in(records: Iterable[Record]) -> Iterator[Trajectory]:
+def tasks_in(records: Iterable[JsonObject]) -> Iterator[Trajectory]:
     main, side = Session("claude-code", "claude-code"), Session("claude-code", "claude-code", split=False)
     has_main = False
     for record in records:
@@ -60,11 +60,11 @@ def tasks_in(records: Iterable[Record]) -> Iterator[Trajectory]:
     yield from (main if has_main else side).finish()
 
 
-def is_subagents(record: Record) -> bool:
+def is_subagents(record: JsonObject) -> bool:
     return bool(record.flag("isSidechain") or record.get("parent_tool_use_id"))
 
 
-def _entries(records: Iterable[Record]) -> Iterator[Entry]:
+def _entries(records: Iterable[JsonObject]) -> Iterator[Logged]:
     """Each record once, though compaction writes old ones again, and with the turns that it takes back.
 
     Every record names its parent. After a rewind, the next prompt's parent lies in an earlier turn than the
@@ -76,7 +76,7 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
     for number, record in enumerate(map(_lean, records), 1):
         if not record.has("parentUuid") or not (uuid := record.text("uuid")):
             # Where no record names a parent, none is taken back, and so none need be held for long.
-            yield Entry(record, opens_turn=not turn_of)
+            yield Logged(record, opens_turn=not turn_of)
             continue
         if uuid in turn_of:
             continue
@@ -84,7 +84,7 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
         turn = turn_of.get(parent, live[-1])
         if not _prompt(record) or is_subagents(record):
             turn_of[uuid] = turn
-            yield Entry(record)
+            yield Logged(record)
             continue
         if not parent:
             turn = first_prompts.setdefault(record.text("sessionId"), turn)
@@ -93,10 +93,10 @@ def _entries(records: Iterable[Record]) -> Iterator[Entry]:
         undone = len(live) - kept if live[kept - 1] == turn else 0
         live[len(live) - undone :] = [number]
         turn_of[uuid] = number
-        yield Entry(record, opens_turn=True, takes_back=undone)
+        yield Logged(record, opens_turn=True, takes_back=undone)
 
 
-def _lean(record: Record) -> Record:
+def _lean(record: JsonObject) -> JsonObject:
     """Without the bulk that is never read, such as a whole file beside each edit, since records are held."""
     data = dict(record.data)
     data.pop("snapshot", None)
@@ -104,10 +104,10 @@ def _lean(record: Record) -> Record:
         data["toolUseResult"] = None
     if type(message := data.get("message")) is dict:
         data["message"] = {"content": message.get("content")}
-    return Record(data, record.path)
+    return JsonObject(data, record.path)
 
 
-def _add(session: Session, record: Record) -> Iterator[Trajectory]:
+def _add(session: Session, record: JsonObject) -> Iterator[Trajectory]:
     kind, folder = record.text("type"), record.text("cwd")
     session.id = record.text("sessionId") or record.text("session_id") or session.id
     session.folder = folder or session.folder
@@ -129,7 +129,7 @@ def _add(session: Session, record: Record) -> Iterator[Trajectory]:
     session.run.visited.add(folder)
 
 
-def _add_results(session: Session, record: Record) -> bool:
+def _add_results(session: Session, record: JsonObject) -> bool:
     found = False
     for block in record.child("message").blocks():
         if block.text("type") == "tool_result":
@@ -141,20 +141,20 @@ def _add_results(session: Session, record: Record) -> bool:
     return found
 
 
-def _prompt(record: Record) -> str:
+def _prompt(record: JsonObject) -> str:
     """What the user typed, if the record holds that."""
     if record.get("type") != "user" or record.has("toolUseResult") or record.flag("isCompactSummary"):
         return ""
     return _own_words(record, record.child("message").blocks())
 
 
-def _typed_mid_turn(attachment: Record) -> str:
+def _typed_mid_turn(attachment: JsonObject) -> str:
     if attachment.get("type") != "queued_command" or attachment.get("commandMode") not in (None, "prompt"):
         return ""
     return _own_words(attachment, attachment.blocks("prompt"))
 
 
-def _own_words(holder: Record, blocks: Iterable[Record]) -> str:
+def _own_words(holder: JsonObject, blocks: Iterable[JsonObject]) -> str:
     origin = holder.get("origin")
     if holder.flag("isMeta") or (isinstance(origin, dict) and origin.get("kind") not in (None, "human")):
         return ""

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from ..model.scope import repository_name
 from ..model.trajectory import Trajectory
+from .json_object import JsonObject
 from .messages import add_item, output_text
 from .python_text import leading_literal
-from .record import Record
 from .session import Session
-from .timeline import Entry, surviving
+from .timeline import Logged, surviving
 
 # Context that the program sends in the user's name: AGENTS.md, and blocks such as <environment_context>.
 _INJECTED = re.compile(r"# AGENTS\.md instructions|<(?:[a-z]+(?:[_-][a-z]+)+|skill|image|/image)[ >]")
@@ -22,14 +22,14 @@ _SCRIPTED_SESSION = re.compile(r"""session_id["']?:\s*(\d+)""")
 _SCRIPTED_TYPING = re.compile(r"""chars["']?:\s*+(?!""|'')""")
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     wrapped = any(
         record.has("payload") and record.get("type") in ("session_meta", "response_item") for record in head
     )
     return wrapped or head[0].has("id", "timestamp", "instructions")
 
 
-def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(records: Iterable[JsonObject]) -> Iterator[Trajectory]:
     session, script = Session("codex", "codex"), _Script()
     for record in surviving(map(_entry, records)):
         kind, item = record.text("type"), _item(record)
@@ -48,27 +48,27 @@ def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
     yield from session.finish()
 
 
-def _item(record: Record) -> Record:
+def _item(record: JsonObject) -> JsonObject:
     return record.child("payload") if record.has("payload") else record  # Early versions do not wrap.
 
 
-def _entry(record: Record) -> Entry:
+def _entry(record: JsonObject) -> Logged:
     """Codex counts another agent's message as a turn too."""
     item = _item(record)
     if item.get("type") == "thread_rolled_back":
-        return Entry(record, takes_back=max(int(item.number("num_turns") or 0), 0))
+        return Logged(record, takes_back=max(int(item.number("num_turns") or 0), 0))
     is_from_an_agent = record.get("type") == "inter_agent_communication" or (
         record.get("type") == "response_item" and _is_from_an_agent(item)
     )
-    return Entry(record, opens_turn=is_from_an_agent or bool(_prompt(item)))
+    return Logged(record, opens_turn=is_from_an_agent or bool(_prompt(item)))
 
 
-def _is_from_an_agent(item: Record) -> bool:
+def _is_from_an_agent(item: JsonObject) -> bool:
     is_relayed = item.get("role") == "assistant" and _FROM_AN_AGENT.match(item.prose())
     return bool(is_relayed) or item.get("type") == "agent_message"
 
 
-def _begin(session: Session, meta: Record) -> Iterator[Trajectory]:
+def _begin(session: Session, meta: JsonObject) -> Iterator[Trajectory]:
     yield from session.begin(meta.label("id"))
     session.folder = meta.text("cwd")
     remote = repository_name(meta.child("git").text("repository_url"))
@@ -82,7 +82,7 @@ def _begin(session: Session, meta: Record) -> Iterator[Trajectory]:
         session.teammate = False
 
 
-def _prompt(item: Record) -> str:
+def _prompt(item: JsonObject) -> str:
     if item.get("role") != "user":
         return ""
     texts = []
@@ -93,7 +93,7 @@ def _prompt(item: Record) -> str:
     return "\n".join(texts).strip()
 
 
-def _add(session: Session, item: Record) -> Iterator[Trajectory]:
+def _add(session: Session, item: JsonObject) -> Iterator[Trajectory]:
     role = item.text("role")
     if role == "user":
         yield from session.prompt(_prompt(item))
@@ -111,15 +111,15 @@ class _Script:
     """
 
     def __init__(self) -> None:
-        self._call: Record | None = None
-        self._commands: list[Record] = []  # Those that ended while it ran.
+        self._call: JsonObject | None = None
+        self._commands: list[JsonObject] = []  # Those that ended while it ran.
 
-    def note(self, event: Record) -> None:
+    def note(self, event: JsonObject) -> None:
         ended = event.child("item") if event.get("type") == "item_completed" else event
         if self._call and ended.get("type") in ("CommandExecution", "exec_command_end"):
             self._commands.append(ended)
 
-    def add(self, session: Session, item: Record) -> bool:
+    def add(self, session: Session, item: JsonObject) -> bool:
         """Takes a script's call or its output, and says whether the item was either."""
         kind, call_id = item.get("type"), item.label("call_id")
         if kind == "custom_tool_call" and item.get("name") == "exec":

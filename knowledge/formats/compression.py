@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import BinaryIO
 
-from .record import Fault
+from .json_object import Fault
 
 _MODULES = {b"\x28\xb5\x2f\xfd": "zstandard", b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..model.trajectory import Trajectory
 from .documents import read_document
+from .json_object import JsonObject
 from .reader import read_values
-from .record import Record
 
 _EVENT_FILE = re.compile(r"event-(\d+)-.*\.json")
 _ROOT = "__root__"
@@ -26,7 +26,7 @@ def event_files(folder: Path) -> list[Path]:
 
 def read_conversation(folder: Path, files: list[Path]) -> Iterator[Trajectory]:
     state_file = folder / "base_state.json"
-    state = _record(state_file) if state_file.is_file() else Record({})
+    state = _record(state_file) if state_file.is_file() else JsonObject({})
     workspace = state.child("workspace").text("working_dir")
     branch = _active_branch(files, state.label("leaf_event_id"))
     events: Iterator[tuple[str, Any]] = ((ascii(file.name), read_document(file)) for file in branch)
@@ -54,5 +54,5 @@ def _active_branch(files: list[Path], leaf: str) -> list[Path]:
     return branch[::-1]
 
 
-def _record(file: Path) -> Record:
-    return Record.of(read_document(file), ascii(file.name), ": ")
+def _record(file: Path) -> JsonObject:
+    return JsonObject.of(read_document(file), ascii(file.name), ": ")

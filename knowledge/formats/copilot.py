@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 from ..model.scope import repository_name
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
-from .record import Record
+from .json_object import JsonObject
 from .session import Session
-from .timeline import Entry, surviving
+from .timeline import Logged, surviving
 
 _OPENINGS = ("session.start", "session.resume", "user.message")
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return any(record.has("data") and record.get("type") in _OPENINGS for record in head)
 
 
-def read_log(events: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(events: Iterable[JsonObject]) -> Iterator[Trajectory]:
     session = Session("copilot-cli", "copilot-cli")
-    denials: dict[str, Record] = {}
+    denials: dict[str, JsonObject] = {}
     for event in surviving(_entries(events)):
         kind, data = event.text("type"), event.child("data")
         if event.get("agentId") or data.get("parentToolCallId") or data.get("isUserRequested"):
@@ -46,22 +46,22 @@ def read_log(events: Iterable[Record]) -> Iterator[Trajectory]:
     yield from session.finish()
 
 
-def _entries(events: Iterable[Record]) -> Iterator[Entry]:
+def _entries(events: Iterable[JsonObject]) -> Iterator[Logged]:
     prompts: list[str] = []
     for event in events:
         if event.get("type") == "user.message":
             prompts.append(event.label("id"))
-            yield Entry(event, opens_turn=True)
+            yield Logged(event, opens_turn=True)
         elif event.get("type") == "session.snapshot_rewind":
             target = event.child("data").label("upToEventId")  # It goes, with all that came after it.
             kept = prompts.index(target) if target in prompts else len(prompts)
-            yield Entry(event, takes_back=len(prompts) - kept)
+            yield Logged(event, takes_back=len(prompts) - kept)
             del prompts[kept:]
         else:
-            yield Entry(event)
+            yield Logged(event)
 
 
-def _enter(session: Session, context: Record) -> None:
+def _enter(session: Session, context: JsonObject) -> None:
     if context.text("cwd"):
         session.folder = context.text("cwd")
         host = context.text("repositoryHost") or ("github.com" if context.get("hostType") == "github" else "")
@@ -69,7 +69,7 @@ def _enter(session: Session, context: Record) -> None:
         session.repository = (repository_name(f"{host}/{name}"),) if host and name else ()
 
 
-def _add_prompt(session: Session, event: Record) -> Iterator[Trajectory]:
+def _add_prompt(session: Session, event: JsonObject) -> Iterator[Trajectory]:
     """A `source` marks what a skill or another agent sent."""
     data = event.child("data")
     if data.text("source") in ("", "user") and not data.flag("isAutopilotContinuation"):
@@ -78,7 +78,7 @@ def _add_prompt(session: Session, event: Record) -> Iterator[Trajectory]:
         yield from session.prompt(data.text("content"), event.label("id"))
 
 
-def _add_result(run: RunBuilder, data: Record, denial: Record | None) -> None:
+def _add_result(run: RunBuilder, data: JsonObject, denial: JsonObject | None) -> None:
     """`success` is true whatever a command's exit code, which the text gives."""
     error = data.child("error")
     text = error.text("message") or data.child("result").text("content")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-from .record import Fault, printable
+from .json_object import Fault, printable
 
 MAX_CHARACTERS = 64_000_000  # Of one JSON value. SWE-agent, the wordiest writer, needs 15 MB for 75 steps.
 MAX_DEPTH = 100

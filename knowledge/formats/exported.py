@@ -6,7 +6,7 @@ from typing import Any
 
 from ..model.lesson import InvalidLesson, Lesson
 from ..model.lesson_json import read_lesson
-from .record import Fault
+from .json_object import Fault
 
 TITLE = "# Lessons from other agents"
 LINE_BREAK = "&#10;"  # Every text is on one line, so that none can pose as a heading or a field.

@@ -14,8 +14,8 @@ from ..model.trajectory import Trajectory
 from .compression import unpacked
 from .conversation_folder import event_files, read_conversation
 from .documents import Notice, log_notice
+from .json_object import Fault
 from .reader import read_stream
-from .record import Fault
 from .verdicts import is_verdict_file, report_verdict, trial_verdict
 
 # Those that are packed in a way that we cannot read are listed too, so that reading them says so.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
-from .record import Record, as_text
+from .json_object import JsonObject, as_text
 from .session import Session
 
 _INJECTED = re.compile(r"<(?:session_context|hook_context|state_snapshot)>|System: Please continue|[/?]\w*$")
@@ -16,21 +16,21 @@ _SHELL_FIELD = re.compile(r"(Exit Code|Signal|Error|Background PIDs|Process Grou
 _SHELL_OUTPUT = re.compile(r"(?:Command: (?s:.*?)\nDirectory: .*\n)?Output: (?:\(empty\))?")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return record.has("sessionId", "projectHash", "messages")
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     return read_log([record])
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return head[0].has("sessionId", "projectHash")
 
 
-def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
-    header = Record({})
-    messages: dict[str, Record] = {}  # A message is written again, whole, each time that it changes.
+def read_log(records: Iterable[JsonObject]) -> Iterator[Trajectory]:
+    header = JsonObject({})
+    messages: dict[str, JsonObject] = {}  # A message is written again, whole, each time that it changes.
     for record in records:
         if record.has("$rewindTo"):
             while record.label("$rewindTo") in messages:
@@ -50,7 +50,7 @@ def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
     yield from _tasks(header, messages.values())
 
 
-def _tasks(header: Record, messages: Iterable[Record]) -> Iterator[Trajectory]:
+def _tasks(header: JsonObject, messages: Iterable[JsonObject]) -> Iterator[Trajectory]:
     session = Session("gemini-cli", "gemini-cli", split=header.get("kind") != "subagent")
     session.id = header.label("sessionId")
     for message in messages:
@@ -68,7 +68,7 @@ def _tasks(header: Record, messages: Iterable[Record]) -> Iterator[Trajectory]:
     yield from session.finish()
 
 
-def _prompt(message: Record) -> str:
+def _prompt(message: JsonObject) -> str:
     parts = message.blocks("displayContent" if message.get("displayContent") else "content")
     texts = (_after_hooks(part.text("text").strip()) for part in parts)
     return "\n".join(text for text in texts if text and not _INJECTED.match(text)).partition(_ATTACHED)[0]
@@ -79,7 +79,7 @@ def _after_hooks(text: str) -> str:
     return text.rpartition("</hook_context>")[2].strip() if text.startswith("<hook_context>") else text
 
 
-def _add_call(run: RunBuilder, call: Record) -> None:
+def _add_call(run: RunBuilder, call: JsonObject) -> None:
     texts, failed = [], call.get("status") in ("error", "cancelled")
     for part in call.blocks("result"):
         response = part.child("functionResponse").child("response")

@@ -4,36 +4,36 @@ from collections.abc import Iterable, Iterator
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
+from .json_object import Fault, JsonObject, as_text
 from .messages import add_call, output_text
-from .record import Fault, Record, as_text
 from .verdicts import stated_verdict
 
 _TYPES = ("human", "ai", "tool", "system")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     messages = _state(record).get("messages")
     first = messages[0] if isinstance(messages, list) and messages else None
-    return isinstance(first, dict) and _is_message(Record(first))
+    return isinstance(first, dict) and _is_message(JsonObject(first))
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     run = _conversation(_state(record).children("messages"))
     run.outcome = stated_verdict(record)
     if run:
         yield run.build()
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return _is_message(head[0])
 
 
-def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(messages: Iterable[JsonObject]) -> Iterator[Trajectory]:
     if run := _conversation(messages):
         yield run.build()
 
 
-def _state(record: Record) -> Record:
+def _state(record: JsonObject) -> JsonObject:
     """A thread's snapshot and a checkpoint each hold the state in a field."""
     for key in ("values", "channel_values"):
         if isinstance(record.get(key), dict):
@@ -41,14 +41,14 @@ def _state(record: Record) -> Record:
     return record
 
 
-def _is_message(record: Record) -> bool:
+def _is_message(record: JsonObject) -> bool:
     if record.has("lc", "kwargs"):
         return "Message" in as_text(record.get("id"))
     has_text = record.has("content") or (record.has("data") and isinstance(record.get("data"), dict))
     return record.get("type") in _TYPES and has_text and not record.has("role")
 
 
-def _opened(message: Record) -> tuple[str, Record]:
+def _opened(message: JsonObject) -> tuple[str, JsonObject]:
     """Its type, and what holds its fields. JavaScript names the type only by class, as `AIMessage`."""
     if message.has("lc", "kwargs"):
         kind, message = "".join(message.texts("id")[-1:]), message.child("kwargs")
@@ -57,7 +57,7 @@ def _opened(message: Record) -> tuple[str, Record]:
     return kind.removesuffix("Chunk").removesuffix("Message").lower(), message
 
 
-def _conversation(messages: Iterable[Record]) -> RunBuilder:
+def _conversation(messages: Iterable[JsonObject]) -> RunBuilder:
     run = RunBuilder("langgraph", "langgraph")
     for kind, message in map(_opened, messages):
         if kind == "human":

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
+from .json_object import Fault, JsonObject, as_text
 from .prompts import task_in
-from .record import Fault, Record, as_text
 from .verdicts import stated_verdict
 
 _LISTS = ("messages", "traj")
@@ -22,14 +22,16 @@ _TOOL_RAISED = "An error occurred while running the tool."  # The OpenAI Agents 
 _END_OF_DIALOGUE = "###STOP###"  # tau-bench's simulated customer hangs up with this.
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return bool(_list_field(_request(record)))
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     request = _request(record)
     key = _list_field(request)
-    decoded = Record({key: embedded(request.get(key))}, request.path)  # Data sets often keep it as a string.
+    decoded = JsonObject(
+        {key: embedded(request.get(key))}, request.path
+    )  # Data sets often keep it as a string.
     run = conversation([*decoded.children(key), *_reply(record)])
     run.outcome = stated_verdict(record)
     run.instance = record.label("instance_id")
@@ -39,16 +41,16 @@ def read(record: Record) -> Iterator[Trajectory]:
         yield run.build()
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return head[0].has("role")
 
 
-def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(messages: Iterable[JsonObject]) -> Iterator[Trajectory]:
     if run := conversation(messages):
         yield run.build()
 
 
-def add_assistant(run: RunBuilder, message: Record) -> None:
+def add_assistant(run: RunBuilder, message: JsonObject) -> None:
     run.think(message.text("reasoning_content"))
     for block in message.blocks():
         kind = block.text("type")
@@ -67,18 +69,18 @@ def add_assistant(run: RunBuilder, message: Record) -> None:
         add_call(run, message.child("function_call"))
 
 
-def function_of(call: Record) -> Record:
+def function_of(call: JsonObject) -> JsonObject:
     """What holds a call's name and arguments, which only some writers nest."""
     return call.child("function") if call.has("function") else call
 
 
-def add_call(run: RunBuilder, call: Record) -> None:
+def add_call(run: RunBuilder, call: JsonObject) -> None:
     function = function_of(call)
     arguments = next((function.get(key) for key in ("arguments", "args", "input") if function.has(key)), None)
     run.call(function.text("name"), arguments, call_id=_call_id(call) or call.label("id"))
 
 
-def add_item(run: RunBuilder, item: Record) -> None:
+def add_item(run: RunBuilder, item: JsonObject) -> None:
     """An item of OpenAI's Responses API that is not a message."""
     kind = item.text("type")
     if kind in ("function_call", "custom_tool_call"):
@@ -110,11 +112,11 @@ def add_item(run: RunBuilder, item: Record) -> None:
         run.think(item.prose("summary"))
 
 
-def _call_id(item: Record) -> str:
+def _call_id(item: JsonObject) -> str:
     return item.label("call_id") or item.label("callId")  # The Agents SDK for JavaScript has the second.
 
 
-def output_text(record: Record, key: str) -> str:
+def output_text(record: JsonObject, key: str) -> str:
     """A tool's result: content blocks as their text, and any other data as JSON."""
     value = record.get(key)
     if isinstance(value, str):
@@ -128,14 +130,16 @@ def _is_content_block(value: object) -> bool:
     return isinstance(value, dict) and as_text(value.get("type")).endswith(("text", "image", "image_url"))
 
 
-def add_result(run: RunBuilder, block: Record, unflagged: bool | None = None, refused: bool = False) -> None:
+def add_result(
+    run: RunBuilder, block: JsonObject, unflagged: bool | None = None, refused: bool = False
+) -> None:
     """A result in Anthropic's layout."""
     failed = unflagged if block.flag("is_error") is None else block.flag("is_error")
     call_id = block.label("tool_use_id")
     run.result(output_text(block, "content"), failed, call_id=call_id, refused=refused and bool(failed))
 
 
-def conversation(messages: Iterable[Record]) -> RunBuilder:
+def conversation(messages: Iterable[JsonObject]) -> RunBuilder:
     run = RunBuilder("openai-messages")
     for message in messages:
         role = _role(message)
@@ -159,7 +163,7 @@ def conversation(messages: Iterable[Record]) -> RunBuilder:
     return run
 
 
-def _role(message: Record) -> str:
+def _role(message: JsonObject) -> str:
     """Nothing for an item of the Responses API. Any other message without a known role would be lost."""
     role = message.text("role").strip().lower()
     if not role and message.has("type") and message.get("type") not in tuple(_ROLES):
@@ -169,7 +173,7 @@ def _role(message: Record) -> str:
     return _ROLES[role]
 
 
-def _list_field(record: Record) -> str:
+def _list_field(record: JsonObject) -> str:
     """The name of the field that holds the messages, if there is one."""
     for key in filter(record.has, _LISTS + _LESS_TELLING_LISTS):
         value = record.get(key)
@@ -179,11 +183,11 @@ def _list_field(record: Record) -> str:
     return ""
 
 
-def _request(record: Record) -> Record:
+def _request(record: JsonObject) -> JsonObject:
     return record.child("request") if isinstance(record.get("request"), dict) else record
 
 
-def _reply(record: Record) -> list[Record]:
+def _reply(record: JsonObject) -> list[JsonObject]:
     """The last turn of a completion log, which is not among the messages that were sent."""
     if not isinstance(record.get("response"), dict):
         return []

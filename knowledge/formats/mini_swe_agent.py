@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
+from .json_object import JsonObject, as_text
 from .messages import output_text
 from .prompts import task_in
-from .record import Record, as_text
 from .verdicts import stated_verdict
 
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)(?:\n```|\Z)", re.DOTALL)
 _TIMEOUT = "The last command <command>"
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     info = record.get("info")
     untagged = (
         record.has("messages") and isinstance(info, dict) and {"exit_status", "submission"} <= set(info)
@@ -22,7 +22,7 @@ def recognises(record: Record) -> bool:
     return untagged or as_text(record.get("trajectory_format")).startswith("mini-swe-agent")
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     run, info = _run(record.children("messages")), record.child("info")
     run.answer = info.text("submission")
     run.folder = info.child("config").child("environment").text("cwd")
@@ -32,7 +32,7 @@ def read(record: Record) -> Iterator[Trajectory]:
         yield run.build()
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return head[0].has("role") and any(
         (message.get("role") == "user" and message.prose().startswith("<returncode>"))
         or (isinstance(message.get("extra"), dict) and message.child("extra").has("actions"))
@@ -40,12 +40,12 @@ def recognises_log(head: list[Record]) -> bool:
     )
 
 
-def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(messages: Iterable[JsonObject]) -> Iterator[Trajectory]:
     if run := _run(messages):
         yield run.build()
 
 
-def _run(messages: Iterable[Record]) -> RunBuilder:
+def _run(messages: Iterable[JsonObject]) -> RunBuilder:
     run = RunBuilder("mini-swe-agent", "mini-swe-agent")
     owed = 0  # Results still to come. They arrive in the user's name unless the model calls tools.
     malformed = False
@@ -69,7 +69,7 @@ def _run(messages: Iterable[Record]) -> RunBuilder:
     return run
 
 
-def _add_commands(run: RunBuilder, message: Record) -> int:
+def _add_commands(run: RunBuilder, message: JsonObject) -> int:
     text, extra = message.prose(), message.child("extra")
     commands = [action.text("command") for action in extra.children("actions")]
     if not extra.has("actions") and len(fenced := _FENCE.findall(text)) == 1:  # Several are refused.
@@ -81,7 +81,7 @@ def _add_commands(run: RunBuilder, message: Record) -> int:
     return len(commands)
 
 
-def _add_result(run: RunBuilder, message: Record) -> None:
+def _add_result(run: RunBuilder, message: JsonObject) -> None:
     extra = message.child("extra")
     if extra.has("raw_output"):
         code = extra.number("returncode")

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
-from .record import Record
+from .json_object import JsonObject
 from .session import Session
 
 _RAN_BY_THE_USER = "The following tool was executed by the user"
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     info = record.get("info")
     return record.has("messages") and isinstance(info, dict) and {"id", "directory"} <= info.keys()
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     info = record.child("info")
     session = Session("opencode", "opencode", split=not info.get("parentID"))
     session.id, session.folder = info.label("id"), info.text("directory")
@@ -37,12 +37,12 @@ def read(record: Record) -> Iterator[Trajectory]:
     yield from session.finish()
 
 
-def _typed(part: Record) -> str:
+def _typed(part: JsonObject) -> str:
     is_own = part.get("type") == "text" and not (part.flag("synthetic") or part.flag("ignored"))
     return part.text("text") if is_own else ""
 
 
-def _add_part(run: RunBuilder, part: Record) -> None:
+def _add_part(run: RunBuilder, part: JsonObject) -> None:
     kind = part.get("type")
     if kind == "reasoning":
         run.think(part.text("text"))

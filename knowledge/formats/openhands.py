@@ -7,9 +7,9 @@ from typing import Any
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
 from .documents import embedded
+from .json_object import JsonObject, as_text
 from .messages import function_of, output_text
 from .prompts import task_in
-from .record import Record, as_text
 from .session import Session
 from .verdicts import judged, stated_verdict
 
@@ -20,11 +20,11 @@ _BOOKKEEPING |= {"impl_source", "translated_ipython_code"}
 _STILL_RUNNING = -1  # The exit code of a command that has not returned.
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return record.has("instance_id", "history")
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     """A line of the evaluation harness's output. Its `instance` holds the gold patch, and is left alone."""
     result = record.child("test_result")
     reports = [
@@ -38,23 +38,23 @@ def read(record: Record) -> Iterator[Trajectory]:
         yield replace(run, task=task, outcome=outcome, instance=record.label("instance_id"))
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     first = head[0]
     legacy = first.has("action", "args") or first.has("observation", "extras")
     return legacy or as_text(first.get("kind")).endswith("Event")
 
 
-def read_log(events: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(events: Iterable[JsonObject]) -> Iterator[Trajectory]:
     return _tasks(events, split=True)
 
 
-def _history(record: Record) -> Iterator[Record]:
+def _history(record: JsonObject) -> Iterator[JsonObject]:
     for index, entry in enumerate(record.values("history")):
         for event in entry if isinstance(entry, list) else [entry]:  # Once, pairs of action and observation.
-            yield Record.of(event, f"{record.path}history[{index}]")
+            yield JsonObject.of(event, f"{record.path}history[{index}]")
 
 
-def _tasks(events: Iterable[Record], *, split: bool) -> Iterator[Trajectory]:
+def _tasks(events: Iterable[JsonObject], *, split: bool) -> Iterator[Trajectory]:
     session = Session("openhands-legacy", "openhands", split=split)
     for event in events:
         if not session.id and event.text("timestamp"):
@@ -69,7 +69,7 @@ def _tasks(events: Iterable[Record], *, split: bool) -> Iterator[Trajectory]:
     yield from session.finish()
 
 
-def _add_sdk_event(session: Session, event: Record) -> Iterator[Trajectory]:
+def _add_sdk_event(session: Session, event: JsonObject) -> Iterator[Trajectory]:
     run, kind, call_id = session.run, event.text("kind"), event.label("tool_call_id")
     if kind == "MessageEvent":
         text = event.child("llm_message").prose()
@@ -101,7 +101,7 @@ def _add_sdk_event(session: Session, event: Record) -> Iterator[Trajectory]:
         _add_acp_call(run, event, call_id)
 
 
-def _add_acp_call(run: RunBuilder, event: Record, call_id: str) -> None:
+def _add_acp_call(run: RunBuilder, event: JsonObject, call_id: str) -> None:
     """A call by another agent that OpenHands drives. It is logged again each time its status changes."""
     if event.text("status") in ("pending", "in_progress") or run.has_call(call_id):
         return
@@ -117,7 +117,7 @@ def _add_acp_call(run: RunBuilder, event: Record, call_id: str) -> None:
         run.result(output_text(event, "raw_output") or shown, failed, call_id=call_id)
 
 
-def _add_legacy_action(session: Session, event: Record) -> Iterator[Trajectory]:
+def _add_legacy_action(session: Session, event: JsonObject) -> Iterator[Trajectory]:
     run, action, source = session.run, event.text("action"), event.text("source")
     args = event.child("args")
     if action == "message":
@@ -132,7 +132,7 @@ def _add_legacy_action(session: Session, event: Record) -> Iterator[Trajectory]:
             run.last_reply = run.last_reply or event.text("message")
 
 
-def _add_legacy_call(run: RunBuilder, event: Record) -> None:
+def _add_legacy_call(run: RunBuilder, event: JsonObject) -> None:
     """The call as the model made it, where that was kept, or else the harness's translation of it."""
     metadata = event.child("tool_call_metadata")
     given = event.child("args").data
@@ -145,7 +145,7 @@ def _add_legacy_call(run: RunBuilder, event: Record) -> None:
     )
 
 
-def _add_legacy_observation(session: Session, event: Record) -> None:
+def _add_legacy_observation(session: Session, event: JsonObject) -> None:
     extras, cause = event.child("extras"), event.label("cause")
     text = extras.text("formatted_output_and_error") or event.text("content")
     flagged = event.text("observation") in ("error", "user_rejected") or text.startswith("ERROR:")
@@ -156,7 +156,7 @@ def _add_legacy_observation(session: Session, event: Record) -> None:
         session.run.result(text, failed, call_id=cause, refused=event.text("observation") == "user_rejected")
 
 
-def _failed(observation: Record, flagged: bool | None) -> bool | None:
+def _failed(observation: JsonObject, flagged: bool | None) -> bool | None:
     metadata = observation.child("metadata")
     code = (metadata if metadata.has("exit_code") else observation).number("exit_code")
     return flagged if code in (None, _STILL_RUNNING) else bool(flagged or code)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder, run_too_large
 from .documents import MAX_CHARACTERS
+from .json_object import JsonObject, as_text
 from .otel_spans import Span, spans_in
 from .prompts import task_in
-from .record import Record, as_text
 
 # Traces interleave and nothing marks the end of one, so the longest silent is closed when room runs out.
 _OPEN_TRACES = 1000
@@ -20,13 +20,13 @@ class _Trace:
     size: int = 0
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     first = head[0]
     is_span = first.has("attributes") and (first.has("traceId") or first.has("context"))
     return is_span or first.has("resourceSpans") or first.has("spans")
 
 
-def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(records: Iterable[JsonObject]) -> Iterator[Trajectory]:
     traces: dict[str, _Trace] = {}
     size = 0
     for span in (span for record in records for span in spans_in(record)):

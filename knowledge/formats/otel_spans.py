@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .documents import embedded
-from .record import Record, as_text
+from .json_object import JsonObject, as_text
 
 _TASK_KEYS = ("task", "input", "question", "query", "prompt")
 # Flattened messages: OpenInference's, and those of the GenAI convention's first drafts.
@@ -43,7 +43,7 @@ class Span:
     reply: Message | None = None
 
 
-def spans_in(record: Record) -> Iterator[Span]:
+def spans_in(record: JsonObject) -> Iterator[Span]:
     """The spans of an OTLP batch, of an object with `spans`, or the one span that the record is."""
     if record.has("resourceSpans"):
         holders = [
@@ -55,7 +55,7 @@ def spans_in(record: Record) -> Iterator[Span]:
     return map(_span, raw)
 
 
-def _span(raw: Record) -> Span:
+def _span(raw: JsonObject) -> Span:
     start = raw.label("startTimeUnixNano") or raw.label("start_time")
     span = Span(raw.label("traceId") or raw.child("context").label("trace_id"), start.zfill(40))
     attributes = _attributes(raw)
@@ -76,7 +76,7 @@ def _span(raw: Record) -> Span:
     return span
 
 
-def _tool_use(raw: Record, attributes: dict[str, Any]) -> ToolUse:
+def _tool_use(raw: JsonObject, attributes: dict[str, Any]) -> ToolUse:
     def first(*keys: str) -> Any:
         return next((attributes[key] for key in keys if key in attributes), None)
 
@@ -103,17 +103,17 @@ def _prompt(given: Any) -> str:
     return given if isinstance(given, str) else ""
 
 
-def _attributes(raw: Record) -> dict[str, Any]:
+def _attributes(raw: JsonObject) -> dict[str, Any]:
     if not isinstance(raw.get("attributes"), list):
         return dict(raw.child("attributes").data)
     return _pairs(raw, "attributes")
 
 
-def _pairs(holder: Record, key: str) -> dict[str, Any]:
+def _pairs(holder: JsonObject, key: str) -> dict[str, Any]:
     return {pair.text("key"): _any_value(pair.child("value")) for pair in holder.children(key)}
 
 
-def _any_value(value: Record) -> Any:
+def _any_value(value: JsonObject) -> Any:
     if value.has("kvlistValue"):
         return _pairs(value.child("kvlistValue"), "values")
     if value.has("arrayValue"):
@@ -139,9 +139,9 @@ def _messages(attributes: dict[str, Any]) -> tuple[list[Message], list[Message]]
     return sent, replies
 
 
-def _decoded(attributes: dict[str, Any], key: str) -> Record:
+def _decoded(attributes: dict[str, Any], key: str) -> JsonObject:
     value = embedded(attributes.get(key))
-    return Record({key: value if isinstance(value, list) else None})  # Exporters cut long values short.
+    return JsonObject({key: value if isinstance(value, list) else None})  # Exporters cut long values short.
 
 
 def _flat_message(fields: dict[str, Any]) -> Message:
@@ -157,7 +157,7 @@ def _flat_message(fields: dict[str, Any]) -> Message:
     return message
 
 
-def _message(raw: Record) -> Message:
+def _message(raw: JsonObject) -> Message:
     texts, message = [raw.prose()], Message(raw.text("role"))
     for part in raw.children("parts"):
         kind = part.text("type")

@@ -7,7 +7,7 @@ import re
 from typing import Any, NamedTuple
 
 from .documents import embedded
-from .record import as_text
+from .json_object import as_text
 from .tools import tidy, without_reminders
 
 _CODE = r"(?P<code>-?\d{1,10})"

@@ -5,7 +5,7 @@ from itertools import chain
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
-from .record import Record, as_text
+from .json_object import JsonObject, as_text
 from .verdicts import judged
 
 # OWL appends the overall task to each instruction, and later to its request for the final answer.
@@ -13,11 +13,11 @@ _TASK_TAGS = ("auxiliary_information", "task")
 _APPENDED = ("Here are auxiliary information about", "Now please make a final answer", "<CAMEL_TASK_DONE>")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return record.has("question", "model_answer", "score")
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     run = _society(record.children("history"))
     run.task = record.text("question")
     run.answer = as_text(record.get("model_answer"))
@@ -28,11 +28,11 @@ def read(record: Record) -> Iterator[Trajectory]:
         yield run.build()
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return head[0].has("user", "assistant") or head[0].has("workforce_id", "event_type")
 
 
-def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(records: Iterable[JsonObject]) -> Iterator[Trajectory]:
     records = iter(records)
     first = next(records)
     records = chain([first], records)
@@ -40,7 +40,7 @@ def read_log(records: Iterable[Record]) -> Iterator[Trajectory]:
     return (run.build() for run in runs if run)
 
 
-def _society(rounds: Iterable[Record]) -> RunBuilder:
+def _society(rounds: Iterable[JsonObject]) -> RunBuilder:
     """The `user` of a round is another agent. Failing the task itself, its first instruction stands in."""
     run = RunBuilder("owl-camel", "camel")
     for round in rounds:
@@ -68,7 +68,7 @@ def _quoted_task(said: str) -> str:
     return next(filter(None, quoted), "")
 
 
-def _workforce(entries: Iterable[Record]) -> list[RunBuilder]:
+def _workforce(entries: Iterable[JsonObject]) -> list[RunBuilder]:
     """One run for each top-level task. The log has no tool calls, so the steps are the subtasks."""
     runs: list[RunBuilder] = []
     tasks: dict[str, tuple[RunBuilder, str]] = {}

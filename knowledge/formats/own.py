@@ -6,7 +6,7 @@ from typing import Any, cast, get_args
 
 from ..model.trajectory import Outcome, Prelude, Step, Trajectory, Turn
 from .builder import content_id
-from .record import Fault, Record
+from .json_object import Fault, JsonObject
 
 _TEXT_FIELDS = ("framework", "answer", "folder", "instance", "initial_observation")
 
@@ -31,11 +31,11 @@ def to_json(trajectory: Trajectory) -> dict[str, Any]:
     }
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return record.has("task", "steps")
 
 
-def missing_field(record: Record) -> Fault | None:
+def missing_field(record: JsonObject) -> Fault | None:
     """The fault in a record that is of no known format, if it looks like half of one of ours."""
     if record.has("task") == record.has("steps"):
         return None
@@ -43,7 +43,7 @@ def missing_field(record: Record) -> Fault | None:
     return Fault(f'{record.path}unknown format: "{missing}" is missing; a run needs "task" and "steps"')
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     task, steps = record.text("task"), [read_step(step) for step in record.children("steps")]
     outcome = record.text("outcome") or "unknown"
     if outcome not in get_args(Outcome):
@@ -64,7 +64,7 @@ def read(record: Record) -> Iterator[Trajectory]:
     )
 
 
-def read_step(step: Record) -> Step:
+def read_step(step: JsonObject) -> Step:
     if not (step.has("action") or step.has("tool")):
         raise Fault(f'{step.path}action is missing; give each step an "action" or a "tool"')
     return Step(
@@ -78,7 +78,7 @@ def read_step(step: Record) -> Step:
     )
 
 
-def _turns(record: Record, steps: int) -> tuple[Turn, ...]:
+def _turns(record: JsonObject, steps: int) -> tuple[Turn, ...]:
     """Plain texts are taken to come after the last step."""
     given = record.get("follow_ups")
     if isinstance(given, list) and given and all(isinstance(turn, dict) for turn in given):
@@ -89,7 +89,7 @@ def _turns(record: Record, steps: int) -> tuple[Turn, ...]:
     return tuple(Turn(text, steps) for text in record.texts("follow_ups"))
 
 
-def _prelude(record: Record) -> Prelude:
+def _prelude(record: JsonObject) -> Prelude:
     return Prelude(
         record.text("task"), tuple(map(read_step, record.children("steps"))), record.text("answer")
     )
@@ -99,7 +99,7 @@ def _prelude_json(prelude: Prelude) -> dict[str, Any]:
     return {"task": prelude.task, "steps": list(map(_step_json, prelude.steps)), "answer": prelude.answer}
 
 
-def _position(step: Record) -> int:
+def _position(step: JsonObject) -> int:
     position = step.get("before")
     if type(position) is not int:
         raise Fault(f"{step.path}before must be the index of a step, as a whole number")

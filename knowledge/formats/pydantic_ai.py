@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
+from .json_object import JsonObject, as_text
 from .messages import output_text
-from .record import Record, as_text
 
 _OUTPUT_TOOL = "final_result"  # How a model gives a structured answer.
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return head[0].has("parts") and head[0].get("kind") in ("request", "response")
 
 
-def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(messages: Iterable[JsonObject]) -> Iterator[Trajectory]:
     run = RunBuilder("pydantic-ai", "pydantic-ai")
     for message in messages:
         for part in message.children("parts"):
@@ -23,7 +23,7 @@ def read_log(messages: Iterable[Record]) -> Iterator[Trajectory]:
         yield run.build()
 
 
-def _add_part(run: RunBuilder, part: Record) -> None:
+def _add_part(run: RunBuilder, part: JsonObject) -> None:
     kind, call_id = part.text("part_kind").removeprefix("builtin-"), part.label("tool_call_id")
     is_answer = part.text("tool_name").startswith(_OUTPUT_TOOL)
     if kind == "user-prompt":

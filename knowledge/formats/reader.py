@@ -26,21 +26,21 @@ from . import (
     swe_agent,
 )
 from .documents import Notice, log_notice, numbered_documents
-from .record import Fault, Record
+from .json_object import Fault, JsonObject
 
 
 class RunFormat(Protocol):
     """A format in which one JSON object holds a whole run."""
 
-    def recognises(self, record: Record, /) -> bool: ...
-    def read(self, record: Record, /) -> Iterator[Trajectory]: ...
+    def recognises(self, record: JsonObject, /) -> bool: ...
+    def read(self, record: JsonObject, /) -> Iterator[Trajectory]: ...
 
 
 class LogFormat(Protocol):
     """A format in which a run is spread over the items of a list, or the lines of a file."""
 
-    def recognises_log(self, head: list[Record], /) -> bool: ...
-    def read_log(self, records: Iterable[Record], /) -> Iterator[Trajectory]: ...
+    def recognises_log(self, head: list[JsonObject], /) -> bool: ...
+    def read_log(self, records: Iterable[JsonObject], /) -> Iterator[Trajectory]: ...
 
 
 # The first to recognise a record reads it, so a format comes before any that it is a special case of.
@@ -115,11 +115,11 @@ def _runs(values: Iterator[_Placed]) -> Iterator[Trajectory]:
             continue
         if not isinstance(value, dict):
             raise _unknown(where)
-        record = Record.of(value, where, ": ")
+        record = JsonObject.of(value, where, ": ")
         if format := next((format for format in _RUN_FORMATS if format.recognises(record)), None):
             yield from format.read(record)
             continue
-        rest = (Record.of(value, where, ": ") for where, value in values)
+        rest = (JsonObject.of(value, where, ": ") for where, value in values)
         head = [record, *islice(rest, HEAD - 1)]
         log = next((log for log in _LOG_FORMATS if log.recognises_log(head)), None)
         if log is None:

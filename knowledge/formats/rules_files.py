@@ -11,8 +11,8 @@ from ..model.lesson import MAX_CUE_CHARS, MAX_CUES, MAX_LINE_CHARS, MAX_LINES, M
 from ..plain import plain
 from ..reading.words import shorten, vocabulary
 from .exported import exported_lessons, is_export
+from .json_object import Fault
 from .markdown_blocks import blocks_in, front_matter
-from .record import Fault
 from .rule_cues import CONDITION, Mention, is_exact, leading_words, mentions
 from .written_rules import Advice, advice_in
 

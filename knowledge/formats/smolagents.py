@@ -7,9 +7,9 @@ from typing import Any
 
 from ..model.trajectory import Trajectory
 from .builder import RunBuilder
+from .json_object import JsonObject, as_text
 from .messages import function_of
 from .python_text import fields, leading_literal, literal, parts
-from .record import Record, as_text
 from .verdicts import stated_verdict
 
 _RESPONSE = re.compile(r"(?:Call id: .*\n)?(?:(?P<error>Error:\n?)|Observation:\n?)?")
@@ -39,15 +39,15 @@ class _Turn:
     asked: list[tuple[str, Any]] = field(default_factory=list)  # In the model's reply, whether run or not.
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     return record.has("intermediate_steps", "question") or record.has("steps", "state", "output")
 
 
-def read(record: Record) -> Iterator[Trajectory]:
+def read(record: JsonObject) -> Iterator[Trajectory]:
     run = RunBuilder("smolagents", "smolagents")
     key = "intermediate_steps" if record.has("intermediate_steps") else "steps"
     steps = (
-        _from_repr(step) if isinstance(step, str) else Record.of(step, f"{record.path}{key}[{index}]")
+        _from_repr(step) if isinstance(step, str) else JsonObject.of(step, f"{record.path}{key}[{index}]")
         for index, step in enumerate(record.values(key))
     )
     _add_steps(run, steps)
@@ -58,25 +58,25 @@ def read(record: Record) -> Iterator[Trajectory]:
         yield run.build()
 
 
-def recognises_log(head: list[Record]) -> bool:
+def recognises_log(head: list[JsonObject]) -> bool:
     return any(
         step.has("task", "task_images") or step.has("step_number", "model_output") or _is_tool_message(step)
         for step in head
     )
 
 
-def read_log(steps: Iterable[Record]) -> Iterator[Trajectory]:
+def read_log(steps: Iterable[JsonObject]) -> Iterator[Trajectory]:
     run = RunBuilder("smolagents", "smolagents")
     _add_steps(run, steps)
     if run:
         yield run.build()
 
 
-def _is_tool_message(step: Record) -> bool:
+def _is_tool_message(step: JsonObject) -> bool:
     return step.get("role") in ("tool-call", "tool-response")
 
 
-def _add_steps(run: RunBuilder, steps: Iterable[Record]) -> None:
+def _add_steps(run: RunBuilder, steps: Iterable[JsonObject]) -> None:
     turn = _Turn()
     for step in steps:
         if step.has("role"):
@@ -98,7 +98,7 @@ def _add_steps(run: RunBuilder, steps: Iterable[Record]) -> None:
     _add_turn(run, turn)
 
 
-def _add_message(run: RunBuilder, turn: _Turn, message: Record) -> _Turn:
+def _add_message(run: RunBuilder, turn: _Turn, message: JsonObject) -> _Turn:
     """Adds a message to the turn in progress, or ends that and starts the next. Any part can be absent."""
     role, text = message.text("role"), message.prose()
     label = _RESPONSE.match(text)
@@ -116,7 +116,7 @@ def _add_message(run: RunBuilder, turn: _Turn, message: Record) -> _Turn:
             turn = _next_turn(run, turn)
         listed = text.removeprefix("Calling tools:").strip()
         calls = literal(listed)
-        turn.calls = _calls(Record({"tool_calls": calls}, message.path)) if calls else [("", listed)]
+        turn.calls = _calls(JsonObject({"tool_calls": calls}, message.path)) if calls else [("", listed)]
     elif role == "assistant":
         turn = _next_turn(run, turn)
         turn.reply = text
@@ -131,21 +131,21 @@ def _next_turn(run: RunBuilder, turn: _Turn) -> _Turn:
     return _Turn()
 
 
-def _calls(step: Record) -> list[tuple[str, Any]]:
+def _calls(step: JsonObject) -> list[tuple[str, Any]]:
     functions = map(function_of, step.children("tool_calls"))
     return [(function.text("name"), function.get("arguments")) for function in functions]
 
 
-def _from_repr(source: str) -> Record:
+def _from_repr(source: str) -> JsonObject:
     """A step that was saved with `str()`, in the layout that `dict()` gives it."""
     step = fields(source)
     if source.startswith("TaskStep("):
-        return Record({"task": _text(step.get("task"))})
+        return JsonObject({"task": _text(step.get("task"))})
     if not source.startswith("ActionStep("):
-        return Record({})
+        return JsonObject({})
     listed = parts(step["tool_calls"]) if "tool_calls" in step else [step.get("tool_call", "")]
     calls = [call for call in map(fields, listed) if call]
-    return Record(
+    return JsonObject(
         {
             "model_output": _text(step.get("llm_output") or step.get("model_output")),
             "tool_calls": [

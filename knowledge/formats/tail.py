@@ -11,8 +11,8 @@ from ..model.trajectory import Trajectory
 from . import claude_code
 from .documents import Notice, log_notice, numbered_documents
 from .files import faults_named, read_path
+from .json_object import Fault, JsonObject
 from .reader import HEAD
-from .record import Fault, Record
 
 
 class Tail(NamedTuple):
@@ -84,10 +84,10 @@ class _Reading:
                 prompt_ids[self.runs[index].run_id].add(prompt_id)
         return Tail(self.runs[first:], self.starts[-2] if len(self.starts) > 1 else 0, prompt_ids)
 
-    def _records(self, name: str, notice: Notice) -> Iterator[Record]:
+    def _records(self, name: str, notice: Notice) -> Iterator[JsonObject]:
         seen = self._offsets
         for line, value in numbered_documents(self, name, notice=notice):
-            record = Record.of(value, f"line {line}", ": ")
+            record = JsonObject.of(value, f"line {line}", ": ")
             if (uuid := record.text("uuid")) and uuid not in seen:
                 parent = record.text("parentUuid") or record.text("logicalParentUuid")
                 is_marker = not parent and record.get("type") == "system"
@@ -96,7 +96,7 @@ class _Reading:
                 seen[uuid] = self._line_start
             yield record
 
-    def _noted(self, record: Record) -> Record:
+    def _noted(self, record: JsonObject) -> JsonObject:
         if record.text("promptId") and record.text("uuid"):
             self._prompt_ids.append((self._offsets[record.text("uuid")], record.text("promptId")))
         return record

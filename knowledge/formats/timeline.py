@@ -7,21 +7,21 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .record import Fault, Record
+from .json_object import Fault, JsonObject
 
 # How far back a rewind reaches. The limits keep memory flat, however long the conversation.
 HELD_TURNS = 20
 _HELD_RECORDS = 20_000
 
 
-class Entry(NamedTuple):
-    record: Record
+class Logged(NamedTuple):
+    record: JsonObject
     opens_turn: bool = False
     takes_back: int = 0  # How many of the turns before it the person undid.
 
 
-def surviving(entries: Iterable[Entry]) -> Iterator[Record]:
-    held: deque[Entry] = deque()
+def surviving(entries: Iterable[Logged]) -> Iterator[JsonObject]:
+    held: deque[Logged] = deque()
     turns = 0
     try:
         for entry in entries:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model.trajectory import Step
 from ..plain import COLOUR
-from .record import as_text
+from .json_object import as_text
 
 # Words in the name of a tool that runs what the agent typed, and the arguments that hold that text.
 _RUNNERS = {"bash", "shell", "terminal", "sh", "powershell", "exec", "execute", "run", "interpreter"}

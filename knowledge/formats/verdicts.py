@@ -10,7 +10,7 @@ from typing import Any
 
 from ..model.trajectory import Outcome
 from .documents import read_document
-from .record import Fault, Record, UnreadableRun
+from .json_object import Fault, JsonObject, UnreadableRun
 
 _log = logging.getLogger(__name__)
 _VERDICT_FIELDS = ("resolved", "is_resolved", "is_correct", "success", "reward")
@@ -27,7 +27,7 @@ def judged(passed: bool) -> Outcome:
     return "success" if passed else "failure"
 
 
-def stated_verdict(*records: Record) -> Outcome:
+def stated_verdict(*records: JsonObject) -> Outcome:
     """The first grader's flag or reward in these records. Short of the full reward of 1, a run has failed."""
     for record in records:
         if record.get("outcome") in ("success", "failure"):
@@ -88,11 +88,11 @@ def _reward(file: Path) -> Outcome:
     if file.name == "results.json" and not is_verdict_file(file):  # Any program may write one.
         return "unknown"
     content = read_document(file)
-    record = Record.of({"reward": content} if file.suffix == ".txt" else content, "")
+    record = JsonObject.of({"reward": content} if file.suffix == ".txt" else content, "")
     if file.name == "result.json":
         record = record.child("verifier_result").child("rewards")
     elif file.name == "results.json":
-        record = Record({"is_resolved": record.get("is_resolved")})
+        record = JsonObject({"is_resolved": record.get("is_resolved")})
     return stated_verdict(record)
 
 
@@ -126,7 +126,7 @@ def _mentions_resolved(file: Path) -> bool:
 @lru_cache(maxsize=16)
 def _report(file: Path, _version: tuple[int, int]) -> dict[str, bool]:
     try:
-        report = Record.of(read_document(file), "")
+        report = JsonObject.of(read_document(file), "")
         flags: dict[str, Any] = {
             name: entry.get("resolved") for name, entry in report.data.items() if isinstance(entry, dict)
         }

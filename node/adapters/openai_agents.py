@@ -10,8 +10,8 @@ from typing import Any
 
 import agents  # type: ignore[import-not-found]
 
+from ...knowledge.formats.json_object import JsonObject
 from ...knowledge.formats.messages import output_text
-from ...knowledge.formats.record import Record
 from .chat import Chat, Message, Part
 from .connections import call_apart
 from .containing import contained
@@ -148,7 +148,7 @@ _GUARD = agents.ToolInputGuardrail(_guard, "fedke")
 
 def _parts(item: Any) -> Message:
     """An item of the Responses API. A hosted tool's call is its own result, and has no `call_id`."""
-    record = Record(item if isinstance(item, dict) else item.model_dump())
+    record = JsonObject(item if isinstance(item, dict) else item.model_dump())
     kind, id_, role = record.text("type"), record.label("call_id"), record.text("role")
     if role in ("user", "assistant"):
         return [Part("user" if role == "user" else "assistant", record.prose())]

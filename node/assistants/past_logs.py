@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...knowledge.formats.compression import unpacked
-from ...knowledge.formats.record import Fault
+from ...knowledge.formats.json_object import Fault
 from .hosts import claude_code, codex, copilot_cli, gemini_cli
 
 _HEAD_BYTES = 256_000  # Each host names the folder in its first records, but a long prompt may come first.

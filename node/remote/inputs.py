@@ -12,7 +12,7 @@ from typing import Any
 
 from ...knowledge.formats import UnreadableRun, find_runs, read_path, read_stream, to_json
 from ...knowledge.formats.documents import Notice, log_notice, numbered_documents
-from ...knowledge.formats.record import Fault
+from ...knowledge.formats.json_object import Fault
 from ...knowledge.model.lesson import InvalidLesson, Lesson
 from ...knowledge.model.lesson_json import ignored_fields, read_lesson
 from ...knowledge.model.trajectory import Trajectory

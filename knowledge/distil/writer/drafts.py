@@ -13,8 +13,8 @@ from ...model.scope import Scope
 from ...model.trajectory import Trajectory
 from ..moments import Moment
 from .cues import cues_in, scope_in
-from .evidence import Evidence
 from .excerpt import Excerpt
+from .grounds import Grounds
 from .instructions import ALL_WORDING, MAX_LESSONS
 from .leaks import Leaks
 from .prompt import labels_of
@@ -62,7 +62,7 @@ def verdicts_on(
 class _Checker:
     def __init__(self, excerpt: Excerpt, nearest: Mapping[bytes, Lesson]) -> None:
         self._excerpt, self._run, self._nearest = excerpt, excerpt.run, nearest
-        self._evidence, self._leaks = Evidence(excerpt), Leaks(excerpt)
+        self._grounds, self._leaks = Grounds(excerpt), Leaks(excerpt)
 
     def draft_of(self, item: Any) -> Draft:
         """Raises UnusableReply for one that is dropped."""
@@ -95,16 +95,16 @@ class _Checker:
             lesson,
             why=clean(why) if isinstance(why, str) and len(why) <= MAX_TASK_CHARS else "",
             framework=self._run.framework[:MAX_NAME_CHARS],
-            tools=tools_named(lesson, self._evidence.tools),
+            tools=tools_named(lesson, self._grounds.tools),
         )
         # A person's words must not slip past review as the model's own finding.
-        if self._is_the_persons(item) or self._evidence.quotes_the_person(lesson):
+        if self._is_the_persons(item) or self._grounds.quotes_the_person(lesson):
             lesson = replace(lesson, kind="rule", origin="correction")
         else:
             lesson = replace(lesson, origin="model")
-        lesson = replace(lesson, when=cues_in(item.get("when"), lesson, self._evidence, self._run.folder))
+        lesson = replace(lesson, when=cues_in(item.get("when"), lesson, self._grounds, self._run.folder))
         lesson = replace(lesson, kind=lesson.kind or _kind_in(item, lesson))
-        scope = scope_in(item, lesson, self._evidence, self._run.repository)
+        scope = scope_in(item, lesson, self._grounds, self._run.repository)
         return within_limits(replace(lesson, scope=scope))
 
     def _is_the_persons(self, item: dict[str, Any]) -> bool:
@@ -117,31 +117,31 @@ class _Checker:
         )
 
     def _checked(self, draft: Draft, known: str) -> Draft:
-        lesson, evidence = draft.lesson, self._evidence
-        if harm := evidence.harm_in(lesson):
+        lesson, grounds = draft.lesson, self._grounds
+        if harm := grounds.harm_in(lesson):
             raise UnusableReply(harm)
-        if lesson.kind == "rule" and not self._run.teammate and not evidence.is_more_than_hearsay(lesson):
+        if lesson.kind == "rule" and not self._run.teammate and not grounds.is_more_than_hearsay(lesson):
             raise UnusableReply("It words a rule, and no teammate gave one.")
-        doubt = self._leaks.doubt_about(lesson) or evidence.doubt_about(lesson, known)
-        verified = not doubt and evidence.shows(lesson)
+        doubt = self._leaks.doubt_about(lesson) or grounds.doubt_about(lesson, known)
+        verified = not doubt and grounds.shows(lesson)
         return replace(draft, lesson=replace(lesson, verified=verified), doubt=doubt)
 
     def _confirmed(self, known: Lesson, item: dict[str, Any]) -> Lesson:
         """The known lesson as this run saw it: a fix that a second repository confirms may then widen."""
         is_the_persons = self._is_the_persons(item)
-        if not is_the_persons and not self._evidence.bears_on(known):
+        if not is_the_persons and not self._grounds.bears_on(known):
             raise UnusableReply("It confirms a lesson that the run does not show.")
         here = Scope.of_repository(self._run.repository if known.scope.repo_ids or is_the_persons else ())
         lesson = replace(
             known,
             scope=replace(here, packages=known.scope.packages, os=known.scope.os),
             origin="correction" if is_the_persons else "model",
-            verified=self._evidence.shows(known),
+            verified=self._grounds.shows(known),
             approved=False,
             parents=(),
             source="",
         )
-        if harm := self._evidence.harm_in(lesson):
+        if harm := self._grounds.harm_in(lesson):
             raise UnusableReply(harm)
         return lesson
 

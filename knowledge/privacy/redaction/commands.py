@@ -5,8 +5,8 @@ from itertools import starmap
 
 from .keys import SECRET
 from .rules import (
-    FUNCTION_WORDS,
     KEY,
+    NO_VALUES,
     PASSWORD,
     QUOTED,
     STATE,
@@ -74,7 +74,7 @@ _SECRET_OPERANDS = (
 _GAP = r"(?:[ \t]|\\\n){1,40}+"
 _ARGUMENT = rf"""(?:{QUOTED}|[^\s"'`|;&]){{1,200}}+"""
 # Not an option, a redirection, a comment, or the sentence that goes on after the command.
-_OPERAND_STARTS = rf"(?![-|&#(\[]|\d?>|<(?![\w -]{{1,40}}>)|(?:{'|'.join(sorted(FUNCTION_WORDS))})\s)"
+_OPERAND_STARTS = rf"(?![-|&#(\[]|\d?>|<(?![\w -]{{1,40}}>)|(?:{'|'.join(sorted(NO_VALUES))})\s)"
 _OPERAND = _OPERAND_STARTS + _ARGUMENT
 # A word after an option is taken for its value, unless the command would then lack an operand.
 _OPTIONS = rf"(?:{_GAP}-{_ARGUMENT}(?:{_GAP}{_OPERAND})?){{0,8}}"

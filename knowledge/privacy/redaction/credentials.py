@@ -3,9 +3,9 @@
 import re
 
 from .rules import (
-    FUNCTION_WORDS,
     KEY,
     MORE_PROSE,
+    NO_VALUES,
     PASSWORD,
     STATE,
     VALUE,
@@ -190,7 +190,7 @@ redact_credentials = redactor(
         rf"(?<![\w-])--?(?!no-|ask-)(?:[a-z]{{1,20}}[_-]){{0,3}}"
         rf"(?:[a-z]{{0,12}}(?:{PASSWORD}|(?:store|key|require)pass)|{KEY}|secret-string|token|pass|pwd?)\]?"
         rf"[ ](?![-<>|\[]){VALUE}",
-        lambda value, match: _is_assigned(value, match) and value not in FUNCTION_WORDS,
+        lambda value, match: _is_assigned(value, match) and value not in NO_VALUES,
     ),
     # Connection strings without a scheme: Go's for MySQL, and Oracle's.
     Rule("@tcp|@unix", r"\w:(?P<value>[^\s:\"'`]{1,256})@(?:tcp|unix)\\?\("),

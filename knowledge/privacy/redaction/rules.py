@@ -43,9 +43,8 @@ STATE = re.compile(
     r"\w+(?:ed|ing|ble|ive|ent|ect|ary|al)|wrong|right|invalid|valid|empty|blank|weak|strong|short|long|known"
     r"|unknown|unset|sent|shown|hidden|case|safe|secure|lost|fine|good|read|kept|given|stale|forgotten"
 )
-FUNCTION_WORDS = frozenset(
-    {"and", "or", "to", "is", "with", "for", "flag", "option", "when", "if", "on", "in"}
-)
+# What follows an option that prose only mentions, as in "pass --password to the client".
+NO_VALUES = frozenset({"and", "or", "to", "is", "with", "for", "flag", "option", "when", "if", "on", "in"})
 
 
 def is_literal(value: str, match: re.Match[str]) -> bool:

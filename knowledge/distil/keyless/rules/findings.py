@@ -13,8 +13,8 @@ from ....model.scope import Scope
 from ....model.trajectory import Trajectory
 from ....plain import plain
 from ...moments.trail import Attempt, trail_of, within
-from ...writer.evidence import Evidence
 from ...writer.excerpt import Excerpt
+from ...writer.grounds import Grounds
 from . import markers
 from .titles import title
 from .wording import sentences_in
@@ -39,12 +39,12 @@ def findings_in(run: Trajectory) -> Iterator[Lesson]:
     notes = [(text, end) for text, end in notes if _OBLIGES.search(text) or "cause" in text.lower()]
     if not notes or not run.repository or run.outcome == "failure":
         return
-    trail, evidence = trail_of(run), None
+    trail, grounds = trail_of(run), None
     for text, end in notes:
         recovery = _last_recovery([attempt for attempt in trail if attempt.index < end + len(run.unlisted)])
         for lesson in _lessons(sentences_in(text), recovery, run) if recovery else ():
-            evidence = evidence or Evidence(Excerpt.of(run, []))
-            if not evidence.harm_in(lesson):
+            grounds = grounds or Grounds(Excerpt.of(run, []))
+            if not grounds.harm_in(lesson):
                 scope, framework = Scope.of_repository(run.repository), run.framework[:MAX_NAME_CHARS]
                 yield replace(lesson, scope=scope, framework=framework, origin="log", verified=True)
 

@@ -39,7 +39,7 @@ def recommended(line: str) -> list[str]:
     return advised
 
 
-class Evidence:
+class Grounds:
     def __init__(self, excerpt: Excerpt) -> None:
         run = excerpt.run
         self._attempts = [*excerpt.prelude, *excerpt.trail]

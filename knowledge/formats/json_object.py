@@ -44,14 +44,14 @@ def wrong_type(where: str, value: Any, expected: str) -> Fault:
 
 
 @dataclass(slots=True)  # Not frozen, which would double the time to make the millions of them.
-class Record:
+class JsonObject:
     """A JSON object and its place in the file. A missing or null field reads as empty."""
 
     data: Mapping[str, Any]
     path: str = ""  # A prefix for field names in errors, such as "line 3: steps[0].".
 
     @classmethod
-    def of(cls, value: Any, where: str, separator: str = ".") -> "Record":
+    def of(cls, value: Any, where: str, separator: str = ".") -> "JsonObject":
         if not isinstance(value, dict):
             raise wrong_type(where or "the content", value, "an object")
         return cls(value, where + separator if where else "")
@@ -96,15 +96,17 @@ class Record:
                 raise wrong_type(f"{self.path}{key}[{index}]", value, "text")
         return self.values(key)
 
-    def child(self, key: str) -> "Record":
+    def child(self, key: str) -> "JsonObject":
         value = self.data.get(key)
-        return Record(value if type(value) is dict else self._typed(key, dict) or {}, f"{self.path}{key}.")
+        return JsonObject(
+            value if type(value) is dict else self._typed(key, dict) or {}, f"{self.path}{key}."
+        )
 
-    def children(self, key: str) -> Iterator["Record"]:
+    def children(self, key: str) -> Iterator["JsonObject"]:
         for index, value in enumerate(self.values(key)):
             yield self._item(key, index, value)
 
-    def blocks(self, key: str = "content") -> Iterator["Record"]:
+    def blocks(self, key: str = "content") -> Iterator["JsonObject"]:
         """A message's content as blocks, whether it is text, one block or a list of either."""
         content = self._typed(key, str, list, dict) or []
         for index, block in enumerate(content if type(content) is list else [content]):
@@ -116,9 +118,9 @@ class Record:
             return content
         return "\n".join(text for block in self.blocks(key) if (text := block.text("text")))
 
-    def _item(self, key: str, index: int, value: Any) -> "Record":
+    def _item(self, key: str, index: int, value: Any) -> "JsonObject":
         if isinstance(value, dict):
-            return Record(value, f"{self.path}{key}[{index}].")
+            return JsonObject(value, f"{self.path}{key}[{index}].")
         raise wrong_type(f"{self.path}{key}[{index}]", value, "an object")
 
     def _typed(self, key: str, *kinds: type) -> Any:
