@@ -22,7 +22,7 @@ from ..storage.replica import Replica
 class Twins:
     def __init__(self, home: Home, replica: Replica) -> None:
         self._home, self._replica, self._started = home, replica, now()
-        self._position = self._last_position()
+        self._position = replica.store.last_position()
         self._signed_here: set[bytes] = set()
         self._arrived: list[bytes] = []
         self._has_checked_home = self._has_spoken = False
@@ -41,15 +41,9 @@ class Twins:
                 self._signed_here.discard(digest)
             elif record.payload is not None:
                 self._heard(record)
-        last = self._last_position()
-        with store.database.read() as db:
-            query = "SELECT id FROM records WHERE position > ? AND position <= ? AND +author = ?"
-            rows = db.execute(query, (self._position, last, self._replica.identity.key))
-            self._arrived, self._position = [id_ for (id_,) in rows], last
-
-    def _last_position(self) -> int:
-        with self._replica.store.database.read() as db:
-            return int(db.execute("SELECT coalesce(max(position), 0) FROM records").fetchone()[0])
+        last = store.last_position()
+        self._arrived = store.stored_between(self._position, last, self._replica.identity.key)
+        self._position = last
 
     def _check_home(self) -> None:
         """Two idle twins would never hear of each other, so a home that was copied or moved speaks up."""

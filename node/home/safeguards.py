@@ -4,17 +4,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from ..storage.decisions import add_decisions, dump_decisions
 from ..storage.store import Store
 from .paths import Home, replacing
 from .scrubbing import read_private_terms
 from .settings import last_bound, load_config, remember_start
 
 _SETTINGS = ("review", "own_model")
-_TABLES = {
-    "retracted": ("retracted_texts", "fingerprint, superseded"),
-    "opinions": ("experience", "unit, average, uses, harms, round"),
-    "risky": ("risky", "unit, state"),
-}
 _Hex = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{2})+$")]
 _Count = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
@@ -31,11 +27,7 @@ class Safeguards(BaseModel):
     @classmethod
     def of(cls, home: Home, store: Store) -> "Safeguards":
         config = load_config(home, {})
-        with store.database.read() as db:
-            rows = {
-                field: [(id_.hex(), *rest) for id_, *rest in db.execute(f"SELECT {columns} FROM {table}")]
-                for field, (table, columns) in _TABLES.items()
-            }
+        rows = dump_decisions(store.database)
         settings = {name: value for name in _SETTINGS if (value := getattr(config, name)) is not None}
         terms = read_private_terms(home.private_terms)
         return cls.model_validate({"private_terms": terms, "settings": settings, **rows})
@@ -50,8 +42,4 @@ class Safeguards(BaseModel):
         unset = [name for name in _SETTINGS if name in self.settings and getattr(config, name) is None]
         if unset:
             remember_start(home, {name: self.settings[name] for name in unset}, last_bound(home))
-        with store.database.write() as db:
-            for field, (table, columns) in _TABLES.items():
-                for id_, *rest in getattr(self, field):
-                    insert = f"INSERT OR IGNORE INTO {table} ({columns}) VALUES (?{', ?' * len(rest)})"
-                    db.execute(insert, (bytes.fromhex(id_), *rest))
+        add_decisions(store.database, self.model_dump())

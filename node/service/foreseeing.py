@@ -18,6 +18,7 @@ from ..errors import FedkeError
 from ..home.paths import Home
 from ..home.scrubbing import Scrubber
 from ..storage.clock import now
+from ..storage.environments import Switches, save_switches, saved_switches
 from ..storage.indexer import Standing
 from ..storage.replica import Replica
 
@@ -49,12 +50,6 @@ class Predicted(TypedDict):
     rules: list[str]
 
 
-class Switches(TypedDict):
-    remember: bool
-    share: bool
-    precision: float
-
-
 _DEFAULTS: Switches = {"remember": True, "share": False, "precision": DEFAULT_PRECISION}
 _PAGE = 512  # Records read at a time.
 
@@ -73,15 +68,10 @@ class Foreseeing:
         self._foresight = Foresight(home.foresight, llm=model, max_bytes=megabytes << 20)
         self._listener = _RuleListener(replica, self._foresight)
         self._reviewing, self._sharing = reviewing, threading.Lock()
-        with self._database.read() as db:
-            self._switches: dict[str, Switches] = {
-                name: {
-                    "remember": bool(remember),
-                    "share": bool(share) and not reviewing,
-                    "precision": precision,
-                }
-                for name, remember, share, precision in db.execute("SELECT * FROM environments")
-            }
+        self._switches = saved_switches(self._database)
+        if reviewing:
+            for switches in self._switches.values():
+                switches["share"] = False
 
     def close(self) -> None:
         self._foresight.close()
@@ -151,11 +141,7 @@ class Foreseeing:
             "share": before["share"] if share is None else share,
             "precision": precision or before["precision"],
         }
-        with self._database.write() as db:
-            db.execute(
-                "REPLACE INTO environments VALUES (:name, :remember, :share, :precision)",
-                {"name": environment, **after},
-            )
+        save_switches(self._database, environment, after)
         self._switches[environment] = after
         if after["share"]:
             self._share(environment)
@@ -233,13 +219,9 @@ class _RuleListener:
 
     def _changes(self) -> tuple[int, list[bytes], bool]:
         """The store's revision, the peers' rule records written since ours, and whether any is erased."""
-        # The plus makes SQLite go by revision, where it would read every rule's row at every call.
-        query = f"""SELECT id, payload IS NULL FROM records
-                    WHERE {"+" if self._revision else ""}kind = ? AND revision > ? AND author != ?"""
-        with self._replica.store.database.read() as db:
-            (revision,) = db.execute("SELECT max(revision) FROM records").fetchone()
-            rows = db.execute(query, (Kind.RULE, self._revision, self._replica.identity.key)).fetchall()
-        return revision, [id_ for id_, _ in rows], any(erased for _, erased in rows)
+        own = self._replica.identity.key
+        revision, changed = self._replica.store.others_changed_after(self._revision, Kind.RULE, own)
+        return revision, list(changed), any(changed.values())
 
 
 def _history(given: HistoryJson | Steps) -> History:

@@ -19,6 +19,7 @@ from ..home.paths import Home
 from ..home.scrubbing import Scrubber
 from ..home.settings import Config
 from ..remote.inbox import Inbox
+from ..storage.access_keys import AccessKeys
 from ..storage.ledger import Ledger
 from ..storage.receipts import Receipts
 from ..storage.replica import Replica
@@ -131,7 +132,7 @@ class Node:
             home, replica, model, config.foresight_megabytes, publisher.reviewing
         )
         self.status = operating.status
-        self.sharing = sharing = Sharing(replica.store.database, link)
+        self.sharing = sharing = Sharing(AccessKeys(replica.store.database), link)
 
         # Each lane has threads of its own, so that a bulk write or a slow model never holds up a query.
         self.lanes: tuple[tuple[Verb, ...], ...] = (

@@ -115,6 +115,22 @@ class Store:
         query = f"SELECT revision, {_PARTS} FROM records WHERE revision > ? ORDER BY revision LIMIT ?"
         return [(at, from_parts(*parts)) for at, *parts in self._rows(query, revision, limit)]
 
+    def others_changed_after(self, revision: int, kind: str, own: bytes) -> tuple[int, dict[bytes, bool]]:
+        """The latest revision; and others' records of a kind since that one, with whether each is erased."""
+        # The plus makes SQLite go by revision, where it would read every row of the kind at every call.
+        query = f"""SELECT id, payload IS NULL FROM records
+                    WHERE {"+" if revision else ""}kind = ? AND revision > ? AND author != ?"""
+        with self.database.read() as db:
+            (latest,) = db.execute("SELECT max(revision) FROM records").fetchone()
+            return latest, dict(db.execute(query, (kind, revision, own)))
+
+    def last_position(self) -> int:
+        return int(self._rows("SELECT coalesce(max(position), 0) FROM records")[0][0])
+
+    def stored_between(self, after: int, last: int, author: bytes) -> list[bytes]:
+        query = "SELECT id FROM records WHERE position > ? AND position <= ? AND +author = ?"
+        return [id_ for (id_,) in self._rows(query, after, last, author)]
+
     def has_reached(self, revision: int, id_: bytes) -> bool:
         """Whether an index that stopped at this record was built from this store."""
         return bool(self._rows("SELECT 1 FROM records WHERE id = ? AND revision >= ?", id_, revision))

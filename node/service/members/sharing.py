@@ -7,9 +7,9 @@ from typing import Annotated, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from ....knowledge.database import Database
 from ...errors import FedkeError, NotFound
 from ...remote.access import Access
+from ...storage.access_keys import AccessKeys
 from ..link import Link
 
 
@@ -19,9 +19,9 @@ class Accesses(TypedDict):
 
 
 class Sharing:
-    def __init__(self, database: Database, link: Link) -> None:
-        self._database, self._link = database, link
-        self._load()
+    def __init__(self, keys: AccessKeys, link: Link) -> None:
+        self._keys, self._link = keys, link
+        self._holders = keys.holders()
 
     def holder_of(self, token: str) -> str | None:
         return self._holders.get(_digest(token))
@@ -42,20 +42,15 @@ class Sharing:
         shared, token = self._link.shared_api(), secrets.token_urlsafe(32)
         if shared is None and not remove:
             raise FedkeError("This node does not share its API. Start it with --share-api 0.0.0.0:7340.")
-        with self._database.write() as db:
-            if not remove:
-                db.execute("REPLACE INTO access VALUES (?, ?)", (name, _digest(token)))
-            elif not db.execute("DELETE FROM access WHERE name = ?", (name,)).rowcount:
-                raise NotFound("No key has that name. `fedke access` lists them.")
-        self._load()
+        if not remove:
+            self._keys.put(name, _digest(token))
+        elif not self._keys.remove(name):
+            raise NotFound("No key has that name. `fedke access` lists them.")
+        self._holders = self._keys.holders()
         answer: Accesses = {"names": sorted(self._holders.values())}
         if shared and not remove:
             answer["key"] = Access(host or shared.host, shared.port, shared.certificate, token).encode()
         return answer
-
-    def _load(self) -> None:
-        with self._database.read() as db:
-            self._holders: dict[bytes, str] = dict(db.execute("SELECT digest, name FROM access"))
 
 
 def _digest(token: str) -> bytes:
