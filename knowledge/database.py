@@ -1,10 +1,19 @@
 """One SQLite file with a single writer and any number of concurrent readers."""
 
+import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
+from typing import TypeVar
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# None of these says that the file's contents are bad. A `sqlite3` shell that someone left open is enough.
+_OUT_OF_REACH = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
 class Corrupt(sqlite3.DatabaseError):
@@ -94,12 +103,34 @@ class Database:
 
     def _raise_if_corrupt(self, error: sqlite3.DatabaseError) -> None:
         """One that has a name came from another database, which was used within this one's transaction."""
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_CORRUPT and not isinstance(error, Corrupt):
+        if _code(error) == sqlite3.SQLITE_CORRUPT and not isinstance(error, Corrupt):
             raise Corrupt(self._path, error) from error
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+
+
+def open_or_start_afresh(path: Path, load: Callable[[sqlite3.Connection], T]) -> tuple[Database, T]:
+    """For a file that the node can do without. `load` makes its tables, and reads what is kept in memory."""
+    try:
+        return _open(path, load)
+    except (sqlite3.DatabaseError, ValueError) as error:
+        if isinstance(error, sqlite3.Error) and (is_disk_trouble(error) or _code(error) in _OUT_OF_REACH):
+            raise
+        log.warning("Starting %s afresh, as it is damaged: %s", path, error)
+    for file in with_journals(path):
+        file.unlink(missing_ok=True)
+    return _open(path, load)
+
+
+def _open(path: Path, load: Callable[[sqlite3.Connection], T]) -> tuple[Database, T]:
+    database = Database(path, durable=False)
+    try:
+        with database.write() as db:
+            return database, load(db)
+    except BaseException:
+        database.close()
+        raise
 
 
 def with_journals(database: Path) -> list[Path]:
@@ -119,4 +150,8 @@ def ids_starting(hex_prefix: str) -> tuple[bytes, bytes]:
 
 def is_disk_trouble(error: sqlite3.Error) -> bool:
     """Whether the disk failed, as a full one does, rather than the file's contents."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+    return _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

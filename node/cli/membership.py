@@ -48,7 +48,7 @@ def invite(arguments: Arguments) -> Result:
     answer = client.invite(arguments.name, arguments.uses, arguments.expires)
     uses = counted(arguments.uses, "use") if arguments.uses else "any number of uses"
     until = f"until {answer['expires']}" if answer["expires"] else "with no expiry"
-    lines = how_to_join(answer["ticket"], f"{uses}, {until}", client.status()["addresses"])
+    lines = how_to_join(answer["ticket"], f"{uses}, {until}", client.status()["addresses"], by_setup=True)
     return Result(answer, [*lines, f"To withdraw it: {program(arguments.home)} revoke {answer['seat']}"])
 
 

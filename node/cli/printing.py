@@ -103,14 +103,22 @@ def added(answer: Json) -> Result:
     return Result(answer, [*listed, f"{capitalised(fates(states))}."])
 
 
-def how_to_join(ticket: str, terms: str, addresses: Iterable[str]) -> list[str]:
-    """`addresses` are those of the node that made the ticket."""
-    lines = [
-        f"To join, another node runs this ({terms}):\n",
-        f"  {program()} start --detach --bootstrap {ticket}\n",
-        f"Or, to connect a repository's assistants too, `{program()} setup TICKET` in that repository.",
-        "For a second node on this machine, add: --home FOLDER --listen 127.0.0.1:0",
-    ]
+def how_to_join(ticket: str, terms: str, addresses: Iterable[str], by_setup: bool) -> list[str]:
+    """`addresses` are those of the node that made the ticket. It is printed once, as scripts pick it out."""
+    setup, start = f"{program()} setup", f"{program()} start --detach --bootstrap"
+    if by_setup:
+        lines = [
+            f"To join and connect their assistants, a teammate runs this in a repository ({terms}):\n",
+            f"  {setup} {ticket}\n",
+            f"On a server, or with no assistant: `{start} TICKET`.",
+        ]
+    else:
+        lines = [
+            f"To join, another node runs this ({terms}):\n",
+            f"  {start} {ticket}\n",
+            f"Or, to connect a repository's assistants too, `{setup} TICKET` in that repository.",
+        ]
+    lines.append("For a second node on this machine, add: --home FOLDER --listen 127.0.0.1:0")
     if all(address.startswith(("/ip4/127.", "/ip6/::1/")) for address in addresses):
         lines.append("No other machine can reach this node: its only address is loopback. See --listen.")
     return lines

@@ -114,7 +114,7 @@ def _started(arguments: Arguments, how: str) -> Result:
         *state["warnings"],
     ]
     if ticket:
-        lines += ["", *how_to_join(ticket, "one use, within 7 days", state["addresses"])]
+        lines += ["", *how_to_join(ticket, "one use, within 7 days", state["addresses"], by_setup=False)]
     next_steps = [
         (f"{fedke} learn RUN.json", "distil an agent's log into lessons"),
         (f'{fedke} query "TASK OR ERROR"', "search every member's lessons"),

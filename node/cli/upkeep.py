@@ -38,11 +38,11 @@ def doctor(arguments: Arguments) -> Result:
         try:
             checks = client.doctor(arguments.rebuild)
         except NodeNotRunning:
-            if arguments.rebuild or not (client.home.store.exists() or client.home.network.exists()):
+            if not (client.home.store.exists() or client.home.network.exists()):
                 raise
             from ..home.repair import check_stopped
 
-            checks = check_stopped(client.home)
+            checks = check_stopped(client.home, arguments.rebuild)
     rows = (("ok" if check["ok"] else "FAULT", check["name"], check["detail"]) for check in checks)
     return Result(checks, table(rows), ok=all(check["ok"] for check in checks))
 

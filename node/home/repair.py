@@ -1,17 +1,21 @@
 """Checks a home's store, whether or not its node runs, and saves what it can of a damaged one."""
 
 import shutil
+from contextlib import closing
 
 from typing_extensions import TypedDict
 
 from ...crypto.records import InvalidRecord, verify
 from ...knowledge.database import with_journals
+from ...knowledge.embedding.model import read_card
+from ...knowledge.index.catalogue import Catalogue
 from ..errors import DamagedStore, FedkeError
 from ..storage.clock import now
 from ..storage.salvage import salvage
 from ..storage.store import Store, opened
 from .joining import load_identity, note_network, refuse_if_store_was_lost
 from .paths import Home
+from .settings import load_config
 
 _OWN_TABLES = {
     "pending": "the lessons that waited for review",
@@ -49,19 +53,39 @@ def check_store(store: Store) -> list[Check]:
     ]
 
 
-def check_stopped(home: Home) -> list[Check]:
+def check_stopped(home: Home, rebuild: bool = False) -> list[Check]:
+    """All that needs neither the model, which may have to be fetched, nor a peer."""
     _require_store(home)
-    stopped = check("node", False, "It is not running. Start it to check its index, model and connections.")
+    stopped = check("node", True, "It is not running, so its model and connections were not checked.")
     with home.owned():
         load_identity(home)
         try:
             with opened(home.store) as store:
                 checks = check_store(store)
-                if all(each["ok"] for each in checks) and not store.network():
-                    refuse_if_store_was_lost(home)
-                return [*checks, stopped]
+                if all(each["ok"] for each in checks):
+                    if network := store.network():
+                        checks.append(_check_index(home, read_card(network).dimensions, rebuild))
+                    else:
+                        refuse_if_store_was_lost(home)
         except DamagedStore as error:
-            return [check("store", False, str(error)), stopped]
+            checks = [check("store", False, str(error))]
+    return [*checks, _check_settings(home), stopped]
+
+
+def _check_index(home: Home, dimensions: int, rebuild: bool) -> Check:
+    if rebuild:
+        shutil.rmtree(home.index, ignore_errors=True)
+    with closing(Catalogue(home.index, dimensions)) as catalogue:  # It empties a damaged one.
+        is_built = "revision" in catalogue.notes()
+    return check("index", True, "It is intact." if is_built else "The next start builds it from the records.")
+
+
+def _check_settings(home: Home) -> Check:
+    try:
+        load_config(home, {})
+    except FedkeError as error:
+        return check("settings", False, str(error))
+    return check("settings", True, "They are valid.")
 
 
 def salvage_store(home: Home) -> list[Check]:

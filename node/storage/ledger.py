@@ -16,7 +16,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ...knowledge.database import Database, is_disk_trouble, marks, with_journals
+from ...knowledge.database import Database, marks, open_or_start_afresh
 
 log = logging.getLogger(__name__)
 
@@ -83,27 +83,18 @@ class ErrorCost(NamedTuple):
     lesson: bytes | None = None  # The unit that the agent was given for it.
 
 
+def _make_tables(db: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+    for index in _INDEXES:
+        db.execute(f"CREATE INDEX IF NOT EXISTS {index}")
+
+
 class Ledger:
     """Not synced to disk write by write, so that guidance waits for no disk."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            self._open(path)
-        except sqlite3.DatabaseError as error:
-            if is_disk_trouble(error):
-                raise
-            log.warning("Starting the ledger of tasks afresh: %s", error)
-            for file in with_journals(path):
-                file.unlink(missing_ok=True)
-            self._open(path)
-
-    def _open(self, path: Path) -> None:
-        self.database = Database(path, durable=False)
-        with self.database.write() as db:
-            for table in _TABLES:
-                db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-            for index in _INDEXES:
-                db.execute(f"CREATE INDEX IF NOT EXISTS {index}")
+        self.database, _ = open_or_start_afresh(path, _make_tables)
 
     @contextmanager
     def sparing_the_caller(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from ...knowledge.database import Database, is_disk_trouble
+from ...knowledge.database import open_or_start_afresh
 from ..errors import NotFound
 from .clock import now
 from .conversations import Conversations
@@ -36,30 +36,20 @@ def _ids(joined: bytes) -> tuple[bytes, ...]:
     return tuple(joined[at : at + 32] for at in range(0, len(joined), 32))
 
 
+def _make_table(db: sqlite3.Connection) -> None:
+    db.execute(
+        """CREATE TABLE IF NOT EXISTS receipts (
+            id TEXT PRIMARY KEY, task BLOB, framework TEXT, units BLOB) WITHOUT ROWID"""
+    )
+    if not db.execute("SELECT 1 FROM pragma_table_info('receipts') WHERE name = 'withheld'").fetchone():
+        db.execute("ALTER TABLE receipts ADD COLUMN withheld BLOB NOT NULL DEFAULT x''")
+
+
 class Receipts:
     """In a file of their own, and not synced to disk one by one, so that a query waits for no write."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            self._open(path)
-        except sqlite3.DatabaseError as error:
-            if is_disk_trouble(error):
-                raise
-            log.warning("Starting the receipts afresh: %s", error)
-            path.unlink()
-            self._open(path)
-
-    def _open(self, path: Path) -> None:
-        self._database = Database(path, durable=False)
-        with self._database.write() as db:
-            db.execute(
-                """CREATE TABLE IF NOT EXISTS receipts (
-                    id TEXT PRIMARY KEY, task BLOB, framework TEXT, units BLOB) WITHOUT ROWID"""
-            )
-            if not db.execute(
-                "SELECT 1 FROM pragma_table_info('receipts') WHERE name = 'withheld'"
-            ).fetchone():
-                db.execute("ALTER TABLE receipts ADD COLUMN withheld BLOB NOT NULL DEFAULT x''")
+        self._database, _ = open_or_start_afresh(path, _make_table)
         self.conversations = Conversations(self._database)
 
     def close(self) -> None:

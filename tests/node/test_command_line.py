@@ -75,6 +75,7 @@ def test_advice_names_the_home_that_was_given(tmp_path, capsys):
 def test_a_second_node_joins_as_advised_with_a_ticket_broken_in_two(cluster, node):
     said = node.run("invite", "--name", "second").stdout
     assert "No other machine can reach this node" in said
+    assert "fedke setup fedke1" in said and said.count("fedke1") == 1
     second, ticket = cluster.home(), re.search(r"fedke1\S+", said)[0]
     added = shlex.split(re.search(r"add: (.*)", said)[1].replace("FOLDER", shlex.quote(str(second.home))))
     cut = next(at for at in range(100, len(ticket)) if ticket[at] != "-")

@@ -1,6 +1,5 @@
 """A home whose store is lost or damaged, and the files that are saved from one."""
 
-import json
 import random
 import shutil
 import sqlite3
@@ -60,7 +59,11 @@ def test_a_damaged_store_is_named_and_salvaged_and_peers_fill_the_gap(cluster):
     member.client.add(LESSON)
     converged(first, member, units=30)
     member.stop()
-    assert [check["ok"] for check in json.loads(member.run("doctor", "--json").stdout)] == [True, True, False]
+    checks = {check["name"]: check["detail"] for check in member.json("doctor")}
+    assert checks["index"] == "It is intact." and "not running" in checks["node"]
+    assert "The next start builds it" in member.run("doctor", "--rebuild").stdout
+    mistaken = member.run("doctor", env={"FEDKE_HOLDOUT": "half"})
+    assert mistaken.returncode == 1 and "`holdout`" in mistaken.stdout
 
     overwrite_page(member.home / "records.sqlite", holding="number17x")
     shutil.rmtree(member.home / "index")

@@ -1,16 +1,14 @@
 """Warns that a command will probably fail. What it learns stays on this node."""
 
 import json
-import logging
 import re
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from pathlib import Path
 
-from ....knowledge.database import Database, is_disk_trouble, with_journals
+from ....knowledge.database import open_or_start_afresh
 from ....knowledge.foresight.commands.conversation import Conversation
 from ....knowledge.foresight.commands.facts import Facts
 from ....knowledge.foresight.commands.forecaster import Forecaster
@@ -22,8 +20,6 @@ from ....knowledge.model.lesson import Lesson
 from ....knowledge.model.trajectory import Trajectory
 from ....knowledge.plain import plain
 from ...home.paths import Home
-
-log = logging.getLogger(__name__)
 
 _MAX_CONVERSATIONS = 256
 _MAX_RUNS = 100_000
@@ -45,16 +41,7 @@ class CommandForesight:
 
     def __init__(self, home: Home) -> None:
         home.foresight.mkdir(0o700, parents=True, exist_ok=True)
-        path = home.foresight / "commands.sqlite"
-        try:
-            self._database, self._forecaster = _load(path)
-        except (sqlite3.DatabaseError, ValueError) as error:
-            if isinstance(error, sqlite3.Error) and is_disk_trouble(error):
-                raise
-            log.warning("Foresight for commands starts afresh, as %s is damaged: %s", path, error)
-            for file in with_journals(path):
-                file.unlink(missing_ok=True)
-            self._database, self._forecaster = _load(path)
+        self._database, self._forecaster = open_or_start_afresh(home.foresight / "commands.sqlite", _load)
         self._live: dict[tuple[str, str], _Live] = {}
         self._lock = threading.Lock()  # Held for one command at a time, so that no warning waits for a run.
         self._learning = threading.Lock()
@@ -142,16 +129,10 @@ def _name(run: Trajectory) -> str:
     return sha256(ascii(run.run_id or (run.task, run.steps)).encode()).hexdigest()[:32]
 
 
-def _load(path: Path) -> tuple[Database, Forecaster]:
-    database = Database(path, durable=False)
-    try:
-        with database.write() as db:
-            for table in _TABLES:
-                db.execute(table)
-            rows = db.execute("SELECT key, value FROM facts ORDER BY age")
-            facts = Facts((key, json.loads(value)) for key, value in rows)
-            (record,) = db.execute("SELECT record FROM gate").fetchone() or ("[]",)
-        return database, Forecaster(facts, Gate((chance, right) for chance, right in json.loads(record)))
-    except BaseException:
-        database.close()
-        raise
+def _load(db: sqlite3.Connection) -> Forecaster:
+    for table in _TABLES:
+        db.execute(table)
+    rows = db.execute("SELECT key, value FROM facts ORDER BY age")
+    facts = Facts((key, json.loads(value)) for key, value in rows)
+    (record,) = db.execute("SELECT record FROM gate").fetchone() or ("[]",)
+    return Forecaster(facts, Gate((chance, right) for chance, right in json.loads(record)))
