@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .authority import Revoke, read_grant, read_revoke
 from .records import Kind, Record
-from .seats import invite_named_by, join_named_by, proves_seat, read_invite
+from .seats import invite_named_by, is_plain_vouch, join_named_by, proves_seat, read_invite
 
 _READERS: Mapping[str, Callable[[Record], object]] = {
     Kind.INVITE: read_invite,
@@ -23,8 +23,8 @@ _READERS: Mapping[str, Callable[[Record], object]] = {
     Kind.REVOKE: read_revoke,
 }
 _MAX_PAYLOAD_BYTES = 2048  # These records stay in memory, and any member can sign one.
-# Past either of these a member is cut off, which ends its flood. A count only grows, so all peers agree.
-MAX_RECORDS = 256  # Joins, invites and revokes by a key that was never an admin. An honest one signs a join.
+# Past either of these, keys are cut off. A count only grows, so all peers agree.
+MAX_RECORDS = 256  # But for plain vouches, by a key that was never an admin. An honest one signs a join.
 MAX_SPARE_KEYS = 32  # On one seat, beyond its ticket's uses. A partition may let a few more in.
 # An honest member vouches for a whole fleet, so its older vouches are only forgotten. They void nothing.
 MAX_VOUCHES = 4096
@@ -45,7 +45,7 @@ class State(StrEnum):
     ACTIVE = "active"
     LEFT = "left"  # What it wrote up to its heads still counts.
     COMPROMISED = "compromised"  # Nothing that it wrote counts.
-    VOID = "void"  # Its invite does not count, or has far more keys than uses.
+    VOID = "void"  # Its invite does not count; or has far more keys than uses, and no admin confirmed it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,15 +80,17 @@ class Membership:
         self.founder = network.author
         self.is_open = (network.body() or {}).get("open") is True
         self._known: frozenset[bytes] = frozenset()
-        self._acts: tuple[Record, ...] = ()  # Settings, grants, invites and revokes.
+        self._acts: tuple[Record, ...] = ()  # Settings, grants, invites, revokes and vouches that confirm.
         self._unmatched: tuple[Record, ...] = ()  # Joins whose invite is not known, or not an admin's.
         self._claims: Mapping[bytes, tuple[_Claim, ...]] = {}  # By key, earliest first.
-        self._signed: Counter[bytes] = Counter()  # By author, all but vouches.
+        self._signed: Counter[bytes] = Counter()  # By author, all but plain vouches.
         self._keys_on: Counter[bytes] = Counter()  # By seat.
         self._vouches_by: Mapping[bytes, tuple[Record, ...]] = {}  # By author, earliest first.
         self._vouches: Mapping[bytes | None, Record] = {}  # By the join's id.
         self.grants: Mapping[bytes, Record] = {}  # Of everyone who was ever named.
         self.members: Mapping[bytes, Member] = {}  # Every key that ever joined, whatever became of it.
+        self.overfull: frozenset[bytes] = frozenset()  # The seats that are past MAX_SPARE_KEYS.
+        self.flooders: frozenset[bytes] = frozenset()  # The keys that are past MAX_RECORDS.
         self._add(self._new_among(records))
 
     def with_records(self, records: Iterable[Record]) -> "Membership":
@@ -112,6 +114,21 @@ class Membership:
 
     def holders_of(self, seat: bytes) -> list[bytes]:
         return [key for key in self._claims if seat in self.seats_of(key)]
+
+    def spare_keys_on(self, seat: bytes | None) -> int | None:
+        """How many more keys have joined it than its ticket has uses. None if any number may."""
+        invite = self.invites.get(seat or b"")
+        terms = read_invite(invite) if invite else None
+        return max(self._keys_on[invite.id] - terms.uses, 0) if invite and terms and terms.uses > 0 else None
+
+    def needs_confirming(self, key: bytes) -> bool:
+        """A used ticket stays in a chat, and whoever finds it could otherwise have this key cut off."""
+        member = self.members[key]
+        is_unconfirmed = self.is_member(key) and member.join and member.join.id not in self.confirmed
+        return bool(is_unconfirmed) and self.spare_keys_on(member.seat) is not None
+
+    def was_ever_admin(self, key: bytes) -> bool:
+        return key == self.founder or key in self.grants
 
     def keeps(self, record: Record) -> bool:
         """Whether a replica stores this record. More records can turn a no into a yes, never the reverse."""
@@ -155,7 +172,7 @@ class Membership:
         return {r.id: r for r in records if not self._holds(r) and self._may_count(r)}.values()
 
     def _holds(self, record: Record) -> bool:
-        if record.kind != Kind.VOUCH:
+        if not is_plain_vouch(record):
             return record.id in self._known
         vouches = self._vouches_by.get(record.author, ())
         at = bisect_left(vouches, _as_written(record), key=_as_written)
@@ -172,45 +189,44 @@ class Membership:
 
     def _add(self, new: Collection[Record]) -> None:
         """Replaces attributes and changes none in place, since an earlier snapshot shares them."""
-        counted = [record for record in new if record.kind != Kind.VOUCH]
+        counted = [record for record in new if not is_plain_vouch(record)]
         self._known = self._known.union(record.id for record in counted)
         self._signed = self._signed.copy()
         self._signed.update(record.author for record in counted)
-        self._acts += tuple(record for record in new if record.kind not in (Kind.JOIN, Kind.VOUCH))
+        self.flooders |= {r.author for r in counted if self._signed[r.author] > MAX_RECORDS}
+        self._acts += tuple(record for record in counted if record.kind != Kind.JOIN)
         self._note_vouches([record for record in new if record.kind == Kind.VOUCH])
         joins = [record for record in new if record.kind == Kind.JOIN]
         # A fleet joins many thousands of times, and none of its joins bears on any other key.
         if self.members and not any(map(self._bears_on_others, new)):
             keys = {*self._note_claims(joins), *(r.author for r in counted if r.author in self._claims)}
-            for invite in {claim.seat: claim.invite for key in keys for claim in self._claims[key]}.values():
-                if invite and self._is_overfull(invite):
-                    keys.update(self.holders_of(invite.id))
+            for seat in self._note_overfull({seat for key in keys for seat in self.seats_of(key)}):
+                keys.update(self.holders_of(seat))
         else:
             acts = sorted(self._acts, key=_as_written)
             self._weigh_founders([record for record in acts if record.author == self.founder])
-            self.invites: Mapping[bytes, Record] = {
-                r.id: r for r in acts if r.kind == Kind.INVITE and self._was_ever_admin(r.author)
-            }
+            by_admins = [record for record in acts if self.was_ever_admin(record.author)]
+            self.invites: Mapping[bytes, Record] = {r.id: r for r in by_admins if r.kind == Kind.INVITE}
+            self.confirmed = frozenset(filter(None, map(join_named_by, by_admins)))  # The joins' ids.
+            self.flooders -= {self.founder, *self.grants}
             joins, self._unmatched = [*self._unmatched, *joins], ()
             self._note_claims(joins)
+            self._note_overfull(self._keys_on)
             self._weigh_revokes(acts)
             keys = set(self._claims)
         judged = {key: self._judge(key) for key in keys}
         self.members = {**self.members, **judged, self.founder: Member(self.founder, self.id)}
 
-    def _was_ever_admin(self, key: bytes) -> bool:
-        return key == self.founder or key in self.grants
-
-    def _is_overfull(self, invite: Record) -> bool:
-        """Whoever has a ticket can make up keys for its seat, and vouch for them."""
-        if self._keys_on[invite.id] <= MAX_SPARE_KEYS:
-            return False
-        terms = read_invite(invite)
-        return terms is not None and 0 < terms.uses < self._keys_on[invite.id] - MAX_SPARE_KEYS
+    def _note_overfull(self, seats: Iterable[bytes]) -> set[bytes]:
+        """Whoever has a ticket can make up keys for its seat, and vouch for them. Returns the new ones."""
+        crowded = (seat for seat in seats if self._keys_on[seat] > MAX_SPARE_KEYS)
+        new = {seat for seat in crowded if (self.spare_keys_on(seat) or 0) > MAX_SPARE_KEYS} - self.overfull
+        self.overfull |= new
+        return new
 
     def _bears_on_others(self, record: Record) -> bool:
-        is_admins = self._was_ever_admin(record.author) or self.has_authority(record.author, record.id)
-        return is_admins and record.kind != Kind.VOUCH
+        is_admins = self.was_ever_admin(record.author) or self.has_authority(record.author, record.id)
+        return is_admins and not is_plain_vouch(record)
 
     def _weigh_founders(self, by_founder: list[Record]) -> None:
         settings = [record.body() for record in by_founder if record.kind == Kind.SETTINGS]
@@ -286,12 +302,12 @@ class Membership:
     def _judge(self, key: bytes) -> Member:
         """A key that left may return on a new ticket. A compromised one may not."""
         options = []
-        has_flooded = self._signed[key] > MAX_RECORDS and not self._was_ever_admin(key)
         for claim in self._claims[key]:
             invite, revoke = claim.invite, self.revokes.get(claim.seat)
-            if has_flooded or (revoke and revoke.compromised):
+            is_spare = claim.seat in self.overfull and claim.join.id not in self.confirmed
+            if key in self.flooders or (revoke and revoke.compromised):
                 state = State.COMPROMISED
-            elif invite and (not self.has_authority(invite.author, invite.id) or self._is_overfull(invite)):
+            elif is_spare or (invite and not self.has_authority(invite.author, invite.id)):
                 state = State.VOID
             else:
                 state = State.LEFT if revoke else State.ACTIVE

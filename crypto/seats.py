@@ -60,9 +60,16 @@ def proves_seat(join: Record, invite: Record) -> bool:
     return False
 
 
-def vouch_body(join: Record) -> dict[str, Any]:
-    """By the member whose door let the join in, so that other doors need not judge its use or expiry."""
-    return {"join": join.id}
+def vouch_body(join: Record, confirms: bool = False) -> dict[str, Any]:
+    """By the member whose door let the join in, so that other doors need not judge its use or expiry.
+
+    An admin's that `confirms` it also keeps the key in, whatever others later do with its ticket.
+    """
+    return {"join": join.id, "confirms": True} if confirms else {"join": join.id}
+
+
+def is_plain_vouch(record: Record) -> bool:
+    return record.kind == Kind.VOUCH and (record.body() or {}).get("confirms") is not True
 
 
 def join_named_by(vouch: Record) -> bytes | None:

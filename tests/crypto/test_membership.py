@@ -232,6 +232,19 @@ def test_a_seat_with_far_more_keys_than_uses_is_void_and_a_fleet_s_is_not(first)
         assert all(membership.is_member(each.key) for each in workers)
 
 
+def test_a_key_that_an_admin_confirmed_outlasts_whoever_reuses_its_ticket(first):
+    ticket, admin, member = first.ticket(), admin_of(first), first.invite()
+    holder = first.stranger().take(ticket)
+    assert view(first).needs_confirming(holder.key)
+    admin.write(Kind.VOUCH, vouch_body(holder.last, confirms=True))
+    assert not view(first).needs_confirming(holder.key)
+    others = [first.stranger().take(ticket) for _ in range(1 + MAX_SPARE_KEYS)]
+    member.write(Kind.VOUCH, vouch_body(others[0].last, confirms=True))
+    for membership in views_in_any_order(first):
+        assert membership.is_member(holder.key)
+        assert {membership.members[each.key].state for each in others} == {State.VOID}
+
+
 def test_only_a_member_s_latest_vouches_are_held(first):
     door = first.invite()
     joiners = [first.invite() for _ in range(5)]
