@@ -108,17 +108,23 @@ class LocalPreferences:
         forgers: Set[bytes],
     ) -> None:
         self._catalogue, self._recall, self._forgers = catalogue, recall, forgers
-        self._recalled: dict[bytes, Experience] = {}
+        self._own: dict[bytes, Experience | None] = {}
+        self._recalled: dict[bytes, Experience] = {}  # Its own, or else what it inherits.
         self.refused: list[Entry] = []  # What a search found, and nothing could stand in for.
 
     def leanings(self, units: Collection[bytes]) -> Mapping[bytes, int]:
-        known = self._recall(units)
-        return {unit: (known.get(unit, NO_EXPERIENCE).average or 0) // 2 for unit in units}
+        self._load(units)
+        return {unit: ((self._own[unit] or NO_EXPERIENCE).average or 0) // 2 for unit in units}
 
     def experience_of(self, entry: Entry) -> Experience:
         if entry.id not in self._recalled:
-            self._recalled[entry.id] = self._recall([entry.id]).get(entry.id) or self._inherited(entry)
+            self._load([entry.id])
+            self._recalled[entry.id] = self._own[entry.id] or self._inherited(entry)
         return self._recalled[entry.id]
+
+    def _load(self, units: Collection[bytes]) -> None:
+        if missing := [unit for unit in units if unit not in self._own]:
+            self._own |= dict.fromkeys(missing) | dict(self._recall(missing))
 
     def _inherited(self, entry: Entry) -> Experience:
         """As `index.evidence` does for the team's reports."""

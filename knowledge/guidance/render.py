@@ -69,6 +69,8 @@ def render(
     was_briefed: bool = False,
 ) -> Guidance:
     """A lesson goes in whole or not at all, since half a procedure misleads. `remarks` follow if they fit."""
+    if not (advice or any(remarks)):
+        return Guidance("", ())
     opening = _STOPPED if stops else _MORE_CONVENTIONS if was_briefed else _CONVENTIONS
     conventions: list[str] = []
     lessons: list[str] = []

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+
+import numpy as np
 
 from ..index.keywords import keywords
 from ..index.tables import Entry
@@ -25,27 +27,27 @@ class RuleSet:
         self.entries = entries
         self.for_brief = sorted(entries, key=_claim_on_the_brief, reverse=True)
         self._tasks, self._blends = tasks, blends
-        self._stems = [_stems(_wording(entry.lesson)) for entry in entries]
-        # In a small set every word is rare, so rarity is judged as if there were more rules.
-        size = len(entries) + 50
-        counts = Counter(stem for stems in self._stems for stem in stems)
-        self._rarity = {stem: math.log(size / count) / math.log(size) for stem, count in counts.items()}
+        self._ids = [entry.id for entry in entries]
+        self._rows_with: defaultdict[str, list[int]] = defaultdict(list)  # By stem.
+        for row, entry in enumerate(entries):
+            for stem in _stems(_wording(entry.lesson)):
+                self._rows_with[stem].append(row)
 
     def relevance(self, text: str, vector: Floats | None) -> dict[bytes, float]:
         """By meaning, by shared words, and by the files that the text names."""
-        said = _stems(text)
-        named = Intent(paths=tuple(_PATH.findall(text)[:_MOST_PATHS]))
-        cosines = [0.0] * len(self.entries)
+        # In a small set every word is rare, so rarity is judged as if there were more rules.
+        size, rarity = len(self.entries) + 50, np.zeros(len(self.entries))
+        for stem in _stems(text) & self._rows_with.keys():
+            rows = self._rows_with[stem]
+            rarity[rows] += math.log(size / len(rows)) / math.log(size)
+        scores = _KEYWORD_WEIGHT * np.minimum(rarity / _TELLING_WORDS, 1)
         if vector is not None and self.entries:
-            cosines = list(map(max, (self._tasks @ vector).tolist(), (self._blends @ vector).tolist()))
-        relevance = {}
-        for entry, stems, cosine in zip(self.entries, self._stems, cosines, strict=True):
-            shared = min(sum(self._rarity[stem] for stem in stems & said) / _TELLING_WORDS, 1)
-            is_cued = (
-                bool(named.paths and entry.lesson.when.paths) and named.specificity(entry.lesson.when) > 1
-            )
-            relevance[entry.id] = cosine + _KEYWORD_WEIGHT * shared + _CUE_WEIGHT * is_cued
-        return relevance
+            scores += np.maximum(self._tasks @ vector, self._blends @ vector)
+        named = Intent(paths=tuple(_PATH.findall(text)[:_MOST_PATHS]))
+        for row, entry in enumerate(self.entries if named.paths else ()):
+            if entry.lesson.when.paths and named.specificity(entry.lesson.when) > 1:
+                scores[row] += _CUE_WEIGHT
+        return dict(zip(self._ids, scores.tolist(), strict=True))
 
 
 def is_within(lesson: Lesson, words_of_file: str) -> bool:

@@ -123,11 +123,12 @@ class Catalogue:
     ) -> list[search.Match]:
         """Among the units whose scope admits `place`, which is hashed."""
         with self._db.read() as db:
-            sections = self._sections(db)
-            if not place.everywhere:
-                own = self._repositories.named(db, place.repository) if place.repository else None
-                sections = [sections[0], own] if own else sections[:1]
-            return search.search(db, sections, search.Query(text, vector, place), count, local)
+            query = search.Query(text, vector, place)
+            return search.search(db, self._sections_for(db, place), query, count, local)
+
+    def holding(self, text: str, count: int, place: Place) -> list[Entry]:
+        with self._db.read() as db:
+            return search.holding(db, self._sections_for(db, place), search.Query(text, None, place), count)
 
     def cued(self, handles: Collection[str], place: Place) -> list[Entry]:
         with self._db.read() as db:
@@ -235,6 +236,11 @@ class Catalogue:
         with self._db.read() as db:
             return self.get(placing.cluster_of(db, unit, limit))
 
+    def cluster_keys(self, units: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Equal for the units of one cluster. A unit that is not live is left out."""
+        with self._db.read() as db:
+            return placing.cluster_keys(db, units)
+
     def same_advice(self, unit: bytes) -> list[Entry]:
         """This unit and every live copy of its advice, hidden or not, best first."""
         clause = "WHERE advice = (SELECT advice FROM units WHERE id = ?) ORDER BY score DESC, id"
@@ -276,6 +282,13 @@ class Catalogue:
 
     def _sections(self, db: sqlite3.Connection) -> list[Section]:
         return [Indexed(db, kept.graph, section) for section, kept in self._graphs.items()]
+
+    def _sections_for(self, db: sqlite3.Connection, place: Place) -> list[Section]:
+        sections = self._sections(db)
+        if place.everywhere:
+            return sections
+        own = self._repositories.named(db, place.repository) if place.repository else None
+        return [sections[0], own] if own else sections[:1]
 
     def _update_graphs(self) -> None:
         with self._db.read() as db:

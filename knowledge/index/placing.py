@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple
 
+from ..database import marks
 from ..model.unit import Vectors
 from ..pool.clusters import Clusters, Situation
 from ..pool.digest import Tally
@@ -138,20 +139,25 @@ class Placer:
         return found
 
 
+def cluster_keys(db: sqlite3.Connection, units: Sequence[bytes]) -> dict[bytes, bytes]:
+    """For each live unit, the key of the situation that leads its cluster."""
+    query = f"""
+        SELECT own.id, ifnull(leader, key) FROM units AS own
+        LEFT JOIN units AS newer ON newer.id = own.successor
+        CROSS JOIN units AS shown ON shown.id = coalesce(newer.parent, newer.id, own.parent, own.id)
+        CROSS JOIN situations ON key = shown.situation WHERE own.id IN ({marks(len(units))})"""
+    return dict(db.execute(query, units))
+
+
 def cluster_of(db: sqlite3.Connection, unit: bytes, limit: int) -> list[bytes]:
     """The units in this one's cluster: the visible ones, best first, and then those hidden behind them."""
-    query = """
-        SELECT ifnull(leader, key) FROM situations WHERE key = (
-            SELECT situation FROM units WHERE id = (
-                SELECT ifnull(ifnull(newer.parent, newer.id), ifnull(own.parent, own.id))
-                FROM units AS own LEFT JOIN units AS newer ON newer.id = own.successor WHERE own.id = ?))"""
-    if not (leader := db.execute(query, (unit,)).fetchone()):
+    if not (leader := cluster_keys(db, [unit]).get(unit)):
         return []
     query = """
         SELECT id FROM units INDEXED BY units_by_situation
         WHERE situation IN (SELECT key FROM situations WHERE leader = ?1 UNION ALL SELECT ?1)
               AND parent IS NULL AND successor IS NULL ORDER BY score DESC, id LIMIT ?2"""
-    members = [member for (member,) in db.execute(query, (*leader, limit))]
+    members = [member for (member,) in db.execute(query, (leader, limit))]
     query = """SELECT id FROM (SELECT id, score FROM units WHERE parent = ?1
                                UNION ALL SELECT id, score FROM units WHERE successor = ?1)
                ORDER BY score DESC, id LIMIT ?2"""

@@ -2,8 +2,10 @@
 
 import math
 import sqlite3
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 from ..database import marks
@@ -23,9 +25,11 @@ _SCORE_WEIGHT = 0.15  # A unit's score reorders close matches, and never lifts a
 
 _TOPIC_COSINE = 0.65
 
-_PROBED_WORDS = 16
+_PROBED_WORDS, _PROBED_WITHOUT_VECTOR = 16, 48
 _RARE = 6  # A keyword in at most this many units brings them all in as candidates.
 _NARROWING = 3
+_COUNTED = 1000  # Of the newest units with each word.
+_SHORTEST_TASK = 3  # Keywords. A shorter task counts as this long, or one word would be all of it.
 _MOST_NEIGHBOURS = 16_384
 
 
@@ -64,11 +68,11 @@ def search(
     db: sqlite3.Connection, sections: Sequence[Section], query: Query, count: int, local: Preferences
 ) -> list[Match]:
     """One match an advice: a folded unit that matches brings up the one that it is folded under."""
-    labels, rare = _by_keyword(sections, query, count)
-    best: dict[bytes, _Candidate] = {}
-    judged: set[int] = set()
     size = sum(section.size() for section in sections)
     floor = min(_LOWEST_FLOOR + _FLOOR_PER_TENFOLD * math.log10(size + 1), _HIGHEST_FLOOR)
+    labels, rare = _by_keyword(sections, query, 2 * count + (200 if query.vector is None else 10), floor)
+    best: dict[bytes, _Candidate] = {}
+    judged: set[int] = set()
     breadth = 2 * count + 10
     while True:
         nearest = _nearest(sections, query.vector, breadth) if query.vector is not None else []
@@ -89,12 +93,26 @@ def search(
         return candidate.relevance + _SCORE_WEIGHT * (candidate.score + leanings[candidate.head]) / ONE
 
     matches: list[Match] = []
-    for candidate in sorted(best.values(), key=lambda each: (-merit(each), each.head)):
-        if served := local.serve_for(tables.entries(db, "WHERE id = ?", [candidate.head])[0]):
-            matches.append(Match(served, candidate.relevance, merit(candidate)))
-            if len(matches) == count:
-                break
+    waiting = sorted(best.values(), key=lambda each: (-merit(each), each.head))
+    while batch := waiting[: count - len(matches)]:  # Once, unless some may not be served.
+        del waiting[: len(batch)]
+        heads = tables.entries(db, f"WHERE id IN ({marks(len(batch))})", [each.head for each in batch])
+        by_id = {entry.id: entry for entry in heads}
+        for candidate in batch:
+            if served := local.serve_for(by_id[candidate.head]):
+                matches.append(Match(served, candidate.relevance, merit(candidate)))
     return matches
+
+
+def holding(db: sqlite3.Connection, sections: Sequence[Section], query: Query, count: int) -> list[Entry]:
+    """Some of the newest units in scope that have every one of the query's keywords, hidden or not."""
+    words, labels = query.words[:_PROBED_WORDS], []
+    for section in sections if words else ():
+        first = dict(zip(words, section.first_with_each(words, _RARE + 1), strict=True))
+        if all(first.values()):
+            labels += section.containing(_sparsest_first(first), count)
+    found = tables.entries(db, f"WHERE label IN ({marks(len(labels))})", labels) if labels else []
+    return [entry for entry in found if fit(entry.lesson.scope, query.place).admitted]
 
 
 def related(
@@ -116,31 +134,50 @@ def _nearest(sections: Sequence[Section], vector: Floats, count: int) -> list[tu
     return sorted(found, key=lambda pair: -pair[1])[:count]
 
 
-def _by_keyword(sections: Sequence[Section], query: Query, count: int) -> tuple[set[int], set[str]]:
+def _by_keyword(
+    sections: Sequence[Section], query: Query, reach: int, floor: float
+) -> tuple[set[int], set[str]]:
     """Candidates, and the query's rare words. Each probe stops early, so a common word costs no more."""
     probed = query.words[:_PROBED_WORDS]
     firsts = [dict(zip(probed, each.first_with_each(probed, _RARE + 1), strict=True)) for each in sections]
     rare = {word for word in probed if sum(len(first[word]) for first in firsts) <= _RARE}
-    # Without a vector, keywords are the only source of candidates.
-    reach = 2 * count + (10 if query.vector is not None else 200)
     labels: set[int] = set()
     for section, first in zip(sections, firsts, strict=True):
         for word in probed:
             if word in rare:
                 labels.update(first[word])
-            elif word in query.codes or query.vector is None:
+            elif word in query.codes:
                 labels.update(section.containing([word], reach))
+        if query.vector is None:  # Then keywords are the only source of candidates.
+            labels.update(_with_enough_words(section, query, reach, floor))
         # Where a word is rare, any unit with all the words came in with that one.
         if probed and not rare and all(first.values()):
             labels.update(_with_all_words(section, first, reach))
     return labels, rare
 
 
+def _with_enough_words(section: Section, query: Query, reach: int, floor: float) -> list[int]:
+    """Most units with a word such as "file" have no other of the query's, and one word is seldom a match."""
+    holders = [section.containing([word], _COUNTED) for word in query.words[:_PROBED_WITHOUT_VECTOR]]
+    held = Counter(chain.from_iterable(holders))
+    least = 1 if held and _overlap(1 / len(query.words), 1 / _SHORTEST_TASK) >= floor else 2
+    return [label for labels in holders for label in labels[:reach] if held[label] >= least]
+
+
 def _with_all_words(section: Section, first: Mapping[str, list[int]], reach: int) -> list[int]:
-    # The fewer a word's first units, or the later they end, the sparser it is. A few such narrow it enough.
-    words = sorted(first, key=lambda word: (len(first[word]), -first[word][-1]))
-    narrowed = section.containing(words[:_NARROWING], _RARE + 1)
+    words = _sparsest_first(first)
+    narrowed = section.containing(words[:_NARROWING], _RARE + 1)  # A few sparse words narrow it enough.
     return narrowed if len(narrowed) <= _RARE else section.containing(words, reach)
+
+
+def _sparsest_first(first: Mapping[str, list[int]]) -> list[str]:
+    """The fewer a word's first units, or the later they end, the sparser it is."""
+    return sorted(first, key=lambda word: (len(first[word]), -first[word][-1]))
+
+
+def _overlap(of_query: float, of_task: float) -> float:
+    """A short query should lie within the unit; a long one, such as a traceback, should contain its task."""
+    return 0.75 * max(of_query, of_task) + 0.25 * min(of_query, of_task)
 
 
 def _outside(db: sqlite3.Connection, labels: Collection[int], heads: Collection[bytes]) -> list[int]:
@@ -176,9 +213,7 @@ def _judge(
         shared = weights.keys() & words.split()
         in_task = task_words.split()
         of_query = sum(weights[word] for word in shared) / total
-        of_task = len(shared.intersection(in_task)) / max(len(in_task), 3)
-        # A short query should lie within the unit; a long one, such as a traceback, should contain its task.
-        overlap = 0.75 * max(of_query, of_task) + 0.25 * min(of_query, of_task)
+        overlap = _overlap(of_query, len(shared.intersection(in_task)) / max(len(in_task), _SHORTEST_TASK))
         relevance = overlap if cosine is None else _MEANING_SHARE * cosine + (1 - _MEANING_SHARE) * overlap
         if of_query >= _WHOLE_OVERLAP or shared & query.codes:
             relevance = max(relevance, floor + 0.25 * overlap)

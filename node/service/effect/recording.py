@@ -8,7 +8,6 @@ from ....knowledge.distil.moments import errors_met
 from ....knowledge.distil.moments.trail import Attempt, trail_of
 from ....knowledge.guidance.render import tokens_in
 from ....knowledge.index.tables import Entry
-from ....knowledge.matching.errors import read_error
 from ....knowledge.model.draft import Draft
 from ....knowledge.model.lesson import Lesson
 from ....knowledge.model.scope import Place
@@ -33,14 +32,11 @@ class Recording:
     def __init__(self, home: Home, replica: Replica, library: Library, ledger: Ledger) -> None:
         self._home, self._replica, self._library, self._ledger = home, replica, library, ledger
 
-    def offer(self, offer: Offer, conversation: str, output: str) -> None:
-        """`output` is the text that `guide` was given. Silence is kept only where it opens a turn."""
+    def offer(self, offer: Offer, conversation: str) -> None:
+        """This scrubs its signature. Silence is kept only where it opens a turn."""
         if offer.moment not in ("", "request") and not (offer.units or offer.foresaw):
             return
-        signature = ""
-        if offer.moment in ("", "error"):
-            seen = read_error(without_guidance(output), failed=True if offer.moment else None)
-            signature = seen.signature if seen else ""
+        signature = offer.signature
         offer = offer._replace(
             conversation=sha256(conversation.encode()).digest()[:16] if conversation else b"",
             moment=offer.moment or ("error" if signature else "request"),

@@ -54,24 +54,27 @@ class Choosing:
         for match in matches:
             if answers_request(match.entry.lesson, text, match.relevance):
                 ranked.append((match.merit + _HEAD_START, match.entry))
-        return self._unsaid(chosen + newer_first(ranked, self._library.leader_of))
+        return self._unsaid(chosen + newer_first(ranked, self._library.cluster_keys))
 
     def for_error(self, seen: SeenError) -> list[Entry]:
         if fixes := self._fixes(seen):
             return self._unsaid(fixes)
-        # A lesson in prose must name the error's subject. Few do, and finding out takes no embedding.
         signature = seen.signature
-        if not signature or not self._names_in_prose(subject_of(signature) or signature):
+        if not signature or not self._is_named_in_prose(signature):
             return []
         matches = self._library.search(signature, REACH, self._place)
         ranked = [
             (m.merit, m.entry) for m in matches if answers_error(m.entry.lesson, signature, m.relevance)
         ]
-        return self._unsaid(newer_first(ranked, self._library.leader_of))
+        return self._unsaid(newer_first(ranked, self._library.cluster_keys))
 
-    def _names_in_prose(self, text: str) -> bool:
-        matches = self._library.search(text, REACH, self._place, by_meaning=False)
-        return any(not error_cues(match.entry.lesson) for match in matches)
+    def _is_named_in_prose(self, signature: str) -> bool:
+        """A lesson in prose must name the error's subject. Few do, and finding out takes no embedding."""
+        if subject := subject_of(signature):
+            found = self._library.holding(subject, REACH, self._place)
+        else:
+            found = [m.entry for m in self._library.search(signature, REACH, self._place, by_meaning=False)]
+        return any(not error_cues(entry.lesson) for entry in found)
 
     def cued_by(self, intent: Intent) -> list[Entry]:
         """The lessons whose cues name this action, said or not. A fix waits for its error."""

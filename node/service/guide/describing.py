@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from ....knowledge.guidance.explaining import reasons_given
 from ....knowledge.guidance.render import Advice
@@ -18,7 +19,7 @@ from ..views import seat_name
 from .library import Library
 from .waiting import is_waiting
 
-_TOPIC_REACH = 4
+_TOPIC_REACH = 4  # Guidance looks this many times further than its lessons for corrections.
 _MOST_REASONS = 2
 _NAME_CHARS = 40
 
@@ -34,27 +35,34 @@ class Describing:
 
     def servable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Without what is withdrawn or held as risky, and with the same advice only once."""
-        given = set()
-        for entry in _without_superseded(list(entries)):
-            served = self._library.stand_in(entry)
+        return self._sifted(_without_superseded(list(entries)), set())
+
+    def advice(self, entries: Iterable[Entry], count: int, borrows: bool) -> list[Advice]:
+        """The first that are servable. Each `borrows` corrections from the next few that are in its topic."""
+        waiting, given = iter(_without_superseded(list(entries))), set[tuple[str, ...]]()
+        best = self._newer_first(list(islice(self._sifted(waiting, given), count)))
+        rest = list(filter(_may_lend, islice(waiting, count * (_TOPIC_REACH - 1)))) if borrows else []
+        reach = _TOPIC_REACH * len(best)
+        topics = [self._replica.catalogue.related(entry.id, reach) if rest else [] for entry in best]
+        # Sifting is slow, so it is only for those that would be quoted.
+        wanted = [other for other in rest if any(other.id in topic for topic in topics)]
+        lenders = map(self._described, filter(_may_lend, self._sifted(wanted, given)))
+        # A borrowed note has no room for its lesson's conditions.
+        lent = [each for each in lenders if not (each.conditions or each.cautions)]
+        return [
+            replace(self._described(entry), topic=tuple(each for each in lent if each.id in topic))
+            for entry, topic in zip(best, topics, strict=True)
+        ]
+
+    def _sifted(self, entries: Iterable[Entry], given: set[tuple[str, ...]]) -> Iterator[Entry]:
+        for entry in entries:
+            served = entry if is_waiting(entry.id) else self._local.serve_for(entry)
             if served and served.lesson.lines not in given and self._library.may_reach_agents(served):
                 given.add(served.lesson.lines)
                 if random.random() < self._local.chance_of_giving(served):
                     yield served
                 else:
                     self.withheld.append(served.id)
-
-    def advice(self, best: Sequence[Entry], rest: Sequence[Entry] = ()) -> list[Advice]:
-        """Each of the best, with those of the rest that are in its topic and have corrections to lend."""
-        lenders = {e.id: e for e in rest if e.score >= 0 and e.lesson.corrections and e.lesson.kind != "rule"}
-        advice = []
-        for entry in self._newer_first(best):
-            topic = self._replica.catalogue.related(entry.id, _TOPIC_REACH * len(best)) if lenders else ()
-            lent = [self._described(lenders[unit]) for unit in lenders if unit in topic]
-            # A borrowed note has no room for its lesson's conditions.
-            lent = [each for each in lent if not (each.conditions or each.cautions)]
-            advice.append(replace(self._described(entry), topic=tuple(lent)))
-        return advice
 
     def _newer_first(self, entries: Sequence[Entry]) -> list[Entry]:
         by_id = {entry.id: entry for entry in entries}
@@ -107,6 +115,10 @@ class Describing:
             conditions=fit(entry.lesson.scope, self._place).conditions,
             cautions=tuple(cautions),
         )
+
+
+def _may_lend(entry: Entry) -> bool:
+    return entry.score >= 0 and bool(entry.lesson.corrections) and entry.lesson.kind != "rule"
 
 
 def _without_superseded(entries: list[Entry]) -> list[Entry]:

@@ -1,6 +1,6 @@
 """All that this node may serve: the pool, and the caller's own lessons that wait for review."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -52,6 +52,10 @@ class Library:
         matches.sort(key=lambda match: -match.merit)
         return [match for match in matches if self._is_callers(match.entry)][:count]
 
+    def holding(self, text: str, count: int, place: Place) -> list[Entry]:
+        """With all of its keywords. They are not all fit to serve."""
+        return [entry for catalogue in self._catalogues() for entry in catalogue.holding(text, count, place)]
+
     def cued(self, handles: Collection[str], place: Place) -> list[Entry]:
         """Perhaps barred ones too: ask `stand_in` of those that match."""
         found = [entry for catalogue in self._catalogues() for entry in catalogue.cued(handles, place)]
@@ -81,8 +85,8 @@ class Library:
     def preferences(self) -> LocalPreferences:
         return self._preferences(self._replica.catalogue)
 
-    def leader_of(self, unit: bytes) -> bytes:
-        return next((entry.id for entry in self._replica.catalogue.cluster(unit, 1)), unit)
+    def cluster_keys(self, units: Sequence[bytes]) -> dict[bytes, bytes]:
+        return self._replica.catalogue.cluster_keys(units)
 
     def may_reach_agents(self, entry: Entry) -> bool:
         """Advice that looks risky waits for the person here, or for an admin. This notes it for review."""
@@ -93,12 +97,11 @@ class Library:
         return False
 
     def is_held(self, entry: Entry) -> bool:
-        if not risks_of(entry.lesson):
-            return False
-        if (state := self.clearances.state_of(entry.id)) in ("cleared", "refused"):
-            return state == "refused"
+        """Reading a lesson for risk is slow, so it is left out where a person has vouched for it."""
+        state = self.clearances.state_of(entry.id)
         is_own_persons = entry.author == self._replica.identity.key and entry.lesson.approved
-        return not (entry.cleared or is_own_persons)
+        is_vouched_for = state == "cleared" or (state != "refused" and (entry.cleared or is_own_persons))
+        return not is_vouched_for and bool(risks_of(entry.lesson))
 
     def _catalogues(self) -> list[Catalogue]:
         self._waiting.follow()

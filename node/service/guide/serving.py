@@ -54,7 +54,6 @@ LESSONS = 3
 BUDGET, _BRIEF_BUDGET = 1000, 1500  # Tokens.
 _KEPT_FOR_ERRORS = 0.2  # Of a conversation's budget, so that a long one still gets its fixes.
 _LESSONS_A_MOMENT = {"start": 100, "error": 2}
-_TOPIC_REACH = 4  # Guidance looks this many times further than k for corrections.
 _MOST_STOPS = 3
 _GUESSES_A_REQUEST = 2  # Rules that only resemble what is being written.
 
@@ -76,6 +75,7 @@ class _Choice:
     entries: list[Entry] = field(default_factory=list)
     stops: bool = False
     foresight: str = ""
+    signature: str = ""  # Of the error that they answer.
 
 
 class Serving:
@@ -141,15 +141,18 @@ class Serving:
                     choice.foresight = self._foresight.warning(repository, name, command)
             elif moment == "error":
                 seen = _error_in(text, command, failed)
-                choice = _Choice(choosing.for_error(seen) if seen else [])
+                choice = _Choice(choosing.for_error(seen), signature=seen.signature) if seen else _Choice()
                 if command and name:
                     self._foresight.note(repository, name, command, seen.signature if seen else None)
             else:
                 state.guesses = 0
-                choice = _Choice((choosing.for_request if moment else choosing.for_text)(text, k))
+                seen = None if moment else read_error(without_guidance(text), failed=None)
+                if seen and seen.signature:
+                    choice = _Choice(choosing.for_error(seen), signature=seen.signature)
+                else:
+                    choice = _Choice(choosing.for_request(text, k))
 
-            servable = list(islice(describing.servable(choice.entries), k * (_TOPIC_REACH if is_task else 1)))
-            advice, refined = describing.advice(servable[:k], servable[k:]), ""
+            advice, refined = describing.advice(choice.entries, k, borrows=is_task), ""
             if is_task and wait and not state.held_out and (framework or tools or plan):
                 advice, refined = self._adapted(advice, text, framework, available, plan, wait)
             remarks = [refined and f"Your plan, refined with these lessons:\n{refined}", choice.foresight]
@@ -169,10 +172,10 @@ class Serving:
         guidance = Guidance("", ()) if state.held_out else guidance
         offer = Offer(
             receipt, now(), b"", moment or "", matched, state.held_out, tokens_in(guidance.text),
-            stopped=choice.stops, foresaw=bool(choice.foresight and guidance.text), framework=framework,
-            repository=repository,
+            choice.signature, stopped=choice.stops, foresaw=bool(choice.foresight and guidance.text),
+            framework=framework, repository=repository,
         )  # fmt: skip
-        self._recording.offer(offer, name, text)
+        self._recording.offer(offer, name)
         if is_task or guidance.text or withheld:
             task = task_signs(self._library.embed(text)) if is_task else None
             self._receipts.keep(receipt, Receipt(task, framework, guidance.shown, withheld))
