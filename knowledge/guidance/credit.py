@@ -38,6 +38,7 @@ class _Phrase(NamedTuple):
 class _Trace(NamedTuple):
     has_code: bool
     steps: list[set[int]]  # For each of the lesson's steps, the run's steps that carried it out.
+    named: int = 0  # How many words of those steps the lesson spells out. A slot spells out none.
 
     @property
     def actions(self) -> set[int]:
@@ -54,8 +55,12 @@ class _Trace(NamedTuple):
         return total > 0 and total - self.skipped >= max(min(total, 2), total / 2)
 
     def explains(self, other: "_Trace") -> bool:
-        is_closer = self.actions == other.actions and self.skipped < other.skipped
-        return self.has_code == other.has_code and (self.actions > other.actions or is_closer)
+        """`rm -r build` is the doing of a lesson that says so, more than of one that says `rm -r <cache>`."""
+        if self.has_code != other.has_code:
+            return False
+        if self.actions == other.actions:
+            return (self.named, -self.skipped) > (other.named, -other.skipped)
+        return self.actions > other.actions
 
 
 class Credit:
@@ -107,6 +112,7 @@ class Credit:
         has_code = any(_CODE.search(line) for line in lines)
         tried = self._words[failed.step] if failed else set()
         steps = []
+        named: set[tuple[int, str]] = set()
         for line in lines if has_code else lesson.workflow:
             phrases = [
                 each
@@ -120,7 +126,9 @@ class Credit:
             is_done = not has_code or 2 * matched >= sum(len(each.words) for each in phrases)
             if phrases:
                 steps.append(set[int]().union(*matches) if is_done else set())
-        return _Trace(has_code, steps)
+                words = set[str]().union(*(each.words for each in phrases))
+                named.update((index, word) for index in steps[-1] for word in words & self._words[index])
+        return _Trace(has_code, steps, len(named))
 
     def _matching(self, phrase: _Phrase, tried: Set[str], after: int) -> set[int]:
         shared = Counter(index for word in phrase.words for index in self._steps_with.get(word, ()))
@@ -135,10 +143,18 @@ class Credit:
         return found
 
     def _broke_off(self, trace: _Trace) -> bool:
-        """A lesson whose first step fails is dropped at once, and that is its own doing."""
-        first = trace.steps[0] if trace.steps else set()
-        results = [action for action in self._actions if action.step in first]
-        return bool(results) and results[-1].failure is not None
+        """Whether it was followed up to a step that failed, or that ended the run.
+
+        The rest then never got its turn, and that is the lesson's own doing.
+        """
+        last_action_of = {action.step: action for action in self._actions}
+        for reached, found in enumerate(trace.steps, 1):
+            if found and trace._replace(steps=trace.steps[:reached]).is_mostly_done:
+                last = last_action_of[max(found)]
+                # One step is too little here too: any run may end with `make`.
+                if last.failure or (last is self._actions[-1] and len(trace.actions) > 1 and reached > 1):
+                    return True
+        return False
 
     def _cleared(self, met: list[Action], applied: int) -> bool | None:
         """The first retry after the remedy decides. What works later may be some other remedy's doing."""

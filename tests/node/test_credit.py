@@ -73,6 +73,8 @@ def test_a_remedy_may_be_the_retry_itself_or_an_edit():
 
 
 GCC, CLEAN, CLANG = "Run `apt install gcc`", "Run `make clean`", "Run `export CC=clang`"
+ANY = "Run `make <target>`"
+LONG = [GCC, CLEAN, CLANG, "Run `make docs`", "Run `make install`"]
 
 
 @pytest.mark.parametrize(
@@ -84,6 +86,13 @@ GCC, CLEAN, CLANG = "Run `apt install gcc`", "Run `make clean`", "Run `export CC
         ([[GCC, CLEAN], [GCC, CLEAN, CLANG]], ["apt install gcc", "make clean"], [0]),
         ([[GCC, CLEAN], [GCC, CLEAN, CLANG]], ["apt install gcc", "make clean", "export CC=clang"], [1]),
         ([[GCC, CLEAN, CLANG]], [("apt install gcc", "E: Unable to locate package gcc")], [0]),
+        ([LONG], ["apt install gcc", ("make clean", "make: *** No rule to make target"), "ls"], [0]),
+        ([LONG], ["apt install gcc", "make clean"], [0]),
+        ([LONG], ["apt install gcc", "make clean", "ls"], []),
+        ([LONG], ["apt install gcc"], []),
+        ([LONG], [("make docs", "make: *** No rule to make target")], []),
+        ([[GCC, ANY], [GCC, CLEAN, ANY]], ["apt install gcc", "make clean"], [1]),
+        ([[GCC, ANY], [GCC, CLEAN, ANY]], ["apt install gcc", "make docs"], [0]),
         ([[GCC], ["Put the toolchain on the search path"]], ["apt install gcc", "PATH=/opt/bin make"], [0]),
         ([["take <tool>", "open door", "go to kitchen"]], ["take key", "open door", "go to kitchen"], [0]),
         ([["Call `get_order(<id>)`", "Call `refund(<id>)`"]], [Step("get_order"), Step("refund")], [0]),
