@@ -47,7 +47,10 @@ class Nodes(Memory):
             self._nodes[0].settings(**settings)
 
     def seed(self, client: int, lessons: Sequence[Lesson]) -> None:
-        self._nodes[client].add([lesson.to_json() for lesson in lessons])
+        node = self._nodes[client]
+        # "close door to hallway" waits for a person, in case `hallway` opens the door. Each arm must get it.
+        if held := node.add([lesson.to_json() for lesson in lessons])["pending"]:
+            node.approve(*held)
 
     def guide(
         self, client: int, framework: str, text: str, k: int | None, tools: Sequence[str] | None

@@ -1,8 +1,12 @@
 import json
+from contextlib import ExitStack
 
 import pytest
 
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.safety.values import doubt_about
 from fedke.node.evaluation.experiment import run_experiment
+from fedke.node.evaluation.memories import Nodes
 from fedke.node.evaluation.plan import Plan, Trial
 from fedke.node.evaluation.plots import draw
 from tests.evaluation.locks import Locks
@@ -57,3 +61,12 @@ def test_feedback_weeds_out_harmful_units_and_a_plain_store_keeps_them(tmp_path)
 
     assert scores("full")[-1] == 100
     assert max(scores("plain")) < 100
+
+
+def test_a_seeded_lesson_that_a_node_holds_for_review_reaches_its_agents(tmp_path):
+    held = Lesson("Get past the garden gate", ("unlock gate with marigold",))
+    assert doubt_about(held)
+    with ExitStack() as running:
+        memory = Nodes(tmp_path, Trial(clients=1), running)
+        memory.seed(0, [held])
+        assert memory.settle() == 1 and "marigold" in memory.guide(0, "", held.task, None, None).text
