@@ -18,7 +18,8 @@ MAX_DECLINED = 65_536
 PATIENCE_SECONDS = 1.0
 PATIENCE_SECONDS_PER_RECORD = 0.02
 
-_STORE_RECORDS = 128  # At a time, since local writes wait meanwhile. Fewer would slow a catch-up.
+_BULK_RECORDS = 2048  # A download of this many does not wait for each page to be indexed.
+_STORE_RECORDS = 128  # At a time, since local writes wait while they are indexed.
 _READ_RECORDS = 32  # At a time, in case they are all large.
 
 
@@ -54,10 +55,13 @@ class Downloads:
         # Membership decides whether the rest is kept, so it is never left to another peer's download.
         await self._transfer(self._claim([key for key in wanted if key < MEMBERSHIP_END], None))
         elsewhere: list[bytes] = []
-        await self._transfer(self._claim([key for key in wanted if key >= MEMBERSHIP_END], elsewhere))
+        in_bulk = len(wanted) >= _BULK_RECORDS
+        await self._transfer(
+            self._claim([key for key in wanted if key >= MEMBERSHIP_END], elsewhere), in_bulk
+        )
         with trio.move_on_after(min(PATIENCE_SECONDS + PATIENCE_SECONDS_PER_RECORD * len(elsewhere), 20.0)):
             await self._inventory.wait_for_release(elsewhere)
-        await self._transfer(self._claim(elsewhere, None))
+        await self._transfer(self._claim(elsewhere, None), in_bulk)
 
     async def payloads(self, ids: Sequence[bytes]) -> None:
         for start in range(0, len(ids), PAGE_RECORDS):
@@ -76,13 +80,13 @@ class Downloads:
                 self._inventory.claimed.add(key)
                 yield key
 
-    async def _transfer(self, keys: Iterator[bytes]) -> None:
+    async def _transfer(self, keys: Iterator[bytes], in_bulk: bool = False) -> None:
         held: set[bytes] = set()
         arrived, to_store = trio.open_memory_channel[tuple[list[bytes], list[bytes]]](0)
 
         async def store_pages() -> None:
             async for asked, records in to_store:
-                await self._store(records)
+                await self._store(records, in_bulk)
                 self.declined.update(key for key in asked if key not in self._inventory.keys)
                 held.difference_update(asked)
                 self._inventory.release(asked)
@@ -107,6 +111,7 @@ class Downloads:
                     return covered, records
         raise PeerError("sent a malformed page")
 
-    async def _store(self, records: Sequence[bytes]) -> None:
-        for start in range(0, len(records), _STORE_RECORDS):
-            self.stored += (await self._inventory.store(records[start : start + _STORE_RECORDS])).new
+    async def _store(self, records: Sequence[bytes], in_bulk: bool = False) -> None:
+        step = PAGE_RECORDS if in_bulk else _STORE_RECORDS
+        for start in range(0, len(records), step):
+            self.stored += (await self._inventory.store(records[start : start + step], in_bulk)).new

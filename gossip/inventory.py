@@ -43,8 +43,8 @@ class Inventory:
     async def in_thread(self, work: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
         return await trio.to_thread.run_sync(work, *arguments, limiter=self._reading)
 
-    async def store(self, records: Sequence[bytes]) -> Ingested:
-        ingested = await trio.to_thread.run_sync(self.replica.ingest, records, limiter=self._storing)
+    async def store(self, records: Sequence[bytes], in_bulk: bool = False) -> Ingested:
+        ingested = await trio.to_thread.run_sync(self.replica.ingest, records, in_bulk, limiter=self._storing)
         await self.refresh()
         return ingested
 

@@ -1,4 +1,4 @@
-"""What replication needs from the node. Every method may block, so call them in worker threads."""
+"""What replication needs from the node. Its methods may block, so call them in worker threads."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,11 @@ class Ingested:
 class Replica(Protocol):
     @property
     def membership(self) -> Membership:
-        """The latest snapshot. This alone does not block."""
+        """The latest snapshot. It does not block."""
+
+    @property
+    def to_index(self) -> int:
+        """How many records that were stored in bulk have yet to be indexed. It does not block."""
 
     def stored_after(self, position: int, limit: int) -> Sequence[Stored]:
         """In order of position. Headers are never removed, so a reader only ever needs what is new."""
@@ -34,8 +38,11 @@ class Replica(Protocol):
     def encoded(self, ids: Sequence[bytes]) -> Sequence[bytes]:
         """Those of these records that are stored, each with its payload if it has one, in the order asked."""
 
-    def ingest(self, encoded: Sequence[bytes]) -> Ingested:
-        """Verifies, stores durably and indexes. Bad input is counted; only a failing disk raises."""
+    def ingest(self, encoded: Sequence[bytes], in_bulk: bool = False) -> Ingested:
+        """Verifies, stores durably and indexes. Bad input is counted; only a failing disk raises.
+
+        `in_bulk` says that many more follow, so it may return before these are indexed.
+        """
 
     def vouch_for(self, key: bytes) -> None:
         """Puts on record that this node's door has just let a new member in."""

@@ -146,12 +146,12 @@ class Sync:
             case _:
                 raise PeerError("sent a malformed status")
         if theirs == ours.whole:
+            await self._wait_for_index()
             self._have_theirs = True
             self._note_examined(len(ours), stored=True)
         elif (ours.whole, theirs) != self._last_compared:
             self._fetching_up_to = their_count
             self._have_theirs = await self._catch_up(first_answer)
-            self._fetching_up_to = 0
         self._last_compared = ours.whole, theirs
         await self._seek_payloads()
         if theirs != ours.whole:
@@ -179,8 +179,15 @@ class Sync:
                 complete &= await inventory.in_thread(all, map(inventory.keys.__contains__, lacking))
                 lacking = []
             if search.finished:
+                self._fetching_up_to = 0
+                await self._wait_for_index()
                 return complete
             reply = await self._ask(["ranges", await inventory.in_thread(search.question, inventory.keys)])
+
+    async def _wait_for_index(self) -> None:
+        """A caller that has synced expects answers from all that the peer had."""
+        while self._inventory.replica.to_index:  # noqa: ASYNC110
+            await trio.sleep(0.05)
 
     async def _seek_payloads(self) -> None:
         if trio.current_time() >= self._seek_payloads_again:

@@ -4,6 +4,7 @@ import logging
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from ..database import Corrupt, Database, ids_starting, is_disk_trouble
 from ..model.scope import Place
 from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
-from . import cued, facets, judged, placing, search, tables
+from . import backlog, cued, facets, judged, placing, search, tables
 from .evidence import Evidence, Kin, gather, kin
 from .graph_file import GraphFile, checksum
 from .sections import Indexed, Repositories, Section
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _PAGE = 1024
 _TOPIC_SIZE = 30
+_MOST_ASKED_ABOUT = 1000
 _GRAPH_FILES = {False: "graph.hnsw", True: "repositories.hnsw"}  # By whether their units have a repository.
 
 
@@ -44,6 +46,8 @@ class Catalogue:
         self._repositories = Repositories(dimensions)
         self._dimensions = dimensions
         self._updater: Updater | None = None
+        self._graphs_lag = False
+        self._asked_about: set[str] = set()  # Hashed names of repositories.
         try:
             self._open()
         except sqlite3.DatabaseError as error:
@@ -76,7 +80,7 @@ class Catalogue:
                 section: GraphFile(self._db, self._folder / name, self._dimensions, section)
                 for section, name in _GRAPH_FILES.items()
             }
-            self._update_graphs()
+            self._tidy_graphs()
         except sqlite3.DatabaseError:
             self._db.close()
             raise
@@ -86,19 +90,43 @@ class Catalogue:
             return dict(db.execute("SELECT name, value FROM notes"))
 
     @contextmanager
-    def update(self, settings: Settings, notes: Mapping[str, Any]) -> Iterator[Updater]:
-        """One transaction. The caller's `notes`, such as how far it has got, are saved with the changes."""
+    def update(
+        self, settings: Settings, notes: Mapping[str, Any], more_follow: bool = False
+    ) -> Iterator[Updater]:
+        """One transaction. The caller's `notes`, such as how far it has got, are saved with the changes.
+
+        If `more_follow` at once, the new units join the graphs during the next update, on another core.
+        """
         kept, self._updater = self._updater, None
-        with self._db.write() as db:
+        with ThreadPoolExecutor(1) as beside, self._db.write() as db:
+            extending = beside.submit(self._extend_graphs) if self._graphs_lag else None
             updater = kept if kept and kept.settings == settings else Updater(db, self._dimensions, settings)
             if updater is not kept and self.notes().get("settings") != repr(settings):
                 updater.start_over()
             yield updater
             updater.settle()
             _write_notes(db, {**notes, "settings": repr(settings)})
-        self._updater = updater
+        self._updater, self._graphs_lag = updater, more_follow
+        if extending:
+            extending.result()
+        if not more_follow:
+            self._extend_graphs()
         self._summarise()
-        self._update_graphs()
+        self._tidy_graphs()
+
+    def backlog_size(self) -> int:
+        with self._db.read() as db:
+            return backlog.size(db)
+
+    def most_wanted(self, limit: int) -> list[int]:
+        """Of the backlog. The repositories that callers have asked about come first."""
+        with self._db.read() as db:
+            return backlog.most_wanted(db, list(self._asked_about), limit)
+
+    def note_interest(self, place: Place) -> None:
+        if len(self._asked_about) > _MOST_ASKED_ABOUT:
+            self._asked_about = set()
+        self._asked_about.update(place.repository)
 
     def close(self) -> None:
         try:
@@ -122,6 +150,7 @@ class Catalogue:
         self, text: str, vector: Floats | None, count: int, local: search.Preferences, place: Place
     ) -> list[search.Match]:
         """Among the units whose scope admits `place`, which is hashed."""
+        self.note_interest(place)
         with self._db.read() as db:
             query = search.Query(text, vector, place)
             return search.search(db, self._sections_for(db, place), query, count, local)
@@ -131,6 +160,7 @@ class Catalogue:
             return search.holding(db, self._sections_for(db, place), search.Query(text, None, place), count)
 
     def cued(self, handles: Collection[str], place: Place) -> list[Entry]:
+        self.note_interest(place)
         with self._db.read() as db:
             return cued.entries(db, handles, place)
 
@@ -290,11 +320,15 @@ class Catalogue:
         own = self._repositories.named(db, place.repository) if place.repository else None
         return [sections[0], own] if own else sections[:1]
 
-    def _update_graphs(self) -> None:
+    def _extend_graphs(self) -> None:
+        for graph in self._graphs.values():
+            graph.extend()
+
+    def _tidy_graphs(self) -> None:
         with self._db.read() as db:
             removed = db.execute("SELECT label, in_repository FROM removed").fetchall()
         for section, graph in self._graphs.items():
-            graph.catch_up([label for label, in_repository in removed if in_repository == section])
+            graph.tidy([label for label, in_repository in removed if in_repository == section])
         if removed:
             with self._db.write() as db:
                 db.execute("DELETE FROM removed")

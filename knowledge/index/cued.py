@@ -6,13 +6,13 @@ So a lookup reads only what may be in the caller's scope, however many repositor
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from ..matching.actions import action_handles
 from ..matching.errors import error_cues, error_handles
 from ..model.lesson import Lesson
 from ..model.scope import Place, fit
-from . import tables
+from . import batches, tables
 from .tables import Entry
 
 RULE = "rule"
@@ -31,8 +31,10 @@ def error_handle(handle: str) -> str:
     return f"error {handle}"
 
 
-def file(db: sqlite3.Connection, label: int, lesson: Lesson) -> None:
-    db.executemany("INSERT OR IGNORE INTO cues VALUES (?, ?, ?)", _rows(label, lesson))
+def file(db: sqlite3.Connection, lessons: Mapping[int, Lesson]) -> None:
+    """By label."""
+    rows = [row for label, lesson in lessons.items() for row in _rows(label, lesson)]
+    batches.insert(db, "INSERT OR IGNORE INTO cues", rows)
 
 
 def unfile(db: sqlite3.Connection, label: int) -> None:

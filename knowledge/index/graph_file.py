@@ -48,9 +48,12 @@ class GraphFile:
         self._extend(self.graph)
         self._dead = len(self.graph) - live  # hnswlib keeps a slot for everything that it ever held.
 
-    def catch_up(self, removed: Sequence[int]) -> None:
-        """Adds the new units, and leaves no vector of these, whose text may have been retracted."""
+    def extend(self) -> None:
+        """Adds the new units. This alone may run beside a transaction."""
         self._extend(self.graph)
+
+    def tidy(self, removed: Sequence[int]) -> None:
+        """Leaves no vector of these units, whose text may have been retracted, and saves if it is time."""
         self._dead += sum(map(self.graph.remove, removed))
         if 2 * self._dead > len(self.graph) + _SPARE_SLOTS:
             self.graph, self._dead = self._extend(Graph(self._dimensions)), 0

@@ -19,13 +19,14 @@ from ..pool.nearness import Nearness, sketch
 _KEEP_SCOPES_OF = 16  # Situations. A smaller scope is as quick to read again.
 
 # A replaced unit hides none of its copies, or one could bury a lesson by copying it and replacing the copy.
-_BEST_COPIES = """
-    SELECT advice, (SELECT id FROM units INDEXED BY units_by_advice
-                    WHERE advice = changed.advice AND successor IS NULL ORDER BY score DESC, id LIMIT 1)
-    FROM (SELECT DISTINCT advice FROM changes) AS changed"""
-_HIDE = """
-    UPDATE units INDEXED BY units_by_advice SET parent = iif(successor IS NULL, nullif(?2, id), NULL)
-    WHERE advice = ?1 AND parent IS NOT iif(successor IS NULL, nullif(?2, id), NULL)"""
+_NEW_PARENTS = """
+    WITH best AS MATERIALIZED (
+        SELECT advice, (SELECT id FROM units INDEXED BY units_by_advice
+                        WHERE advice = changed.advice AND successor IS NULL
+                        ORDER BY score DESC, id LIMIT 1) AS id
+        FROM (SELECT DISTINCT advice FROM changes) AS changed)
+    SELECT iif(successor IS NULL, nullif(best.id, units.id), NULL) AS due, label
+    FROM best CROSS JOIN units INDEXED BY units_by_advice USING (advice) WHERE parent IS NOT due"""
 # Each situation as it was last settled, beside the unit that should now speak for it.
 _CHANGED_SITUATIONS = """
     SELECT ifnull(best.scope, old.scope), changed.situation, old.number, best.id, best.score, contents.vectors
@@ -79,9 +80,9 @@ class Placer:
 
     def settle(self) -> None:
         db = self._db
-        if not (best_copies := db.execute(_BEST_COPIES).fetchall()):
+        if not db.execute("SELECT 1 FROM changes LIMIT 1").fetchone():
             return
-        db.executemany(_HIDE, best_copies)
+        db.executemany("UPDATE units SET parent = ? WHERE label = ?", db.execute(_NEW_PARENTS).fetchall())
         by_scope: defaultdict[str, list[_Change]] = defaultdict(list)
         for row in db.execute(_CHANGED_SITUATIONS):
             by_scope[row[0]].append(row[1:])

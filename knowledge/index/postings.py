@@ -7,7 +7,7 @@ copy of a key in a page that it has split.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -25,6 +25,9 @@ _CONTAINING = """
         SELECT label FROM (SELECT label FROM postings WHERE word = ? ORDER BY label DESC LIMIT ?) AS found
         WHERE 1 {} LIMIT ?)"""
 _ALSO = " AND EXISTS (SELECT 1 FROM postings WHERE word = ? AND label = found.label)"
+_ADD = """
+    INSERT OR IGNORE INTO postings SELECT word.key + 0, label.value
+    FROM json_each(?) AS word CROSS JOIN json_each(word.value) AS label"""
 
 # For a filter on `units`. Its one value comes from `any_section`.
 HOLDS_ALL = """label IN (
@@ -33,16 +36,17 @@ HOLDS_ALL = """label IN (
     GROUP BY label HAVING 2 * count(*) = (SELECT count(*) FROM wanted))"""
 
 
-def rows(label: int, words: Iterable[str], in_repository: bool) -> list[tuple[int, int]]:
-    return [(_hash(word) + in_repository, label) for word in words]
+def add(db: sqlite3.Connection, holders: Mapping[str, list[int]], in_repository: bool) -> None:
+    """`holders` gives the labels of the new units that have each word."""
+    by_hash: dict[int, list[int]] = {}
+    for word, labels in holders.items():
+        by_hash.setdefault(_hash(word) + in_repository, []).extend(labels)
+    db.execute(_ADD, (json.dumps(by_hash, sort_keys=True),))
 
 
-def add(db: sqlite3.Connection, new: list[tuple[int, int]]) -> None:
-    db.executemany("INSERT OR IGNORE INTO postings VALUES (?, ?)", sorted(new))
-
-
-def remove(db: sqlite3.Connection, old: list[tuple[int, int]]) -> None:
-    db.executemany("DELETE FROM postings WHERE word = ? AND label = ?", old)
+def remove(db: sqlite3.Connection, label: int, words: Iterable[str], in_repository: bool) -> None:
+    rows = [(_hash(word) + in_repository, label) for word in words]
+    db.executemany("DELETE FROM postings WHERE word = ? AND label = ?", rows)
 
 
 def first_with_each(

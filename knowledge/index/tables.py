@@ -16,7 +16,7 @@ from . import postings
 from .keywords import keywords
 
 # Raise it when these tables, or what is derived into them, change. The catalogue is then rebuilt.
-VERSION = 9
+VERSION = 10
 
 REPORT_COLUMNS = "average, round, framework, task_kind, note, uses, doubt, flag"
 
@@ -80,6 +80,8 @@ SCHEMA = (
     "CREATE TABLE lineage (parent BLOB, child BLOB, PRIMARY KEY (parent, child)) WITHOUT ROWID",
     "CREATE INDEX lineage_by_child ON lineage (child)",
     "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE backlog (repo TEXT, revision INTEGER, PRIMARY KEY (repo, revision)) WITHOUT ROWID",
+    "CREATE INDEX backlog_by_age ON backlog (revision)",
     # Units that are gone from these tables, but may linger in a graph.
     "CREATE TABLE removed (label INTEGER PRIMARY KEY, in_repository INTEGER NOT NULL)",
 )

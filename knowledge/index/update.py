@@ -1,7 +1,8 @@
 """Applies a batch of changes to the catalogue's tables, and brings the scores and the pool up to date."""
 
 import sqlite3
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 
 from ..model.lesson_json import pack_lesson
@@ -11,11 +12,13 @@ from ..pool.judgements import Judgement
 from ..pool.nearness import situation_key
 from ..pool.settings import Settings
 from ..pool.utility import Report, from_others, rate, withdrawal
-from . import cued, evidence, judged, postings, tables
+from . import backlog, batches, cued, evidence, judged, postings, tables
 from .keywords import keywords
 from .placing import Placer
 from .tables import Signed
 
+_MOST_UNWRITTEN = 4096
+_LAST_LABEL = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'units'"
 _ANY_EVIDENCE = "SELECT 1 FROM reports UNION ALL SELECT 1 FROM judgements LIMIT 1"
 
 
@@ -26,35 +29,58 @@ class Updater:
         self.settings = settings
         self._db = db
         self._placer = Placer(db, dimensions, settings.similarity)
-        self._postings: list[tuple[int, int]] = []  # They go in faster together, in order.
+        self._unwritten: list[tuple[Signed, Unit]] = []  # They go in faster together.
         self._added: set[bytes] = set()  # Units that came, or lost a copy.
         self._reported: set[bytes] = set()  # Units whose reports or judgements changed.
         self._judged: set[bytes] = set()  # Units that came or went, or whose judgements did.
 
     def add_unit(self, signed: Signed, unit: Unit) -> None:
-        lesson, vectors = unit.lesson, unit.vectors
-        score = rate((), lesson.verified, self.settings).score
-        label = self._db.execute(
-            "INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL, ?, ?, NULL, ?, ?, 0)",
-            (signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint, advice_key(lesson),
-             lesson.verified, lesson.framework, score, lesson.kind,
-             tables.scope_key(lesson.scope), situation_key(unit), lesson.is_a_persons_rule),
-        ).lastrowid  # fmt: skip
-        assert label is not None
-        cued.file(self._db, label, lesson)
+        self._unwritten.append((signed, unit))
         self._judged.add(signed.id)
         self._added.add(signed.id)
-        for parent in lesson.parents:
-            self._db.execute("INSERT OR IGNORE INTO lineage VALUES (?, ?)", (parent, signed.id))
-        task_words = keywords(lesson.task)
-        other_words = keywords("\n".join((*lesson.lines, lesson.why, *lesson.when.texts)))
-        words, in_repository = dict.fromkeys(task_words + other_words), bool(lesson.scope.repo_ids)
-        self._db.execute(
-            "INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (label, in_repository, vectors.task + vectors.lesson, " ".join(task_words), " ".join(words),
-             b"".join(vectors.lines), pack_lesson(lesson)),
-        )  # fmt: skip
-        self._postings += postings.rows(label, words, in_repository)
+        if len(self._unwritten) == _MOST_UNWRITTEN:
+            self._write_units()
+
+    def _write_units(self) -> None:
+        if not self._unwritten:
+            return
+        db, units, contents, lineage, lessons = self._db, [], [], [], {}
+        holders: dict[bool, defaultdict[str, list[int]]] = {False: defaultdict(list), True: defaultdict(list)}
+        unrated = {verified: rate((), verified, self.settings).score for verified in (False, True)}
+        (last_label,) = db.execute(_LAST_LABEL).fetchone()
+        for label, (signed, unit) in enumerate(self._unwritten, last_label + 1):
+            lesson, vectors, in_repository = unit.lesson, unit.vectors, bool(unit.lesson.scope.repo_ids)
+            lessons[label] = lesson
+            units.append(
+                (label, signed.id, signed.author, signed.seat, signed.time, lesson.fingerprint,
+                 advice_key(lesson), lesson.verified, lesson.framework, unrated[lesson.verified], "", None,
+                 lesson.kind, tables.scope_key(lesson.scope), None, situation_key(unit),
+                 lesson.is_a_persons_rule, 0)
+            )  # fmt: skip
+            task_words = keywords(lesson.task)
+            other_words = keywords("\n".join((*lesson.lines, lesson.why, *lesson.when.texts)))
+            words = dict.fromkeys(task_words + other_words)
+            contents.append(
+                (label, in_repository, vectors.task + vectors.lesson, " ".join(task_words), " ".join(words),
+                 b"".join(vectors.lines), pack_lesson(lesson))
+            )  # fmt: skip
+            lineage += [(parent, signed.id) for parent in lesson.parents]
+            for word in words:
+                holders[in_repository][word].append(label)
+        self._unwritten.clear()
+        batches.insert(db, "INSERT INTO units", units)
+        batches.insert(db, "INSERT INTO contents", contents)
+        batches.insert(db, "INSERT OR IGNORE INTO lineage", lineage)
+        cued.file(db, lessons)
+        for in_repository, labels_by_word in holders.items():
+            postings.add(db, labels_by_word, in_repository)
+
+    def put_off(self, units: Mapping[int, Collection[str]]) -> None:
+        """Adds to the backlog. Each unit is given by its revision, with its repository's names."""
+        backlog.add(self._db, units)
+
+    def take_up(self, revisions: Sequence[int]) -> None:
+        backlog.remove(self._db, revisions)
 
     def add_report(self, signed: Signed, report: Report) -> None:
         """A report may arrive before its unit, and counts once both are here. A guest's never does."""
@@ -78,8 +104,14 @@ class Updater:
         self._judged.update(units)
         self._reported.update(units)
 
-    def remove(self, record: bytes) -> None:
-        """Takes out the unit, report or judgement with this id, if there is one."""
+    def remove(self, records: Collection[bytes]) -> None:
+        """Takes out the units, reports and judgements that have these ids."""
+        self._write_units()
+        for table in ("judgements", "reports", "units"):
+            for (held,) in batches.for_keys(self._db, f"SELECT id FROM {table} WHERE id IN ({{}})", records):
+                self._remove(held)
+
+    def _remove(self, record: bytes) -> None:
         db = self._db
         for unit in judged.remove(db, record):
             self._judged.add(unit)
@@ -93,8 +125,7 @@ class Updater:
             if db.execute("SELECT 1 FROM reports WHERE unit = ?", (record,)).fetchone():
                 self._added |= evidence.bearing_on(db, [record])  # Its copies lose what was said of it.
             cued.unfile(db, label)
-            self._write_postings()
-            postings.remove(db, postings.rows(label, words.split(), in_repository))
+            postings.remove(db, label, words.split(), in_repository)
             db.execute("DELETE FROM contents WHERE label = ?", (label,))
             db.execute("DELETE FROM units WHERE label = ?", (label,))
             db.execute("INSERT INTO removed VALUES (?, ?)", (label, in_repository))
@@ -109,6 +140,7 @@ class Updater:
 
     def held_by(self, author: bytes) -> dict[bytes, bytes | None]:
         """The author's records, each with the seat under which it counts."""
+        self._write_units()
         query = """SELECT id, seat FROM units WHERE author = :author
                    UNION ALL SELECT id, seat FROM reports WHERE author = :author
                    UNION ALL SELECT id, seat FROM judgements WHERE author = :author"""
@@ -120,6 +152,7 @@ class Updater:
         self._reported.update(unit for (unit,) in self._db.execute("SELECT id FROM units"))
 
     def settle(self) -> None:
+        self._write_units()
         db, query = self._db, "SELECT 1 FROM reports WHERE unit = ?"
         if self._reported or db.execute(_ANY_EVIDENCE).fetchone():
             # A unit may arrive after its reports, which then bear on its copies too.
@@ -132,11 +165,6 @@ class Updater:
         judged.settle(self._db, self._judged)
         self._judged.clear()
         self._placer.settle()
-        self._write_postings()
-
-    def _write_postings(self) -> None:
-        postings.add(self._db, self._postings)
-        self._postings.clear()
 
     def _rescore(self, unit: bytes, copies: dict[bytes, list[bytes]]) -> None:
         query = (

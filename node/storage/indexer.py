@@ -1,9 +1,13 @@
-"""Keeps the catalogue in step with the store: decides which records count, and feeds it those."""
+"""Keeps the catalogue in step with the store: decides which records count, and feeds it those.
+
+It follows the store's changes in order. The units of a bulk download only go on the catalogue's backlog, from
+which those of the repositories that this node's agents ask about are indexed first.
+"""
 
 import logging
 import sqlite3
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from pathlib import Path
 from threading import RLock
 from typing import NamedTuple, TypeVar
@@ -42,19 +46,28 @@ _NO_STANDING = Standing(None, frozenset())
 
 class Indexer:
     def __init__(
-        self, store: Store, folder: Path, dimensions: int, membership: Callable[[], Membership]
+        self,
+        store: Store,
+        folder: Path,
+        dimensions: int,
+        membership: Callable[[], Membership],
+        own_key: bytes,
     ) -> None:
         self._store, self._folder, self._dimensions, self._membership = store, folder, dimensions, membership
+        self._own_key = own_key
         self._lock = RLock()
         self._open()
         notes = self.catalogue.notes()
-        if self.revision and not store.has_reached(self.revision, notes["record"]):
+        if self._seen and not store.has_reached(self._seen, notes["record"]):
             log.warning("Rebuilding the index: it was made from another copy of the records")
             self.discard()
 
     def _open(self) -> None:
         self.catalogue = Catalogue(self._folder, self._dimensions)
-        self.revision: int = self.catalogue.notes().get("revision", 0)
+        # Each change up to this one is indexed, or in the backlog.
+        self._seen: int = self.catalogue.notes().get("revision", 0)
+        self._backlog_size = self.catalogue.backlog_size()
+        self._bulk_up_to = 0  # The store's revision after the last page of a bulk download.
         self._judged: Membership | None = None
         self._standings: dict[bytes, Standing] = {}
         self._files: dict[Path, int | None] | None = {
@@ -112,35 +125,76 @@ class Indexer:
     def standing(self, author: bytes) -> Standing:
         return self._standings.get(author, _NO_STANDING)
 
+    @property
+    def revision(self) -> int:
+        """How many of the store's changes the catalogue shows."""
+        return self._seen - self._backlog_size
+
+    @property
+    def to_index(self) -> int:
+        """How many records of bulk downloads the catalogue does not show yet."""
+        return max(self._bulk_up_to - self._seen, 0) + self._backlog_size
+
+    def allow_backlog(self) -> None:
+        """Lets others' units that are stored by now wait for `index_backlog`. It does not block."""
+        self._bulk_up_to = self._store.last_revision()
+
     def catch_up(self) -> None:
-        """When it returns, the catalogue shows everything that was stored before the call."""
+        """When it returns, the catalogue shows all that was stored before the call, but for the backlog."""
         with self._lock:
             if not self._is_in_place():
                 log.warning("Rebuilding the index: its files are gone")
                 self.discard()
-            while True:
-                page = self._store.changed_after(self.revision, _PAGE)
-                membership = self._membership()
-                if not page and membership is self._judged:
-                    return
-                self._apply(page, membership)
+            last = self._store.last_revision()
+            while self._seen < last or self._membership() is not self._judged:
+                self._follow(self._store.changed_after(self._seen, _PAGE), self._membership())
 
-    def _apply(self, page: list[tuple[int, Record]], membership: Membership) -> None:
-        records = [record for _, record in page]
-        changed = self._judge(membership, {record.author for record in records})
-        standings = ChainMap(changed, self._standings)
-        progress = {"revision": page[-1][0], "record": records[-1].id} if page else {}
-        with self.catalogue.update(read_settings(membership.settings), progress) as update:
+    def index_backlog(self) -> None:
+        """One page of it, so that a local write waits for no more."""
+        with self._lock:
+            self.catch_up()
+            if not (self._judged and (revisions := self.catalogue.most_wanted(_PAGE))):
+                self._backlog_size = 0  # It overcounts if saving a graph failed after a page went in.
+                return
+            more_follow = self.to_index > len(revisions)
+            with self.catalogue.update(read_settings(self._judged.settings), {}, more_follow) as update:
+                update.take_up(revisions)
+                self._replace(update, self._store.at_revisions(revisions), self._standings)
+            self._backlog_size -= len(revisions)
+
+    def _follow(self, page: list[tuple[int, Record]], membership: Membership) -> None:
+        changed = self._judge(membership, {record.author for _, record in page})
+        now, later = [], {}
+        for revision, record in page:
+            if self._may_wait(revision, record):
+                later[revision] = self._repository_of(record)
+            elif record.kind in _POOL_KINDS:
+                now.append(record)
+        progress = {"revision": page[-1][0], "record": page[-1][1].id} if page else {}
+        with self.catalogue.update(read_settings(membership.settings), progress, bool(later)) as update:
             update.note_admins(membership.admins)
             for author, standing in changed.items():
                 self._recount(update, author, standing)
-            for record in records:
-                if record.kind in _POOL_KINDS:
-                    update.remove(record.id)
-                    self._add(update, [record], standings.get(record.author, _NO_STANDING))
+            self._replace(update, now, ChainMap(changed, self._standings))
+            update.put_off(later)
         self._standings |= changed
         self._judged = membership
-        self.revision = page[-1][0] if page else self.revision
+        self._backlog_size += len(later)
+        self._seen = page[-1][0] if page else self._seen
+
+    def _may_wait(self, revision: int, record: Record) -> bool:
+        """An erasure never waits, nor does a flag or a judgement: each may stop a unit being served."""
+        is_others_unit = record.kind in UNIT_KINDS and record.author != self._own_key
+        return revision <= self._bulk_up_to and is_others_unit and record.payload is not None
+
+    def _repository_of(self, record: Record) -> tuple[str, ...]:
+        unit = unit_in(record, self._dimensions) if record.kind == Kind.SCOPED_UNIT else None
+        return unit.lesson.scope.repo_ids if unit else ()
+
+    def _replace(self, update: Updater, records: list[Record], standings: Mapping[bytes, Standing]) -> None:
+        update.remove([record.id for record in records])
+        for record in records:
+            self._add(update, [record], standings.get(record.author, _NO_STANDING))
 
     def _judge(self, membership: Membership, writers: set[bytes]) -> dict[bytes, Standing]:
         """The standings that changed. A late record may fill a gap below the heads of a member who left."""
@@ -161,10 +215,9 @@ class Indexer:
         if not update.note_standing(author, pack([standing.seat, only])):
             return
         held = update.held_by(author)
-        wanted = set(filter(standing.counts, self._store.ids_by(author, _POOL_KINDS, self.revision)))
+        wanted = set(filter(standing.counts, self._store.ids_by(author, _POOL_KINDS, self._seen)))
         right = {id_ for id_, seat in held.items() if id_ in wanted and seat == standing.seat}
-        for id_ in held.keys() - right:
-            update.remove(id_)
+        update.remove(held.keys() - right)
         missing = sorted(wanted - right)
         for start in range(0, len(missing), _PAGE):
             self._add(update, self._store.get(missing[start : start + _PAGE]), standing)

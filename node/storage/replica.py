@@ -3,13 +3,16 @@
 A record of its own is signed (`signing`), and a peer's is verified and admitted (`admission`). Either is then
 stored, with any erasure that it causes, in one transaction (`erasing`), and at last indexed (`indexer`).
 One lock covers the steps up to the transaction, so that `membership` always matches the store.
+The pages of a bulk download are indexed by a thread of their own, while the next are stored.
 """
 
+import logging
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from threading import RLock
+from threading import RLock, Thread
 
 from ...crypto.identity import Identity
 from ...crypto.membership import Membership
@@ -30,11 +33,13 @@ from .markers import Markers
 from .signing import Unsigned, sign_next
 from .store import Store
 
+log = logging.getLogger(__name__)
+
 Alongside = Callable[[sqlite3.Connection, Sequence[Record]], None]
 
 
 class Replica:
-    """Safe to call from any thread. Nothing here is quick enough for the trio loop, except `membership`."""
+    """Safe to call from any thread. Only `membership` and `to_index` are quick enough for the trio loop."""
 
     def __init__(self, store: Store, network: Record, identity: Identity, index: Path) -> None:
         self.store = store
@@ -47,13 +52,19 @@ class Replica:
         self.is_shut_out: Callable[[], bool] = lambda: False  # A revoked node may have no record of it.
         self._lock = RLock()
         self._admission = Admission()
+        self._backlog_worker: Thread | None = None
+        self._closing = False
         self._unpurged = True  # Erased text may be in a write-ahead log.
         self.membership = Membership(network, store.membership_records())
         # Joining and restoring write to the store directly, and a grant among those can validate a retract.
         self._store([], self.membership, starting=True)
-        self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership)
+        self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership, identity.key)
 
     def close(self) -> None:
+        with self._lock:
+            self._closing, worker = True, self._backlog_worker
+        if worker:
+            worker.join()
         with self._lock:
             self.indexer.close()
 
@@ -100,14 +111,23 @@ class Replica:
     def _signed(self, drafts: Iterable[Unsigned]) -> list[Record]:
         return sign_next(self.store, self.identity, self.membership.id, drafts, now())
 
-    def ingest(self, encoded: Sequence[bytes]) -> Ingested:
+    def ingest(self, encoded: Sequence[bytes], in_bulk: bool = False) -> Ingested:
         valid = valid_among(encoded, self.membership.id)
         with self._lock:
             kept = self._admission.admit(valid, self.membership)
             membership = self.membership.with_records(kept)
             new = self._store(kept, membership) if kept else 0
-        self.catch_up()
+            if in_bulk:
+                self.indexer.allow_backlog()
+        if in_bulk:
+            self._start_on_backlog()
+        else:
+            self.catch_up()
         return Ingested(new, len(encoded) - len(valid), sum(not membership.keeps(record) for record in valid))
+
+    @property
+    def to_index(self) -> int:
+        return self.indexer.to_index
 
     def catch_up(self) -> None:
         """Indexes what is stored, and clears erased text out of the write-ahead logs and the other files."""
@@ -116,6 +136,27 @@ class Replica:
             with self._lock:
                 self.on_erased(self._erased)
                 self._erased = []
+        self._start_on_backlog()  # After a restart, or a full disk.
+
+    def _start_on_backlog(self) -> None:
+        if self.to_index:
+            with self._lock:
+                if not (self._backlog_worker or self._closing):
+                    self._backlog_worker = Thread(target=self._work_off_backlog, name="backlog", daemon=True)
+                    self._backlog_worker.start()
+
+    def _work_off_backlog(self) -> None:
+        try:
+            while self.to_index and not self._closing:
+                self.catch_up()
+                self.indexer.healing(self.indexer.index_backlog)
+                time.sleep(0.001)  # Or else this thread takes the index's lock back before one that waits.
+        except Exception:  # It may pass, as a full disk does.
+            log.exception("Indexing a download failed")
+            return
+        finally:
+            self._backlog_worker = None
+        self._start_on_backlog()  # A page may have come since the loop last looked.
 
     def _index_and_purge(self) -> None:
         unpurged, self._unpurged = self._unpurged, False

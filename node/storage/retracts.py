@@ -7,6 +7,7 @@ from ...crypto.membership import Membership
 from ...crypto.records import Kind, Record, from_parts
 from ...crypto.retractions import Retraction, read_retraction
 from ...knowledge.database import Database, ids_starting
+from ...knowledge.index import batches
 
 _FIELDS = "id, target, author, by_author, successor"
 _NOTE_MISSING = """
@@ -41,8 +42,8 @@ def judge_again(db: sqlite3.Connection, membership: Membership) -> set[bytes]:
 
 
 def retracted_among(db: sqlite3.Connection, ids: Iterable[bytes]) -> set[bytes]:
-    query = "SELECT 1 FROM retracts WHERE target = ? AND holds"
-    return {id_ for id_ in ids if db.execute(query, (id_,)).fetchone()}
+    query = "SELECT target FROM retracts WHERE target IN ({}) AND holds"
+    return {id_ for (id_,) in batches.for_keys(db, query, list(ids))}
 
 
 def without_successor(database: Database, target: bytes) -> list[bytes]:
@@ -54,8 +55,8 @@ def without_successor(database: Database, target: bytes) -> list[bytes]:
 
 def note_missing(db: sqlite3.Connection, ids: Collection[bytes]) -> None:
     """For records whose payload came or went, or whose retracts changed."""
-    db.executemany("DELETE FROM missing WHERE id = ?", zip(ids))
-    db.executemany(f"{_NOTE_MISSING} AND id = ?", zip(ids))
+    batches.for_keys(db, "DELETE FROM missing WHERE id IN ({})", list(ids))
+    batches.for_keys(db, _NOTE_MISSING + " AND id IN ({})", list(ids))
 
 
 def missing(db: sqlite3.Connection, start: bytes, limit: int) -> list[bytes]:

@@ -19,6 +19,7 @@ from ...crypto.records import (
 )
 from ...gossip.replica import Stored
 from ...knowledge.database import Database, ids_starting, marks
+from ...knowledge.index import batches
 from ...knowledge.model.unit import UNIT_KINDS
 from ..errors import DamagedStore, FedkeError
 from .addresses import Addresses
@@ -48,19 +49,27 @@ class Store:
 
     def write(self, db: sqlite3.Connection, records: Iterable[Record]) -> list[Record]:
         """Within a transaction. Returns those that were new, or that brought a missing payload."""
-        statement = f"""
-            INSERT INTO records VALUES (NULL, {_NEXT_REVISION}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET payload = excluded.payload, revision = excluded.revision
-            WHERE payload IS NULL AND excluded.payload IS NOT NULL"""
-        return [
-            r
-            for r in records
-            if db.execute(
-                statement,
-                (r.id, min(r.format, MAX_INTEGER), r.kind, r.critical, r.author, r.sequence, r.previous,
-                 r.time, r.header, r.signature, r.payload),
-            ).rowcount
-        ]  # fmt: skip
+        records = list(records)
+        query = "SELECT id, payload IS NOT NULL FROM records WHERE id IN ({})"
+        has_payload = dict(batches.for_keys(db, query, [record.id for record in records]))
+        (revision,) = db.execute(f"SELECT {_NEXT_REVISION}").fetchone()
+        written, rows, payloads = [], [], []
+        for r in records:
+            if r.id not in has_payload:
+                rows.append(
+                    (None, revision, r.id, min(r.format, MAX_INTEGER), r.kind, r.critical, r.author,
+                     r.sequence, r.previous, r.time, r.header, r.signature, r.payload)
+                )  # fmt: skip
+            elif r.payload is not None and not has_payload[r.id]:
+                payloads.append((r.payload, revision, r.id))
+            else:
+                continue
+            has_payload[r.id] = r.payload is not None
+            written.append(r)
+            revision += 1
+        batches.insert(db, "INSERT INTO records", rows)
+        db.executemany("UPDATE records SET payload = ?, revision = ? WHERE id = ?", payloads)
+        return written
 
     def erase(self, db: sqlite3.Connection, ids: Iterable[bytes]) -> list[Record]:
         """Within a transaction. Returns the records that had a payload, as they were."""
@@ -114,6 +123,15 @@ class Store:
     def changed_after(self, revision: int, limit: int) -> list[tuple[int, Record]]:
         query = f"SELECT revision, {_PARTS} FROM records WHERE revision > ? ORDER BY revision LIMIT ?"
         return [(at, from_parts(*parts)) for at, *parts in self._rows(query, revision, limit)]
+
+    def at_revisions(self, revisions: Sequence[int]) -> list[Record]:
+        """One that was erased since has another revision, and is left out."""
+        query = f"SELECT {_PARTS} FROM records WHERE revision IN ({{}})"
+        with self.database.read() as db:
+            return [from_parts(*row) for row in batches.for_keys(db, query, revisions)]
+
+    def last_revision(self) -> int:
+        return int(self._rows("SELECT ifnull(max(revision), 0) FROM records")[0][0])
 
     def others_changed_after(self, revision: int, kind: str, own: bytes) -> tuple[int, dict[bytes, bool]]:
         """The latest revision; and others' records of a kind since that one, with whether each is erased."""

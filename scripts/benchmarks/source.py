@@ -29,6 +29,8 @@ from .measure import LOOPBACK
 
 
 class Source(Store):
+    to_index = 0
+
     def __init__(self, path, card):
         super().__init__(path)
         self.identity = Identity.generate()
@@ -51,7 +53,7 @@ class Source(Store):
         self.membership = self.membership.with_records(new)
         return Ingested(len(new), 0, 0)
 
-    def ingest(self, encoded):
+    def ingest(self, encoded, in_bulk=False):
         return self.keep(map(verify, encoded))
 
     def missing_payloads(self, limit):

@@ -77,7 +77,9 @@ class MemoryReplica:
     def encoded(self, ids):
         return [self.records[each].encode() for each in ids if each in self.records]
 
-    def ingest(self, encoded):
+    to_index = 0
+
+    def ingest(self, encoded, in_bulk=False):
         valid = []
         for data in encoded:
             try:

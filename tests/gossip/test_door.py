@@ -80,7 +80,7 @@ async def test_only_one_of_several_racing_holders_of_a_one_use_ticket_passes():
     async with cluster() as nodes:
         first = await nodes.start(founder())
         ticket, ingest, outcomes = first.ticket(), first.replica.ingest, []
-        first.replica.ingest = lambda encoded: time.sleep(0.2) or ingest(encoded)
+        first.replica.ingest = lambda encoded, *_: time.sleep(0.2) or ingest(encoded)
 
         async def race(joiner):
             outcomes.append(await refusal(joiner, first, first.network_id, joiner.credentials(ticket)))

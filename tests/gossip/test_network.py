@@ -58,7 +58,7 @@ async def test_a_catch_up_counts_down_the_records_to_fetch():
         written, second, left = first.write(1000), member_of(first), []
         ingest = second.replica.ingest
 
-        def watched(encoded):
+        def watched(encoded, in_bulk=False):
             left.extend(peer.to_fetch for peer in second.peers.values())
             return ingest(encoded)
 
@@ -293,7 +293,7 @@ async def test_a_failing_disk_costs_only_the_connection(caplog):
     async with cluster() as nodes:
         first, second = await nodes.pair()
 
-        def full_disk(encoded):
+        def full_disk(*_):
             raise OSError("No space left on device")
 
         second.replica.ingest = full_disk

@@ -69,7 +69,7 @@ async def test_records_cross_a_circuit_and_the_relay_cannot_read_them(monkeypatc
         assert "/p2p-circuit/p2p/" in left.peers[right.key].address
         assert left.peers[middle.key].relay is None
         ingest = middle.replica.ingest
-        middle.replica.ingest = lambda _: ingest([])  # So that the circuit is the only way.
+        middle.replica.ingest = lambda *_: ingest([])  # So that the circuit is the only way.
         before = connection_of(left, right)
         written = left.write(20, size=200_000) + right.write(50, size=100)
         await until(lambda: left.has(written) and right.has(written))
@@ -198,7 +198,7 @@ async def test_a_circuits_bytes_are_paced(monkeypatch):
     async with cluster() as nodes:
         middle, left, right = await two_behind_walls(nodes)
         began, ingest = trio.current_time(), middle.replica.ingest
-        middle.replica.ingest = lambda _: ingest([])
+        middle.replica.ingest = lambda *_: ingest([])
         written = left.write(size=200_000)
         await until(lambda: right.has(written))
         assert trio.current_time() - began > 1.5  # The first 100,000 bytes are a burst.

@@ -67,8 +67,7 @@ class Waiting:
         vectors = self._embedder.embed_lessons([item.lesson for _, item in new]) if new else []
         self._catalogue = self._catalogue or Catalogue(self._folder, self._dimensions)
         with self._catalogue.update(Settings(), {}) as update:
-            for id_ in self._indexed - wanted.keys():
-                update.remove(id_)
+            update.remove(self._indexed - wanted.keys())
             for (id_, item), embedded in zip(new, vectors, strict=True):
                 update.add_unit(
                     Signed(id_, _author(item.client), None, 0, item.time), Unit(item.lesson, embedded)
