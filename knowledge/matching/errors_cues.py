@@ -31,14 +31,15 @@ _LABEL = re.compile(
 # Where a remark, or a second sentence, starts.
 _AFTERTHOUGHT = re.compile(r" \((?=[^()]*\)\.?$)|(?<=[a-z'\"`])\. (?=[A-Z])")
 _QUOTATION = re.compile(r"""(?<!\w)(?:`([^`]+)`|"([^"]+)"|'([^']+)')(?!\w)""")
+# For text in lower case: ignoring case would take four times as long, over every lesson of a catch-up.
 _TROUBLE = re.compile(
-    r"n't\b|undefined|undeclared|unexpected|unresolved|unsupported|unbound|unauthori|forbidden|mismatch"
+    rf"{COMPLAINT.pattern}"
+    r"|n't\b|undefined|undeclared|unexpected|unresolved|unsupported|unbound|unauthori|forbidden|mismatch"
     r"|\bbad\b|broken|too (?:many|long|large)|out of|locked|killed|panic|exception|deprecated|timeout"
     r"|expired|incompatible|corrupt|dubious|violat|overflow|expected|reset by|read-only|ambiguous"
-    r"|(?-i:^[a-z/][\w./-]*: )"  # As a program signs its messages.
-    r"|fehler|erreur|ошибк|错误|失败|无法|エラー|失敗|오류",
-    re.IGNORECASE,
+    r"|fehler|erreur|ошибк|错误|失败|无法|エラー|失敗|오류"
 )
+_SIGNED = re.compile(r"[a-z/][\w./-]*: ")  # As a program signs its messages.
 _REQUEST = re.compile(
     r"(?:add|write|create|make|implement|run|use|update|change|remove|set|deploy|review|test|check|find|log"
     r"|return|report|keep|put|never|always|do not|don't|avoid|debug|investigate|refactor) [^:]*$",
@@ -55,6 +56,7 @@ _BEFORE_A_PORT = re.compile(r"(?:\bport\W{1,3}|(?:[\w\]:]):|\d', )$", re.IGNOREC
 _BEFORE_A_CODE = re.compile(r"\b(?:status|code|error|http\S*|signal|response)\W{1,3}$|\w-$", re.IGNORECASE)
 _STATUS = re.compile(r"[45]\d\d:? \(?[A-Z]")
 _ABOUT_DATA = re.compile(r"\b(?:string|literal|data|input)\b")
+_ABOUT_A_SESSION = re.compile(r"branch|@|process|pid")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +128,7 @@ def _error_in(task: str, is_a_fix: bool) -> str:
 
 
 def _sounds_wrong(text: str) -> bool:
-    return bool(COMPLAINT.search(text) or _TROUBLE.search(text) or ERROR_CODE.search(text))
+    return bool(_TROUBLE.search(text.lower()) or _SIGNED.match(text) or ERROR_CODE.search(text))
 
 
 def _telling_line(text: str) -> str:
@@ -187,6 +189,8 @@ def _is_needed(word: Word, before: str, line: str) -> bool:
 
 def _data_in(line: str) -> list[range]:
     """Where the line shows what the program was working on, such as the text that was not a number."""
+    if not (_ABOUT_DATA.search(line) or _ABOUT_A_SESSION.search(line.lower())):
+        return []  # A signature is slow to make.
     spans = []
     for value, slot in signature_of(line)[1].items():
         is_data = slot == "<value>" and _ABOUT_DATA.search(line.partition(value)[0])
