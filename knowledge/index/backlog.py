@@ -9,9 +9,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 from . import batches
 
-_OLDEST = "SELECT json_group_array(DISTINCT revision) FROM (SELECT revision FROM backlog {} LIMIT ?)"
-_OF_REPOSITORIES = _OLDEST.format("WHERE repo IN (SELECT value FROM json_each(?))")
-_OF_ANY = _OLDEST.format("ORDER BY revision")
+_FIRST = "SELECT json_group_array(DISTINCT revision) FROM (SELECT revision FROM backlog {} LIMIT ?)"
+_OF_REPOSITORIES = _FIRST.format("WHERE repo IN (SELECT value FROM json_each(?))")
+_OF_ANY = _FIRST.format("ORDER BY repo, revision")
 
 
 def add(db: sqlite3.Connection, units: Mapping[int, Collection[str]]) -> None:
@@ -29,8 +29,9 @@ def size(db: sqlite3.Connection) -> int:
 
 
 def most_wanted(db: sqlite3.Connection, own_repositories: Collection[str], limit: int) -> list[int]:
-    """Those of these repositories. Failing any, those that apply everywhere, and at last the rest."""
-    for names in (list(own_repositories), [""]):
-        if found := json.loads(db.execute(_OF_REPOSITORIES, (json.dumps(names), limit)).fetchone()[0]):
-            return list(found)
-    return list(json.loads(db.execute(_OF_ANY, (limit,)).fetchone()[0]))
+    """Those of these repositories. Failing any, those that apply everywhere, and at last the rest.
+
+    They come a repository at a time, since each that a batch touches has its clusters read and settled.
+    """
+    (own,) = db.execute(_OF_REPOSITORIES, (json.dumps(list(own_repositories)), limit)).fetchone()
+    return list(json.loads(own) or json.loads(db.execute(_OF_ANY, (limit,)).fetchone()[0]))

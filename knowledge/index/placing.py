@@ -7,7 +7,7 @@ and as it is. So whoever writes to `units` need not know of the rule.
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple
 
 from ..database import marks
@@ -17,6 +17,7 @@ from ..pool.digest import Tally
 from ..pool.nearness import Nearness, sketch
 
 _KEEP_SCOPES_OF = 16  # Situations. A smaller scope is as quick to read again.
+_MOST_KEPT = 100_000  # Situations, of about 350 bytes each, in the scopes that changed last.
 
 # A replaced unit hides none of its copies, or one could bury a lesson by copying it and replacing the copy.
 _NEW_PARENTS = """
@@ -88,6 +89,7 @@ class Placer:
             by_scope[row[0]].append(row[1:])
         for scope, changes in by_scope.items():
             self._cluster(scope, changes)
+        self._forget_idle_scopes(by_scope.keys())
         for change in db.execute("SELECT sign, id, score, behind, situation FROM changes"):
             self._tally.count_unit(*change)
         db.execute("DELETE FROM changes")
@@ -121,6 +123,14 @@ class Placer:
                 self._tally.count_follower(1, key, after)
         if len(clusters) >= _KEEP_SCOPES_OF:
             self._scopes[scope] = clusters
+
+    def _forget_idle_scopes(self, busy: Collection[str]) -> None:
+        """That of no repository stays: every batch may touch it, and it may take seconds to read."""
+        room = _MOST_KEPT
+        for scope in reversed([scope for scope in self._scopes if scope]):
+            room -= len(self._scopes[scope])
+            if room < 0 and scope not in busy:
+                del self._scopes[scope]
 
     def _delete(self, number: int, key: bytes) -> None:
         statement = "DELETE FROM situations WHERE number = ? RETURNING leader"

@@ -81,7 +81,7 @@ SCHEMA = (
     "CREATE INDEX lineage_by_child ON lineage (child)",
     "CREATE TABLE standings (author BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID",
     "CREATE TABLE backlog (repo TEXT, revision INTEGER, PRIMARY KEY (repo, revision)) WITHOUT ROWID",
-    "CREATE INDEX backlog_by_age ON backlog (revision)",
+    "CREATE INDEX backlog_by_revision ON backlog (revision)",
     # Units that are gone from these tables, but may linger in a graph.
     "CREATE TABLE removed (label INTEGER PRIMARY KEY, in_repository INTEGER NOT NULL)",
 )

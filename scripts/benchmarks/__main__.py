@@ -3,11 +3,12 @@ import json
 import tempfile
 from pathlib import Path
 
-from . import corpus, guidance, network, recall, search
+from . import corpus, guidance, network, recall, scale, search
 from .measure import Node
 from .plot import plot
+from .source import Sources
 
-PARTS = ("search", "load", "catch-up", "spread", "copies")
+PARTS = ("search", "load", "catch-up", "scale", "spread", "copies")
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description="Times fedke beside Chroma and mem0.")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=["search"], help="default: search")
@@ -15,6 +16,9 @@ parser.add_argument(
     "--sizes", nargs="+", type=int, default=[10_000], help="units, from 1000 (default: 10000)"
 )
 parser.add_argument("--catch-up", nargs="+", type=int, default=[20_000, 100_000, 200_000], metavar="SIZE")
+parser.add_argument("--scale", type=int, default=1_000_000, metavar="SIZE", help="default: 1000000")
+parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keep the records for catch-ups here")
+parser.add_argument("--prepare", action="store_true", help="only put those for `scale` in the cache")
 parser.add_argument(
     "--webarena", type=Path, metavar="FILE", help="also compare the int8 and fp32 models on it"
 )
@@ -57,6 +61,10 @@ print(f"A lesson has {words:.0f} words on average. Adds are units a second, star
 
 with tempfile.TemporaryDirectory(prefix="fedke-bench-") as scratch:
     folder = Path(scratch)
+    sources = Sources(arguments.cache or folder / "sources", folder / "fedke", lessons)
+    if arguments.prepare:
+        scale.prepare(sources, arguments.scale)
+        parser.exit()
     if "search" in arguments.parts:
         record("search", search.compare(folder, lessons, unseen, sizes))
         for size, systems in figures["search"].items():
@@ -68,15 +76,13 @@ with tempfile.TemporaryDirectory(prefix="fedke-bench-") as scratch:
             print(f"Query speed at {size:,} units: {'; '.join(ratios)}")
         if arguments.out:
             plot(figures["search"], arguments.out / "query.png")
-    elif {"load", "catch-up"} & set(arguments.parts):
-        with Node(folder / "fedke").start() as node:
-            node.client.add(lessons)
     if arguments.webarena:
         record("model recall", recall.model_recall(arguments.webarena).items())
     if arguments.logs:
         with Node(folder / "learner").start() as node:
             record("learning", guidance.learning(node, arguments.logs).items())
     if "load" in arguments.parts:
+        sources.seed()
         record(
             "load",
             network.under_load(folder, unseen[:2000], [each["task"] for each in unseen[2000:3000]]).items(),
@@ -86,4 +92,6 @@ with tempfile.TemporaryDirectory(prefix="fedke-bench-") as scratch:
     if "copies" in arguments.parts:
         record("copies", network.near_copies(folder))
     if "catch-up" in arguments.parts:
-        record("catch-up", network.catch_up(folder, sorted(arguments.catch_up), unseen[:1000]))
+        record("catch-up", network.catch_up(folder, sources, sorted(arguments.catch_up)))
+    if "scale" in arguments.parts:
+        record("scale", scale.compare(folder, sources, arguments.scale, unseen[:1000]))

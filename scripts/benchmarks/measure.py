@@ -69,6 +69,9 @@ class Node:
             self.process.communicate()
             self.process = None
 
+    def cpu_seconds(self):
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def __enter__(self):
         return self
 

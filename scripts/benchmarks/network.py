@@ -12,9 +12,9 @@ import psutil
 
 from fedke.node.client import NotFound
 
-from . import guidance
 from .measure import Node, megabytes, seconds, spread, timed, wait_for
 from .search import asking
+from .source import recombined
 
 _PEERS, _MESSAGES = 8, 40
 
@@ -29,25 +29,37 @@ def _module(name, *arguments):
             process.kill()
 
 
-def _await_units(node, units):
-    # A status computes the digest, so asking often would slow what is being timed.
-    wait_for(lambda: node.client.status()["units"] >= units, pause=max(0.1, units / 100_000))
+@contextmanager
+def serving(folder, prepared):
+    """Yields a ticket to a copy of this source, which a joiner's own records would otherwise change."""
+    copy = shutil.copytree(prepared, folder / "source")
+    with _module("source", copy) as process:
+        yield json.loads(process.stdout.readline())
+    shutil.rmtree(copy)
 
 
-def catch_up(folder, sizes, unseen):
-    """A new node each time, timed from its first answer until every unit is verified, indexed and folded."""
-    with _module("source", folder, folder / "fedke") as source:
-        for size in sizes:
-            print(size, file=source.stdin, flush=True)
-            with Node(folder / "joiner").start(json.loads(source.stdout.readline())) as node:
-                figures = {
-                    "seconds": seconds(_await_units, node, size),
+def await_units(node, units):
+    wait_for(lambda: node.client.status()["units"] >= units, pause=0.2)
+
+
+def catch_up(folder, sources, sizes):
+    """A new node each time, timed from its start until every unit is verified, indexed and folded."""
+    for size in sizes:
+        prepared = sources.get(
+            f"plain-{size}", lambda units, size=size: itertools.islice(recombined(units), size)
+        )
+        with serving(folder, prepared) as ticket, Node(folder / "joiner") as node:
+            taken = seconds(lambda size=size: await_units(node.start(ticket), size))
+            yield (
+                size,
+                {
+                    "seconds": taken,
+                    "a second": size / taken,
+                    "CPU seconds": node.cpu_seconds(),
                     "memory": megabytes(node.process.pid),
-                }
-                node.client.add(guidance.team_lessons(unseen[:700]))
-                requests = [lesson["task"] for lesson in unseen[700:]]
-                yield size, figures | {"moments": guidance.moments(node, unseen[:700], requests)}
-            shutil.rmtree(node.home)
+                },
+            )
+        shutil.rmtree(node.home)
 
 
 def under_load(folder, lessons, queries):
@@ -72,7 +84,7 @@ def under_load(folder, lessons, queries):
             Node(folder / "busy").start(node.client.invite()["ticket"]) as joiner,
             asking(joiner, queries) as joining,
         ):
-            _await_units(joiner, units)
+            await_units(joiner, units)
     return {"idle": idle, "adding": adding, "learning": learning, "catching up": joining}
 
 
@@ -143,7 +155,7 @@ def near_copies(folder, sizes=(1000, 10_000)):
                 "pool": node.client.status()["pool"],
             }
             with Node(folder / f"judge{size}").start(node.client.invite()["ticket"]) as judge:
-                figures["catch-up seconds"] = seconds(_await_units, judge, size)
+                figures["catch-up seconds"] = seconds(await_units, judge, size)
                 figures["query"] = timed(judge.client.query, ["Fix a failing build"] * 20)
                 receipt = judge.client.query("Fix a failing build", k=1)["receipt"]
                 figures["flip seconds"] = seconds(judge.client.feedback, receipt, "failure")

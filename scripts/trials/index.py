@@ -9,12 +9,11 @@ import itertools
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from benchmarks.source import recombined
+from benchmarks.source import recombined, within
 
 from fedke.knowledge.embedding.embedder import load_embedder
 from fedke.knowledge.embedding.model import DEFAULT_MODEL
@@ -46,8 +45,7 @@ def cpu_milliseconds(work, *arguments):
 
 
 def in_repository(unit, number):
-    scope = Scope(f"repository-{number}", (f"#{number:032x}",))
-    return replace(unit, lesson=replace(unit.lesson, scope=scope))
+    return within(Scope(f"repository-{number}", (f"#{number:032x}",)), unit)
 
 
 def writes(node):
