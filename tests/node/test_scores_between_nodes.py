@@ -120,3 +120,35 @@ def test_the_newer_of_two_leads_and_prune_retires_the_older(nodes):
     assert "No live unit" in admin.fails("prune", "--conflicts", "--keep", "abcdef123456", "--yes")
     assert [each["id"] for each in admin.json("prune", "--conflicts", *keep, "--yes")["retracted"]] == [old]
     eventually(lambda: served(ann, task) == [new])
+
+
+def test_what_nobody_used_is_listed_and_retired_everywhere(nodes):
+    admin, ann, bob = nodes
+    unused = teach(ann, nodes, task := "Polish the trophy cabinet", "Use a soft cloth")
+    assert unused in [each["unit"]["id"] for each in ann.client.junk("unused", days=0)]
+    assert unused not in [each["unit"]["id"] for each in ann.client.junk("unused")]
+    others = {each["unit"]["id"] for each in admin.client.junk("unused", days=0)} - {unused}
+    keep = [word for unit in others for word in ("--keep", unit)]
+    retired = admin.json("prune", "--unused", "--days", 0, *keep, "--yes")["retracted"]
+    assert [each["id"] for each in retired] == [unused]
+    eventually(lambda: not served(bob, task))
+
+
+@pytest.mark.parametrize(
+    ("task", "steps"),
+    [
+        ("Clear a stuck queue", ("Restart one worker", "Restart every worker")),
+        ("Evict the stale pages", ("Purge all of the cache", "Purge some of the cache")),
+        ("Choose a base image", ("You must pin its digest", "You may pin its digest")),
+    ],
+)
+def test_different_advice_stays_visible_and_feedback_changes_its_leader_on_every_peer(nodes, task, steps):
+    _, ann, bob = nodes
+    units = {teach(ann, nodes, task, step) for step in steps}
+    assert all(set(served(node, task)) == units for node in nodes)
+    leader, last = sorted(units)  # At equal scores, the lower id leads.
+    bob.client.feedback(bob.client.query(task)["receipt"], "success", units=[last])
+    converged(*nodes)
+    for node in nodes:
+        assert served(node, task) == [last, leader]
+        assert node.client.show(last)["score"] > node.client.show(leader)["score"]
