@@ -53,7 +53,7 @@ class Statistics:
     is_shut_out: bool
 
 
-def _outweigh(refusing: Collection[bytes], admitting: Collection[bytes], membership: Membership) -> bool:
+def _outweigh(these: Collection[bytes], those: Collection[bytes], membership: Membership) -> bool:
     """A refusal proves nothing, but nor does a welcome: two nodes revoked together admit each other.
 
     So the founder's word counts first, then an admin's, and then the greater number.
@@ -62,7 +62,7 @@ def _outweigh(refusing: Collection[bytes], admitting: Collection[bytes], members
     def weight(keys: Collection[bytes]) -> tuple[bool, bool, int]:
         return membership.founder in keys, not membership.admins.isdisjoint(keys), len(keys)
 
-    return weight(refusing) > weight(admitting)
+    return weight(these) > weight(those)
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +120,7 @@ class Network:
         refusals = {
             key: why for key, why in self._dialler.refusals.copy().items() if membership.is_member(key)
         }
-        revoked_by = frozenset(key for key, why in refusals.items() if why is Refusal.REVOKED)
+        revoked_by = self._revoked_by()
         return Statistics(
             tuple(
                 PeerStatistics(
@@ -142,6 +142,18 @@ class Network:
             revoked_by,
             _outweigh(revoked_by, list(self._peers), membership),
         )
+
+    def holders(self, count: int) -> list[bytes]:
+        """The peers that have stored our first `count` records. Safe to call from any thread.
+
+        None, unless they outweigh those who say that our seat was revoked: theirs may have been too.
+        """
+        keys = [key for key, peer in list(self._peers.items()) if peer.sync.has_stored(count)]
+        return keys if _outweigh(keys, self._revoked_by(), self._replica.membership) else []
+
+    def _revoked_by(self) -> frozenset[bytes]:
+        refusals, is_member = self._dialler.refusals.copy(), self._replica.membership.is_member
+        return frozenset(key for key, why in refusals.items() if why is Refusal.REVOKED and is_member(key))
 
     async def sync_now(self, seconds: float = SYNC_NOW_SECONDS) -> int:
         """Reconciles with the connected peers, and counts those that have stored all that we had.

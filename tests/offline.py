@@ -22,6 +22,9 @@ class _Unplugged:
     def sync(self, seconds):
         return 0
 
+    def holders(self, count):
+        return []
+
     def shared_api(self):
         return None
 

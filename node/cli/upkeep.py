@@ -13,7 +13,7 @@ from .printing import table
 
 @command(
     option("--wait", nargs="?", type=float, const=60, metavar="SECONDS",
-           help="fail unless a peer has stored this node's records in this time (default: 60)")
+           help="fail unless another seat has stored this node's records in this time (default: 60)")
 )  # fmt: skip
 def sync(arguments: Arguments) -> Result:
     """Reconcile with the connected peers now."""

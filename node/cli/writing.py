@@ -17,7 +17,10 @@ from .printing import Json, added, headline, one_line, short
 )
 def add(arguments: Arguments) -> Result:
     """Publish lessons that you wrote."""
-    answer = Client(arguments.home).add(arguments.file)
+    client = Client(arguments.home)
+    answer = client.add(arguments.file)
+    if answer["new"] and client.status().get("unshared"):
+        tell("No other member holds these yet. `fedke sync --wait` succeeds once one does.")
     if ignored := answer.get("ignored"):
         tell(f"Left out, as a lesson has no such field: {', '.join(ignored[:10])}.")
     return added(answer)

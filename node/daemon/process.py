@@ -277,6 +277,9 @@ class _Link:
             return 0
         return trio.from_thread.run(self.network.sync_now, seconds, trio_token=self.loop)
 
+    def holders(self, count: int) -> Sequence[bytes]:
+        return self.network.holders(count)
+
     def shared_api(self) -> SharedApi | None:
         return self.shared
 

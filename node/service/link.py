@@ -33,6 +33,9 @@ class Link(Protocol):
     def sync(self, seconds: float) -> int:
         """Reconciles now, and counts the peers that store all that this node has within this time."""
 
+    def holders(self, count: int) -> Sequence[bytes]:
+        """The keys of the connected peers that have stored this node's first `count` records."""
+
     def shared_api(self) -> SharedApi | None: ...
 
     def dashboard(self) -> str: ...

@@ -164,6 +164,8 @@ class Node:
             Chore(agents_model.give_up_waiting, 30),
             Chore(self._waiting.follow, 2),
             Chore(audit.step, 2),
+            Chore(operating.holders.watch, 0.5),
+            Chore(governing.confirm_seats, 2),
             Chore(replica.catch_up, 5),  # Finishes what a full disk or a long read held up.
             Chore(feedback.report_again, 2),
             Chore(retracting.finish_retracts, 5),

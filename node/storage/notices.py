@@ -7,7 +7,8 @@ from .store import Store
 
 # home: which file held its key at the last start. twin: another node signed with that key.
 # refused: its join, and the members that told it that its seat was revoked.
-Name = Literal["backup", "home", "twin", "refused"]
+# held: the position and id of the last record that another member has confirmed.
+Name = Literal["backup", "home", "twin", "refused", "held"]
 
 
 def note(store: Store, name: Name, detail: str = "") -> None:

@@ -130,7 +130,7 @@ def test_a_dry_run_says_what_the_revoke_then_does_and_signs_nothing(team):
     assert plan["consequences"] == [
         "Removes 1 node: ada.",
         "Also removes 1 node that it invited: bob.",
-        "None of their records count, so the pool loses 2 units.",
+        "None of their records count, so the pool loses 2 lessons.",
     ]
     assert (len(founder.encoded()), len(tasks(founder)), len(founder.tickets())) == (records, 2, 1)
     assert founder.revoke("ada", compromised=True) == plan

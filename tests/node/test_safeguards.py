@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -90,6 +91,43 @@ def test_two_nodes_revoked_together_learn_it_and_remember_it(cluster):
     founder.start()
     first.start("--bootstrap", ticket).client.add([DOCS])
     converged(founder, first, units=1)
+
+
+def test_nodes_revoked_together_that_reach_no_member_are_told_that_nobody_holds_their_lessons(cluster):
+    founder = cluster.found()
+    ticket = founder.client.invite("fleet", uses=2)["ticket"]
+    first, second = (cluster.home().start("--bootstrap", ticket) for _ in range(2))
+    assert not first.run("add", "-", stdin=json.dumps(DOCS | {"task": "In time"})).stderr
+    eventually(lambda: first.client.status()["peers_in_sync"] == second.client.status()["peers_in_sync"] == 2)
+    converged(founder, first, second, units=1)
+    with closing(sqlite3.connect(first.home / "records.sqlite")) as db:
+        query = """SELECT 1 FROM notices JOIN records
+                   WHERE name = 'held' AND kind = 'unit' AND position <= 0 + detail"""
+        eventually(lambda: db.execute(query).fetchall())
+    first.stop(), second.stop()
+    founder.json("revoke", "fleet", "--yes")
+    founder.stop()
+    first.start(), second.start()
+    assert first.client.status()["warnings"] == []
+    assert "No other member holds these yet" in first.run("add", "-", stdin=json.dumps(DOCS)).stderr
+    converged(first, second, units=2)
+    assert "No peer on another seat" in first.fails("sync", "--wait", 1)
+    assert "No other member is known to hold 1 lesson" in first.run("status").stdout
+
+
+def test_two_seats_revoked_together_cannot_confirm_each_other_against_a_member_s_word(cluster):
+    founder = cluster.found()
+    staying, first, second = (cluster.join(founder) for _ in range(3))
+    eventually(lambda: all(node.client.status()["peers"] == 3 for node in (staying, first, second)))
+    first.stop(), second.stop()
+    for node in (first, second):
+        founder.client.revoke(node.id)
+    eventually(lambda: staying.client.status()["members"] == 2)
+    founder.stop()
+    second.start(), first.start()
+    with suppress(NotAllowed):  # If it has heard the refusal before it has met the other.
+        first.client.add([DOCS])
+    assert re.search("revoked|No peer", first.fails("sync", "--wait", 3))
 
 
 def test_a_copied_home_is_noticed_and_leaves_the_original_s_flag_standing(cluster):

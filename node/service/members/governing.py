@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 
 from ....crypto.authority import MAX_IDS, Grant
 from ....crypto.identity import Identity
-from ....crypto.membership import Member, State
+from ....crypto.membership import Member, Membership, State
 from ....crypto.records import Kind
-from ....crypto.seats import MAX_NAME_CHARS, Invite, read_invite
+from ....crypto.seats import MAX_NAME_CHARS, Invite, read_invite, vouch_body
 from ....crypto.tickets import Ticket
 from ....knowledge.pool.settings import FIRST_RULE, RULE_VERSION
 from ...errors import FedkeError, NotAllowed
@@ -74,6 +74,7 @@ class Governing:
     def __init__(self, home: Home, replica: Replica, link: Link) -> None:
         self._home, self._replica, self._link = home, replica, link
         self._key = replica.identity.key
+        self._confirmed_in: Membership | None = None
 
     def invite(
         self,
@@ -146,7 +147,7 @@ class Governing:
                 "seat": member.seat.hex() if member.seat else None,
                 "role": self._role(member),
                 "state": member.state.value,
-                "standing": "left" if key in departed else _STANDING[member.state],
+                "standing": "left" if key in departed else _standing(member, membership),
                 "link": "",
                 "joined": timestamp((member.join or membership.network).time),
                 "units": counts.get(key, 0),
@@ -202,6 +203,18 @@ class Governing:
             self._replica.publish([(Kind.SETTINGS, wanted.body())])
         return {name: value / 1000 for name, value in asdict(wanted).items()}
 
+    def confirm_seats(self) -> None:
+        """An admin's node confirms those who came in by other doors, before their tickets can be reused."""
+        membership = self._replica.membership
+        if membership is self._confirmed_in or self._key not in membership.admins:
+            return
+        joins = [
+            member.join for key, member in membership.members.items() if membership.needs_confirming(key)
+        ]
+        if joins and self._replica.may_publish():
+            self._replica.publish((Kind.VOUCH, vouch_body(join, confirms=True)) for join in joins if join)
+        self._confirmed_in = membership
+
     def _departed(self) -> set[bytes]:
         """A node that came back has written since."""
         store, membership = self._replica.store, self._replica.membership
@@ -215,6 +228,12 @@ class Governing:
         if member.key in membership.admins:
             return "founder" if member.key == membership.founder else "admin"
         return "member" if member.seat else "guest"
+
+
+def _standing(member: Member, membership: Membership) -> str:
+    if member.state is State.VOID and member.seat in membership.overfull:
+        return "removed, as its ticket was reused"
+    return _STANDING[member.state]
 
 
 def _link_in_words(member: MemberView) -> str:

@@ -136,12 +136,12 @@ def _what_counts(revoked: Revoked, compromised: bool) -> list[str]:
         return []
     if compromised:
         return [
-            f"None of their records count, so the pool loses {_counted(revoked['voided_units'], 'unit')}."
+            f"None of their records count, so the pool loses {_counted(revoked['voided_units'], 'lesson')}."
         ]
-    said = [f"What this node has seen from it still counts: {_counted(revoked['units'], 'unit')}."]
+    said = [f"What this node has seen from it still counts: {_counted(revoked['units'], 'lesson')}."]
     again = f"`fedke revoke {revoked['members'][0]} --accept-late`"
     if late := revoked["late_units"]:
-        said.append(f"Not counted, as it came later: {_counted(late, 'unit')}. {again} lets that in.")
+        said.append(f"Not counted, as it came later: {_counted(late, 'lesson')}. {again} lets that in.")
     elif not revoked["complete"]:
         said.append(
             "A member that is away may hold more, which will not count. "

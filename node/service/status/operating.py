@@ -21,9 +21,11 @@ from ..link import Link
 from ..members.agreeing import agrees, disagreements
 from ..publish.publisher import Publisher
 from ..views import node_id
-from .custody import custody_warnings
+from .custody import REMINDERS, custody_warnings
+from .holders import Holders
 
 _VERSION = version("fedke")
+_REFUSAL_SECONDS = 2  # A node that was just dropped dials again, and is told why, within this time.
 
 
 class Status(TypedDict):
@@ -40,6 +42,7 @@ class Status(TypedDict):
     members: int
     peers_in_sync: int
     to_fetch: int  # At least this many records are still to come. Meanwhile it answers from those it has.
+    unshared: int  # This node's lessons that no other member holds, while none is connected.
     model: str
     review: bool
     pending: int
@@ -47,6 +50,7 @@ class Status(TypedDict):
     writer: WriterStatus
     version: str
     warnings: list[str]
+    reminders: list[str]  # Those of the warnings that mean nothing is broken yet.
 
 
 class Page(TypedDict):
@@ -73,11 +77,13 @@ class Operating:
     ) -> None:
         self._replica, self._publisher, self._writer = replica, publisher, writer
         self._audit, self._link, self._queue, self._inbox = audit, link, queue, inbox
+        self.holders = Holders(replica, link)
 
     def status(self) -> Status:
         """`units` counts live units, and `pool` the visible ones. Equal digests mean equal pools."""
         replica, peers = self._replica, self._link.peers()
         membership, summary = replica.membership, replica.catalogue.summary()
+        warnings = list(self.warnings())
         return {
             "id": node_id(replica.identity.key),
             "addresses": list(self._link.addresses()),
@@ -92,30 +98,38 @@ class Operating:
             "members": sum(map(membership.is_member, membership.members)),
             "peers_in_sync": sum(map(agrees, peers)),
             "to_fetch": max((peer.to_fetch for peer in peers), default=0),
+            "unshared": self.holders.unshared(),
             "model": replica.card.name,
             "review": self._publisher.reviewing,
             "pending": self._publisher.drafts.count_pending(),
             "llm": self._queue.status(),
             "writer": self._writer.status(),
             "version": _VERSION,
-            "warnings": list(self.warnings()),
+            "warnings": warnings,
+            "reminders": [text for text in warnings if text in REMINDERS],
         }
 
     def sync(
         self, wait: Annotated[float | None, Field(ge=0, le=86_400, description="In seconds.")] = None
     ) -> dict[str, int]:
-        """Reconciles with the connected peers. With `wait`, it fails unless one has stored our records."""
-        deadline = time.monotonic() + (wait or 0)
-        while not (stored_by := self._link.sync(SYNC_NOW_SECONDS)) and wait is not None:
+        """Reconciles with the connected peers. With `wait`, it fails unless another seat has our records."""
+        deadline, count = time.monotonic() + (wait or 0), self._replica.store.last_position()
+        while True:
+            self._link.sync(SYNC_NOW_SECONDS)
+            holders = self.holders.of_first(count)
+            if holders and wait is not None and self._replica.membership.admins.isdisjoint(holders):
+                time.sleep(_REFUSAL_SECONDS)  # They may have been revoked together with this node.
+                holders = self.holders.of_first(count)
+            if holders or wait is None:
+                return {"stored_by": len(holders)}
             if not self._replica.may_publish():
                 raise NotAllowed("This node's seat was revoked, so no peer takes its records.")
             if time.monotonic() >= deadline:
                 raise FedkeError(
-                    f"No peer confirmed this node's records within {wait:g} s. They are safe here, and go "
-                    "out when a peer connects; `fedke doctor` checks the connections."
+                    f"No peer on another seat confirmed this node's records within {wait:g} s. They are safe "
+                    "here, and go out when one connects; `fedke doctor` checks the connections."
                 )
             time.sleep(0.1)
-        return {"stored_by": stored_by}
 
     def records(self, after: Annotated[int, Field(ge=0, lt=2**63)] = 0) -> Page:
         """A page of signed records, for export. Pass `next` as `after` until a page is empty."""
@@ -147,6 +161,8 @@ class Operating:
         yield from disagreements(self._link.peers())
         if not replica.may_publish():
             yield "This node's seat was revoked. To return, start with a new ticket."
+        else:
+            yield from self.holders.warnings()
         queue = self._queue.status()
         if stuck := queue["failed"] + (0 if queue["model"] else queue["queued"]):
             yield f"Runs that the language model has not distilled: {stuck:,}. See `fedke retry`."
