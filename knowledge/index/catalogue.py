@@ -14,7 +14,7 @@ from ..database import Corrupt, Database, ids_starting, is_disk_trouble
 from ..model.scope import Place
 from ..model.vectors import Floats
 from ..pool.settings import RULE_VERSION, Settings
-from . import backlog, cued, facets, judged, placing, search, tables
+from . import backlog, cued, doubtful, facets, judged, placing, search, tables
 from .evidence import Evidence, Kin, gather, kin
 from .graph_file import GraphFile, checksum
 from .sections import Indexed, Repositories, Section
@@ -249,6 +249,14 @@ class Catalogue:
     def browse(self, wanted: tables.Filter, limit: int, offset: int) -> list[Entry]:
         with self._db.read() as db:
             return tables.filtered(db, wanted, limit, offset)
+
+    def suspects(self, faults: Collection[str], known: doubtful.Known) -> list[bytes]:
+        with self._db.read() as db:
+            return doubtful.suspects(db, faults, known)
+
+    def sharing_a_task(self) -> list[list[bytes]]:
+        with self._db.read() as db:
+            return doubtful.sharing_a_task(db)
 
     def facets(self) -> tuple[list[facets.Repository], list[str]]:
         with self._db.read() as db:

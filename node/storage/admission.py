@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from ...crypto.membership import Membership
 from ...crypto.records import InvalidRecord, Kind, Record, verify
+from .holding import has_floods
+from .store import Store
 
 _WAITING_BYTES = 16 << 20  # Of records that overtook their author's join. Sync brings any beyond this again.
 _HEADER_BYTES = 512  # About what a record costs in memory beside its payload.
@@ -27,7 +29,8 @@ def valid_among(encoded: Iterable[bytes], network: bytes) -> list[Record]:
 class Admission:
     """Strangers' records wait here in memory, in case their author's join is on its way."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._waiting: list[Record] = []
 
     def admit(self, arrived: list[Record], membership: Membership) -> list[Record]:
@@ -35,8 +38,13 @@ class Admission:
         candidates = self._waiting + arrived
         # A grant admits an admin's invite, and the invite a join, so all are judged together.
         judged = membership.with_records(candidates)
-        self._hold([record for record in candidates if not judged.keeps(record)])
-        return sorted(filter(judged.keeps, candidates), key=lambda kept: _FIRST.get(kept.kind, len(_FIRST)))
+        kept, strangers = list[Record](), list[Record]()
+        for record in candidates:
+            # A flood's key is not held in memory, but a record of its in the store shows that it joined.
+            has_joined = judged.keeps(record) or (has_floods(judged) and self._store.latest_by(record.author))
+            (kept if has_joined else strangers).append(record)
+        self._hold(strangers)
+        return sorted(kept, key=lambda record: _FIRST.get(record.kind, len(_FIRST)))
 
     def _hold(self, strangers: list[Record]) -> None:
         """The newest that fit. A bare header is held beside its whole record, and never in its place."""

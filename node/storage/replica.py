@@ -28,6 +28,7 @@ from ..errors import NotAllowed
 from . import erasing, retracts
 from .admission import Admission, valid_among
 from .clock import now
+from .holding import membership_with, read_membership
 from .indexer import Indexer
 from .markers import Markers
 from .signing import Unsigned, sign_next
@@ -51,11 +52,11 @@ class Replica:
         self._erased: list[Lesson] = []  # Those that it has yet to be told of.
         self.is_shut_out: Callable[[], bool] = lambda: False  # A revoked node may have no record of it.
         self._lock = RLock()
-        self._admission = Admission()
+        self._admission = Admission(store)
         self._backlog_worker: Thread | None = None
         self._closing = False
         self._unpurged = True  # Erased text may be in a write-ahead log.
-        self.membership = Membership(network, store.membership_records())
+        self.membership = read_membership(store, network)
         # Joining and restoring write to the store directly, and a grant among those can validate a retract.
         self._store([], self.membership, starting=True)
         self.indexer = Indexer(store, index, self.card.dimensions, lambda: self.membership, identity.key)
@@ -98,7 +99,7 @@ class Replica:
             if not self.may_publish():
                 raise NotAllowed("This node's seat was revoked, so it cannot publish. Ask for a new ticket.")
             written = self._signed(drafts)
-            self._store(written, self.membership.with_records(written), alongside)
+            self._store(written, membership_with(self.store, self.membership, written), alongside)
         self.announce([record.encode() for record in written])
         self.catch_up()
         return written
@@ -115,7 +116,7 @@ class Replica:
         valid = valid_among(encoded, self.membership.id)
         with self._lock:
             kept = self._admission.admit(valid, self.membership)
-            membership = self.membership.with_records(kept)
+            membership = membership_with(self.store, self.membership, kept)
             new = self._store(kept, membership) if kept else 0
             if in_bulk:
                 self.indexer.allow_backlog()
@@ -123,7 +124,8 @@ class Replica:
             self._start_on_backlog()
         else:
             self.catch_up()
-        return Ingested(new, len(encoded) - len(valid), sum(not membership.keeps(record) for record in valid))
+        admitted = {record.id for record in kept}
+        return Ingested(new, len(encoded) - len(valid), sum(record.id not in admitted for record in valid))
 
     @property
     def to_index(self) -> int:
@@ -206,7 +208,8 @@ class Replica:
         member = self.membership.members[key]
         is_vouched = any(record.kind == Kind.VOUCH for record in self.membership.credentials(key))
         if member.invite and member.join and not is_vouched and self.may_publish():
-            self.publish([(Kind.VOUCH, vouch_body(member.join))])
+            confirms = self.identity.key in self.membership.admins and self.membership.needs_confirming(key)
+            self.publish([(Kind.VOUCH, vouch_body(member.join, confirms))])
 
     def missing_payloads(self, limit: int) -> Sequence[bytes]:
         """At random, so that payloads which no peer has cannot hold up the rest."""

@@ -163,6 +163,30 @@ def test_of_two_that_contradict_each_other_the_newer_is_served_first(tmp_path, e
         assert {each["unit"]["id"] for each in node.junk(["conflicts"])} == set(older)
 
 
+def test_lessons_for_different_conditions_are_no_conflict(team):
+    error, node = "ModuleNotFoundError: No module named 'pytest'", team.founder
+    for kind, task in (("fix", error), ("", error.replace("pytest", "wrapt"))):
+        for step in ("In Django, run `tests/runtests.py`", "If it is another installation's, run `pytest`"):
+            node.add([{"kind": kind, "task": task, "workflow": [step]}])
+    for path, step in (("*.py", "Run `ruff format`"), ("*.ts", "Run `prettier`")):
+        node.add([{"kind": "rule", "task": "Format the code", "workflow": [step], "when": {"paths": [path]}}])
+    assert node.status()["pool"] == 6 and node.junk(["conflicts"]) == []
+
+
+def test_upkeep_reads_only_the_page_that_is_asked_for(team, monkeypatch):
+    node, member, read = team.founder, team.join(), []
+    ids = node.add([{"task": f"Run job {n}", "workflow": ["make"]} for n in range(40)])["ids"]
+    team.share()
+    member.flag(ids[7], "That job is gone")
+    team.share()
+    get = node.replica.catalogue.get
+    monkeypatch.setattr(node.replica.catalogue, "get", lambda units: read.extend(units) or get(units))
+    [found] = node.junk(["flagged", "junk", "stale", "unused", "conflicts"])
+    assert "That job is gone" in found["reason"] and [unit.hex() for unit in read] == [ids[7]]
+    page = node.junk(["unused"], 0, limit=3, offset=2)
+    assert len(read) == 1 + 5 and page == node.junk(["unused"], 0)[2:5]
+
+
 def test_what_is_stale_or_unused_is_listed_and_a_persons_rule_never_for_its_age(team):
     node, member = team.founder, team.join()
     unused, used, flagged = (node.teach(task, "Run `make`") for task in ("Bake bread", TASK, "Tune a piano"))

@@ -57,6 +57,7 @@ class Shown(UnitView):
     verified: bool
     served: bool  # By this node.
     flagged: bool  # By this node.
+    held: bool  # It looks risky, and no agent gets it from this node until it is approved.
     reports: list[VoiceView]
     judgements: list[JudgementView]
     concerns: list[str]  # Why it looks risky, if it does.
@@ -100,14 +101,16 @@ class Browsing:
         weighted += [(v, 0) for v in evidence.witnesses if v.report.flag and v not in evidence.voices]
         local = self._library.preferences()
         own, withdrawn = local.experience_of(entry), local.why_not_served(entry)
-        head = entry.parent or entry.id
+        held = self._library.is_held(entry)
         cluster = catalogue.cluster(entry.id, _SHOWN_MEMBERS + 1)
+        head = entry.parent or entry.id
         return {
             **unit_view(entry),
             "utility": rating.utility / ONE,
             "transferability": rating.transfer / ONE,
             "verified": entry.lesson.verified,
-            "served": not withdrawn,
+            "served": not (withdrawn or held),
+            "held": held,
             "flagged": bool(own.flag),
             "withdrawn": withdrawn,
             "explanation": explanation(entry, evidence, withdrawn),
@@ -167,9 +170,12 @@ class Browsing:
         self,
         kinds: builtins.list[Fault] = ["junk"],  # noqa: B006
         days: Annotated[int, Field(ge=0, le=36_500, description="After which silence counts.")] = 90,
+        limit: Count | None = None,
+        offset: Count = 0,
     ) -> builtins.list[Junk]:
         """The units that may be worth retiring, and why. The kind `junk` is the first release's."""
-        found = Candidates(self._replica, days).of_kinds(kinds)
+        candidates = Candidates(self._replica, days).of_kinds(kinds)
+        found = islice(candidates, offset, None if limit is None else offset + limit)
         return [{"unit": unit_view(entry), "kind": kind, "reason": reason} for entry, kind, reason in found]
 
     def list(
