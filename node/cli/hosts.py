@@ -42,6 +42,11 @@ def hook(arguments: Arguments) -> None:
     switch("--remove", "take it out of them again"),
     option("--file", metavar="PATH", help="edit this file, such as one project's, in place of the user's"),
     option("--folder", help="always use the network that this folder is bound to"),
+    option(
+        "--tool-hooks",
+        choices=("process", "mcp"),
+        help="what answers Claude Code around tool calls; mcp is quicker, but fails while that server is off",
+    ),
 )
 def connect(arguments: Arguments) -> Result:
     """Print the settings that connect an assistant to fedke, or install them."""
@@ -53,15 +58,18 @@ def connect(arguments: Arguments) -> Result:
 
     if arguments.install and arguments.remove:
         raise FedkeError("Give --install or --remove, not both.")
+    if arguments.tool_hooks == "mcp" and arguments.install and not find_spec("mcp"):
+        raise FedkeError(f"`--tool-hooks mcp` {NEEDS_EXTRA.format(sys.executable)}")
     choice = ["--folder", str(_folder(arguments.folder))] if arguments.folder else []
     choice += ["--home", str(Home(arguments.home).folder)] if arguments.home else []
     file = Path(arguments.file).expanduser().absolute() if arguments.file else None
     with _extra("Codex's file"):
         if not (arguments.install or arguments.remove):
-            texts = [(str(s.path or ""), s.add("")) for s in settings_of(arguments.host, file, choice)]
+            settings = settings_of(arguments.host, file, choice, arguments.tool_hooks)
+            texts = [(str(s.path or ""), s.add("")) for s in settings]
             lines = [f"# {path}\n{text}" if len(texts) > 1 else text.rstrip() for path, text in texts]
             return Result({"files": [{"path": path or None, "text": text} for path, text in texts]}, lines)
-        plans = plan(arguments.host, arguments.remove, file, choice)
+        plans = plan(arguments.host, arguments.remove, file, choice, arguments.tool_hooks)
     apply(plans)
     changed = {str(path): content is not None for path, content in plans.items()}
     lines = [f"{'Updated' if did else 'Nothing to change in'} {path}" for path, did in changed.items()]

@@ -9,10 +9,12 @@ from uuid import uuid4
 
 from fedke.knowledge.formats import find_runs
 
+from .interfaces import mcp_tools
 from .measure import seconds, timed
 
 REPOSITORY = "example.org/bench/project"
 _RULES, _FIXES = 200, 500
+_HOOKS = 51
 _COMMANDS = (
     "git status --short",
     "pytest -q tests/{0}.py 2>&1 | tail -20",
@@ -105,17 +107,38 @@ def learning(node, logs):
 
 
 def hooks(node, requests):
-    """Whole processes, as Claude Code starts them."""
+    """As Claude Code calls them: by the command that `fedke connect` installs, and through the MCP server."""
     folder = project_of(node)
     node.command("init", "default", cwd=folder)
 
-    def hook(event, number, **fields):
-        sent = {"hook_event_name": event, "cwd": str(folder), "session_id": f"bench-{number // 10}", **fields}
-        node.command("hook", input=json.dumps(sent | {"transcript_path": str(folder / "none")}).encode())
+    def event(name, number, **fields):
+        return {"hook_event_name": name, "cwd": str(folder), "session_id": f"bench-{number // 10}", **fields}
+
+    def by_process(sent):
+        command, text = [sys.executable, "-P", "-m", "fedke.node", "hook"], json.dumps(sent).encode()
+        done = subprocess.run(command, input=text, env=node.environment, capture_output=True)
+        assert not done.stderr and b"no guidance" not in done.stdout
 
     call = {"tool_name": "Bash", "tool_input": {"command": "git status"}}
-    return {
-        "python -c pass": timed(lambda _: subprocess.run([sys.executable, "-c", "pass"]), range(31)),
-        "hook, request": timed(lambda n: hook("UserPromptSubmit", n, prompt=requests[n]), range(31)),
-        "hook, before a command": timed(lambda n: hook("PreToolUse", n, **call), range(31)),
+    output = {"stdout": "\n".join(requests[:20]), "stderr": ""}
+    asked = [event("UserPromptSubmit", n, prompt=requests[n]) for n in range(_HOOKS)]
+    around = {
+        "before a command": [event("PreToolUse", n, **call) for n in range(_HOOKS)],
+        "after a command": [event("PostToolUse", n, **call, tool_response=output) for n in range(_HOOKS)],
     }
+    figures = {
+        "python -c pass": timed(lambda _: subprocess.run([sys.executable, "-c", "pass"]), range(_HOOKS)),
+        "hook, request": timed(by_process, asked),
+    }
+    with mcp_tools(node) as tool:
+
+        def by_mcp(sent):
+            fields = {
+                name: each if isinstance(each, str) else json.dumps(each) for name, each in sent.items()
+            }
+            assert "no guidance" not in tool("hook", **fields)["content"][0]["text"]
+
+        for name, events in around.items():
+            figures[f"hook, {name}"] = timed(by_process, events)
+            figures[f"hook by MCP, {name}"] = timed(by_mcp, events)
+    return figures

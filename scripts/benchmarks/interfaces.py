@@ -3,6 +3,7 @@
 import http.client
 import json
 import subprocess
+from contextlib import contextmanager
 from importlib.resources import files
 
 from .measure import FEDKE, seconds, spread, timed
@@ -60,14 +61,18 @@ def through_http(node, queries):
     return {"query, HTTP": timed(query, queries)}
 
 
-def through_mcp(node, queries):
+@contextmanager
+def mcp_tools(node):
+    """Yields a function that calls one."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([FEDKE, "mcp", "--home", node.home], **pipes) as server:
+    with subprocess.Popen([FEDKE, "mcp", "--home", node.home], env=node.environment, **pipes) as server:
 
         def send(method, **fields):
             print(json.dumps({"jsonrpc": "2.0", "method": method, **fields}), file=server.stdin, flush=True)
             if "id" in fields:
-                assert not json.loads(server.stdout.readline())["result"].get("isError")
+                result = json.loads(server.stdout.readline())["result"]
+                assert not result.get("isError")
+                return result
 
         hello = {
             "protocolVersion": "2025-06-18",
@@ -76,8 +81,14 @@ def through_mcp(node, queries):
         }
         send("initialize", id=0, params=hello)
         send("notifications/initialized")
-        calls = [{"name": "get_guidance", "arguments": {"text": text}} for text in queries]
-        return {"guide, MCP": timed(lambda call: send("tools/call", id=1, params=call), calls)}
+        yield lambda tool, **arguments: send(
+            "tools/call", id=1, params={"name": tool, "arguments": arguments}
+        )
+
+
+def through_mcp(node, queries):
+    with mcp_tools(node) as call:
+        return {"guide, MCP": timed(lambda text: call("get_guidance", text=text), queries)}
 
 
 def through_processes(node, queries):

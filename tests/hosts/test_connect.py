@@ -77,6 +77,27 @@ def test_installing_only_adds_and_removing_gives_back_the_same_bytes(laptop, hos
     assert {path: path.read_bytes() for path in laptop.folder("user").rglob("*") if path.is_file()} == files
 
 
+def test_tool_hooks_go_by_mcp_only_when_asked_and_stay_so(laptop):
+    path = write(laptop, ".claude/settings.json", HOOKS)
+
+    def by_mcp():
+        hooks = json.loads(path.read_text())["hooks"]
+        return [event for event, groups in hooks.items() if groups[-1]["hooks"][0]["type"] == "mcp_tool"]
+
+    connect(laptop, "claude-code", "--install")
+    by_process = json.loads(path.read_text())
+    assert by_mcp() == []
+    connect(laptop, "claude-code", "--install", "--tool-hooks", "mcp")
+    assert not any(file["changed"] for file in connect(laptop, "claude-code", "--install"))
+    assert by_mcp() == ["PreToolUse", "PostToolUse", "PostToolUseFailure"]
+    connect(laptop, "claude-code", "--install", "--tool-hooks", "process")
+    assert json.loads(path.read_text()) == by_process
+    connect(laptop, "claude-code", "--install", "--tool-hooks", "mcp")
+    connect(laptop, "claude-code", "--remove")
+    assert path.read_text() == HOOKS
+    assert "Only claude-code" in laptop.run(laptop.root, "connect", "codex", "--tool-hooks", "mcp").stderr
+
+
 @pytest.mark.parametrize("host", FILES)
 def test_what_is_printed_is_what_a_fresh_install_writes(laptop, host):
     printed = connect(laptop, host)

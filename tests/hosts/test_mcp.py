@@ -4,6 +4,8 @@ import subprocess
 import pytest
 import trio
 
+from fedke.node.assistants.hosts.claude_code import MCP_INPUT
+from fedke.node.client import Client
 from tests.hosts.laptop import Conversation, context, holds, repository
 from tests.nodes import FEDKE, converged, eventually
 
@@ -20,6 +22,30 @@ async def refusal(host, tool, **arguments):
     result = await host.call_tool(tool, arguments)
     assert result.is_error
     return result.content[0].text
+
+
+def test_a_hook_is_answered_as_its_process_would_and_a_bad_one_is_no_error(shared):
+    folder = repository(shared.bind("kiln", "alpha"))
+    rule = {
+        "kind": "rule",
+        "task": "Fire",
+        "workflow": ["Use ./slow.sh"],
+        "when": {"commands": ["./fire.sh"]},
+    }
+    Client(shared.alpha.home, folder=folder).add(rule)
+    event = dict.fromkeys(MCP_INPUT, "") | {"hook_event_name": "PreToolUse", "session_id": "kiln"}
+    event |= {"cwd": str(folder), "tool_name": "Bash", "tool_input": json.dumps({"command": "./fire.sh"})}
+
+    async def use():
+        async with shared.assistant(folder) as host:
+            sent = [{}, event | {"tool_input": "{"}, event | {"hook_event_name": "Stop"}, event, event]
+            return [await host.call_tool("hook", each) for each in sent]
+
+    results = trio.run(use)
+    assert not any(result.is_error for result in results)
+    *bad, first, again = (json.loads(result.content[0].text) for result in results)
+    assert (bad, again) == ([{}] * 3, {})
+    assert "Use ./slow.sh" in context(first)
 
 
 def test_guidance_lessons_and_feedback(shared):

@@ -12,6 +12,7 @@ from tests.nodes import converged, eventually
 
 pytest.importorskip("mcp.server.mcpserver")
 
+BY_MCP = ("--tool-hooks", "mcp")
 WRITER = "You write lessons from"
 CORRECTION = "No, never use ./fetch.sh in this repository. Always use ./mirror.sh, since CI has no network."
 RULE = {
@@ -27,12 +28,12 @@ RULE = {
 
 
 @contextmanager
-def connected(laptop, kind, name, env=None):
+def connected(laptop, kind, name, env=None, options=()):
     """The host, as `fedke connect` leaves it, for a user of its own."""
     with serving(Model(cue=WRITER, write=lambda _: json.dumps({"lessons": [RULE]}))) as model:
         host = kind(laptop.folder(f"user-{name}-{kind.name}"), model)
         env = {"HOME": str(host.user), **(env or {})}
-        done = laptop.run(laptop.root, "connect", kind.name, "--install", env=env)
+        done = laptop.run(laptop.root, "connect", kind.name, "--install", *options, env=env)
         assert done.returncode == 0, done.stderr
         yield host
     # OpenCode asks npm for its plugins' types at each start, and carries on when it is refused.
@@ -54,10 +55,13 @@ def teach(laptop, name, *lessons):
     return ids
 
 
-@pytest.mark.parametrize("kind", ALL, ids=lambda kind: kind.name)
-def test_the_four_moments_and_feedback(shared, kind):
-    name, task = f"greenhouse-{kind.name}", "Build the quarterly greenhouse report"
-    with connected(shared, kind, "moments") as host:
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [*(pytest.param(kind, (), id=kind.name) for kind in ALL), pytest.param(ClaudeCode, BY_MCP, id="by-mcp")],
+)
+def test_the_four_moments_and_feedback(shared, kind, options):
+    name, task = f"greenhouse-{kind.name}-{len(options)}", "Build the quarterly greenhouse report"
+    with connected(shared, kind, name, options=options) as host:
         folder = project(shared, name, "--no-review", "--check", "test -e mirror.sh.ran")
         error = "cat: sensors.cfg: No such file or directory"
         ban = {"commands": ["./fetch.sh"], "forbids": True}
@@ -137,14 +141,46 @@ def test_a_correction_in_one_host_guides_another_hosts_agent_on_a_second_node(sh
     assert not (clone / "fetch.sh.ran").exists()
 
 
-def test_claude_codes_subagent_is_guided_and_learned_from(shared):
-    task = "Audit the lighthouse rota"
-    with connected(shared, ClaudeCode, "subagent") as host:
-        folder = project(shared, "lighthouse", "--no-review")
+def test_hooks_by_mcp_reach_a_subagent_without_that_server_s_tools(shared):
+    with connected(shared, ClaudeCode, "narrow", options=BY_MCP) as host:
+        folder = project(shared, "narrow")
+        host.settings(
+            ".claude/agents/runner.md", "---\nname: runner\ndescription: Runs\ntools: Bash\n---\nRun."
+        )
+        ban = {"commands": ["./fetch.sh"], "forbids": True}
+        teach(shared, "narrow", {"kind": "rule", "task": "Data", "corrections": ["Never fetch"], "when": ban})
+        delegation = {
+            "description": "Go",
+            "prompt": "Go",
+            "subagent_type": "runner",
+            "run_in_background": False,
+        }
+        host.model.replies = [("Agent", delegation), host.shell("./fetch.sh"), "Stopped.", "It is done."]
+        host.ask(folder, "Hello")
+    assert host.model.first_seen("was not run") == 2 and not list(folder.glob("*.ran"))
+    assert host.model.first_seen("mcp__fedke__hook") is None
+
+
+def test_hooks_by_mcp_show_no_error_while_the_node_is_stopped(laptop):
+    with connected(laptop, ClaudeCode, "stopped", options=BY_MCP) as host:
+        host.model.replies = [host.shell("true"), host.shell("ls nothing"), "Done."]
+        shown = ("--output-format", "stream-json", "--verbose", "--include-hook-events")
+        printed = host.ask(project(laptop, "stopped"), "Hello", *shown).stdout
+    events = [json.loads(line) for line in printed.splitlines()]
+    answers = [event for event in events if event.get("subtype") == "hook_response"]
+    assert [each["outcome"] for each in answers if "ToolUse" in each["hook_name"]] == ["success"] * 4
+    assert sum("fedke gave no guidance" in each["stdout"] for each in answers) == 1
+
+
+@pytest.mark.parametrize("options", [(), BY_MCP], ids=["process", "by-mcp"])
+def test_claude_codes_subagent_is_guided_and_learned_from(shared, options):
+    name, task = f"lighthouse-{len(options)}", "Audit the lighthouse rota"
+    with connected(shared, ClaudeCode, name, options=options) as host:
+        folder = project(shared, name, "--no-review")
         (folder / "CLAUDE.md").write_text("- Shifts are written in coordinated universal time\n")
         teach(
             shared,
-            "lighthouse",
+            name,
             {"kind": "rule", "task": "Money", "workflow": ["Amounts are integer cents"]},
             {
                 "kind": "rule",

@@ -20,10 +20,10 @@ from .notes import Notes
 
 
 class NeedsOwnProcess(Exception):
-    """After a stop, the hook must find the assistant that ran it, which the standby cannot."""
+    """After a stop, the hook must find the assistant that ran it, which only its own process can."""
 
 
-def answer(host_name: str, raw: bytes, in_standby: bool = False) -> str:
+def answer(host_name: str, raw: bytes, has_own_process: bool = True) -> str:
     """What the hook prints."""
     if os.environ.get("FEDKE_WRITING"):
         return ""
@@ -38,13 +38,13 @@ def answer(host_name: str, raw: bytes, in_standby: bool = False) -> str:
     if event.kind in ("start", "stop"):
         remember_worktree(event.folder)
     if event.kind in ("stop", "end"):
-        if in_standby:
+        if not has_own_process:
             raise NeedsOwnProcess
         _after_stop(host, event, binding, notes)
         return ""
     from .guiding import guide
 
-    if event.kind in ("action", "result") and not in_standby:  # More will follow, many a minute.
+    if event.kind in ("action", "result") and has_own_process:  # More will follow, many a minute.
         from .standby import start
 
         start()

@@ -82,7 +82,7 @@ def _answer(hook: socket.socket, greeting: bytes) -> None:
         host_name, variables, event = marshal.loads(stream.read())
     os.environb.clear()
     os.environb.update(variables)
-    hook.sendall(answer(host_name, event, in_standby=True).encode() + ANSWERED)
+    hook.sendall(answer(host_name, event, has_own_process=False).encode() + ANSWERED)
     hook.shutdown(socket.SHUT_WR)  # The hook need not wait for this process to be taken down.
 
 

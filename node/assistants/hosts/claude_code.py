@@ -25,9 +25,22 @@ _EVENTS = {
     "SessionEnd": "",
 }
 
+# An `mcp_tool` hook sends only the fields that it names, each as text: as JSON if it is none, and empty if
+# it is absent. The other events come before the server is up, or must find the assistant's process.
+MCP_TOOL, MCP_EVENTS = "hook", ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+_TEXT_FIELDS = ("hook_event_name", "session_id", "cwd", "agent_id", "agent_type", "tool_name", "error")
+_JSON_FIELDS = ("tool_input", "tool_response", "is_interrupt")
+MCP_INPUT = {name: "${" + name + "}" for name in _TEXT_FIELDS + _JSON_FIELDS}
+
 
 def home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def event_from_mcp(arguments: Json) -> Json:
+    """As a hook's process would have read it."""
+    event = {name: arguments[name] for name in _TEXT_FIELDS if arguments.get(name)}
+    return event | {name: json.loads(arguments[name]) for name in _JSON_FIELDS if arguments.get(name)}
 
 
 def _read(sent: Json) -> Event | None:

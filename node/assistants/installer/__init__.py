@@ -12,10 +12,14 @@ __all__ = ["HOSTS", "apply", "has_hooks", "installed", "is_connected", "plan"]
 
 
 def plan(
-    host: str, remove: bool = False, file: Path | None = None, choice: list[str] | None = None
+    host: str,
+    remove: bool = False,
+    file: Path | None = None,
+    choice: list[str] | None = None,
+    tool_hooks: str | None = None,
 ) -> dict[Path, bytes | None]:
     """Each file's new content, or None where it is right as it is. Nothing is written yet."""
-    settings = settings_of(host, file, choice or [])
+    settings = settings_of(host, file, choice or [], tool_hooks)
     if not all(setting.path for setting in settings):
         raise FedkeError("Say which file to edit, with --file.")
     return {s.path: planned(s.path, s.remove if remove else s.add) for s in settings if s.path}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ...errors import FedkeError
 from ...home.paths import Home
-from ..hosts import NAMES, codex, copilot_cli, gemini_cli, host_named, opencode
+from ..hosts import NAMES, claude_code, codex, copilot_cli, gemini_cli, host_named, opencode
 from .config_file import Edit, Table, edited
 
 HOSTS = (*NAMES, "cursor", "claude-desktop", "json")
@@ -20,6 +20,12 @@ HOSTS = (*NAMES, "cursor", "claude-desktop", "json")
 _NAME = "fedke"
 _FEDKE = ["-P", "-m", "fedke.node"]  # With -P, no file in the project can pose as a module.
 _HOOK_SECONDS = 10  # Only a backstop: the hook's own limits are shorter.
+_MCP_HOOK = {
+    "type": "mcp_tool",
+    "server": _NAME,
+    "tool": claude_code.MCP_TOOL,
+    "input": claude_code.MCP_INPUT,
+}
 
 Change = Callable[[str], str]  # A file's text before, and after. No text is no file.
 
@@ -39,16 +45,23 @@ def installed() -> list[str]:
     return found
 
 
-def settings_of(host: str, file: Path | None, choice: list[str]) -> list[Setting]:
-    """`choice` holds the options of `fedke mcp` that fix its network, if the user gave any."""
+def settings_of(
+    host: str, file: Path | None, choice: list[str], tool_hooks: str | None = None
+) -> list[Setting]:
+    """`choice` holds the options of `fedke mcp` that fix its network, if the user gave any.
+
+    `tool_hooks` is `mcp` or `process`. With None they stay as they are, and new ones are processes.
+    """
     user, options = Path.home(), ["--framework", host, *choice]
     if file and host in NAMES and host != "codex":
         raise FedkeError(f"{host} has a place of its own for hooks, so --file does not apply to it.")
+    if tool_hooks == "mcp" and host != "claude-code":
+        raise FedkeError(f"Only claude-code can send its hooks to the MCP server, and {host} cannot.")
     match host:
         case "claude-code":
             folder = os.environ.get("CLAUDE_CONFIG_DIR")
             return [
-                _hooks(Path(folder or user / ".claude", "settings.json"), host),
+                _hooks(Path(folder or user / ".claude", "settings.json"), host, tool_hooks),
                 _server(Path(folder or user, ".claude.json"), options),
             ]
         case "codex":
@@ -116,20 +129,25 @@ def _hook_command(host: str) -> str:
     return command if host == "claude-code" else f"{command} || true"
 
 
-def _hooks(path: Path, host: str) -> Setting:
+def _hooks(path: Path, host: str, tool_hooks: str | None = None) -> Setting:
     events = host_named(host).events
-    return _setting(path, partial(_add_hooks, host, events), partial(_remove_hooks, events))
+    return _setting(path, partial(_add_hooks, host, events, tool_hooks), partial(_remove_hooks, events))
 
 
-def _add_hooks(host: str, events: Mapping[str, str], settings: Table) -> None:
+def _add_hooks(host: str, events: Mapping[str, str], tool_hooks: str | None, settings: Table) -> None:
     """An earlier installation is brought up to date, and keeps what the user changed, such as a time-out."""
     for event, matcher in events.items():
         groups = _groups(_table(settings, "hooks"), event)
         ours = [hook for group in groups for hook in group["hooks"] if _is_ours(hook)]
+        by_mcp = tool_hooks == "mcp" if tool_hooks else any(hook.get("type") == "mcp_tool" for hook in ours)
+        process = {"type": "command", "command": _hook_command(host)}
+        handler = _MCP_HOOK if by_mcp and event in claude_code.MCP_EVENTS else process
         for hook in ours:
-            hook["command"] = _hook_command(host)
+            for key in (process | _MCP_HOOK).keys() - handler.keys():
+                hook.pop(key, None)
+            hook.update(handler)
         if not ours:
-            hook = {"type": "command", "command": _hook_command(host), "timeout": _timeout(host, event)}
+            hook = {**handler, "timeout": _timeout(host, event)}
             groups.append({**({"matcher": matcher} if matcher else {}), "hooks": [hook]})
 
 
@@ -154,9 +172,12 @@ def _remove_hooks(events: Mapping[str, str], settings: Table) -> None:
 
 def _is_ours(hook: Any) -> bool:
     """Whichever Python it names, and also if it was written by hand."""
-    command = str(hook.get("command")) if isinstance(hook, dict) else ""
-    ours = (" fedke.node hook ", " fedke hook ", "/fedke hook ")
-    return f" {command.partition(' --host ')[0]} ".endswith(ours)
+    if not isinstance(hook, dict):
+        return False
+    if hook.get("type") == "mcp_tool":
+        return (hook.get("server"), hook.get("tool")) == (_NAME, claude_code.MCP_TOOL)
+    command = str(hook.get("command")).partition(" --host ")[0]
+    return f" {command} ".endswith((" fedke.node hook ", " fedke hook ", "/fedke hook "))
 
 
 def _copilots_hooks() -> str:

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from typing import Annotated, Literal
 from uuid import uuid4
 
-from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
@@ -16,6 +15,7 @@ from ....knowledge.model.scope import THIS_REPOSITORY
 from ...client import Client, Json
 from ...errors import FedkeError, NodeNotRunning
 from ...remote.waking import once_awake
+from .hooking import HookingServer
 from .project import Project
 
 _ADDING = (
@@ -231,7 +231,7 @@ class Tools:
 
 
 def serve(project: Project, framework: str, foresight: bool = False) -> None:
-    server = MCPServer("fedke", instructions=_instructions(project, framework), log_level="WARNING")
+    server = HookingServer("fedke", instructions=_instructions(project, framework), log_level="WARNING")
     tools = Tools(project, framework)
     offered: list[tuple[Callable[..., object], ToolAnnotations]] = [
         (tools.get_guidance, _READS),
