@@ -85,7 +85,7 @@ def test_a_peers_lesson_appears_live_and_stays_text(founder, nodes):
     founder.refresh()
     founder.page.get_by_role("link", name=MARKUP).click()
     expect(founder.main).to_contain_text("No other member has reported")
-    assert founder.page.locator("main img, main b").count() == 0 and founder.page.title() == "Unit · fedke"
+    assert founder.page.locator("main img, main b").count() == 0 and founder.page.title() == "Lesson · fedke"
 
 
 def test_a_commands_own_backticks_are_copied_with_it(founder, nodes):
@@ -237,9 +237,14 @@ def test_risky_advice_is_held_until_it_is_approved(founder, nodes):
     founder.open("review")
     expect(founder.cards).to_contain_text("Looks risky")
     expect(founder.page.locator("#waiting")).to_have_text("1")
-    founder.press("Approve")
+    founder.press("Reject")
     expect(founder.page.locator("#waiting")).to_be_hidden()
-    assert nodes[0].client.risky() == []
+    founder.cards.get_by_role("link").click()
+    expect(founder.main).to_contain_text("Served hereNo, until it is approved")
+    founder.press("Approve")
+    expect(founder.dialog).to_contain_text("runs a download. Every member's agents will be told it.")
+    founder.confirm("Approve")
+    expect(founder.main).to_contain_text("Served hereYes")
 
 
 def test_an_edit_says_what_becomes_of_another_members_lesson(founder, member, nodes):
@@ -249,7 +254,7 @@ def test_an_edit_says_what_becomes_of_another_members_lesson(founder, member, no
     member.press("Edit")
     member.dialog.get_by_label("Step 1").fill("logrotate --force app.conf")
     member.confirm("Continue")
-    expect(member.dialog).to_contain_text("Replace this lesson by the founder?")
+    expect(member.dialog).to_contain_text("Replace the lesson that the founder wrote?")
     expect(member.dialog).to_contain_text("another member's, and stays")
     member.confirm("Back")
     expect(member.dialog.get_by_label("Step 1")).to_have_value("logrotate --force app.conf")
@@ -262,12 +267,12 @@ def test_an_edit_says_what_becomes_of_another_members_lesson(founder, member, no
     founder.open("upkeep?kind=conflicts")
     conflict = founder.card("Rotate the logs")
     expect(conflict).to_contain_text("in conflict")
-    conflict.locator("p").get_by_role("link").click()
+    conflict.locator("aside").get_by_role("link").click()
     expect(founder.cards.first).to_contain_text("--force")
     founder.press("Edit")
     founder.dialog.get_by_label("Why").fill("The disk fills")
     founder.confirm("Continue")
-    expect(founder.dialog).to_contain_text("Replace this lesson by laptop?")
+    expect(founder.dialog).to_contain_text("Replace the lesson that laptop wrote?")
     expect(founder.dialog).to_contain_text("erased on every peer")
 
 
@@ -287,6 +292,18 @@ def test_a_retract_names_what_keeps_the_text(member, nodes):
     assert [unit["id"] for unit in nodes[1].client.list(words="psql staging")] == [copy]
 
 
+def test_a_retract_names_another_members_edit(founder, nodes):
+    theirs = teach(nodes[0], "Warm the cache", "make warm")
+    converged(*nodes)
+    nodes[1].client.edit(theirs, workflow=["make warm", "make report"])
+    converged(*nodes)
+    founder.open(f"unit/{theirs}")
+    founder.press("Retract")
+    listed = founder.dialog.get_by_role("listitem")
+    expect(listed.filter(has_text="Warm the cache")).to_have_count(2)
+    expect(listed.filter(has_text="Warm the cache by laptop")).to_have_count(1)
+
+
 def test_a_flag_explains_the_score_and_can_be_removed(member, nodes):
     unit = teach(nodes[0], "Clear the cache", "make purge")
     converged(*nodes)
@@ -298,6 +315,10 @@ def test_a_flag_explains_the_score_and_can_be_removed(member, nodes):
     expect(member.main).to_contain_text("this node flagged it (That target is gone)")
     member.open("pool?search=Clear+the+cache")
     expect(member.card("make purge")).to_contain_text("Withdrawn because this node flagged it")
+    member.open("upkeep")
+    expect(member.card("make purge")).to_contain_text("It was flagged (That target is gone)")
+    member.open("pool?words=purge")
+    expect(member.card("make purge").locator(".tag")).to_have_text(["flagged"])
     member.card("make purge").get_by_role("link").click()
     member.press("Remove the flag")
     expect(member.main).to_contain_text("Served hereYes")
@@ -360,7 +381,7 @@ def test_a_ticket_is_withdrawn_at_once_or_from_the_list(founder, nodes):
         founder.dialog.get_by_role("button", name="Make a ticket").dblclick()
         founder.confirm("Copy")
         expect(founder.notice).to_contain_text("Copied.")
-        assert "--bootstrap fedke1" in founder.page.evaluate("navigator.clipboard.readText()")
+        assert "fedke setup fedke1" in founder.page.evaluate("navigator.clipboard.readText()")
         founder.confirm(choice)
         expect(founder.dialog).to_have_count(0)
     assert ([ticket["name"] for ticket in client.tickets() if ticket["name"]], len(invites)) == (["spare"], 2)
@@ -368,6 +389,17 @@ def test_a_ticket_is_withdrawn_at_once_or_from_the_list(founder, nodes):
     expect(founder.dialog).to_contain_text("No node has this seat.")
     founder.confirm("Withdraw")
     expect(founder.main.get_by_role("row", name="spare")).to_have_count(0)
+
+
+def test_the_founder_is_reminded_of_a_second_admin_and_names_one(founder, nodes):
+    founder.open("members")
+    reminders, row = founder.page.locator("#warnings"), founder.main.get_by_role("row", name="laptop")
+    expect(reminders).to_contain_text("Name a second admin")
+    for verb, role in (("Make admin", "admin"), ("Remove as admin", "member")):
+        founder.press(verb, row)
+        founder.confirm(verb)
+        expect(row.get_by_role("cell").nth(2)).to_have_text(role)
+        expect(reminders).to_contain_text("1 step left" if role == "admin" else "2 steps left")
 
 
 def test_a_revoke_says_who_and_what_goes(founder, nodes, tmp_path, embedder):
@@ -389,7 +421,7 @@ def test_a_revoke_says_who_and_what_goes(founder, nodes, tmp_path, embedder):
     founder.press("Revoke", row("ada"))
     founder.dialog.get_by_label("Why").select_option(label="It was compromised")
     expect(founder.dialog).to_contain_text("Also removes 1 node that it invited: bob.")
-    expect(founder.dialog).to_contain_text("the pool loses 1 unit")
+    expect(founder.dialog).to_contain_text("the pool loses 1 lesson")
     founder.confirm("Revoke")
     expect(row("bob")).to_contain_text("removed with its inviter")
     expect(row("ada").get_by_role("button")).to_have_count(0)
@@ -405,7 +437,8 @@ def test_a_revoke_says_who_and_what_goes(founder, nodes, tmp_path, embedder):
 def test_nothing_is_wider_than_the_window_however_long_a_name_is(founder, nodes):
     unit = nodes[0].client.list(words="free disk")[0]["id"]
     nodes[1].client.feedback(nodes[1].client.query("Free disk space", k=1)["receipt"], "success")
-    eventually(lambda: nodes[0].client.show(unit)["reports"])
+    nodes[1].client.flag(unit)
+    eventually(lambda: len(nodes[0].client.call("history", id=unit)) > 1)
     overflowing = """() => [...document.querySelectorAll("main *")]
         .filter((each) => !each.closest("thead") && each.getBoundingClientRect().right > innerWidth)
         .map((each) => each.tagName)"""
@@ -430,7 +463,7 @@ def test_through_a_forwarded_port_a_new_tab_needs_the_token_only_once(context, n
         other = Tab(second, tab.origin + link)
         other.press("Retract")
         other.confirm("Retract")
-        expect(other.notice).to_contain_text("Retracted 1 unit.")
+        expect(other.notice).to_contain_text("Retracted 1 lesson.")
         assert tab.faults == other.faults == []
     eventually(lambda: nodes[1].client.list(words="app.pid") == [])
 

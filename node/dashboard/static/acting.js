@@ -8,7 +8,10 @@ export const STAY = Symbol("stay");
 let noticeTimer;
 
 export function notify(text) {
-  const notice = fill(document.getElementById("notice"), prose(text));
+  const notice = document.getElementById("notice");
+  notice.togglePopover(false); // Shown afresh, it comes above a dialog that has opened since.
+  notice.togglePopover(true);
+  fill(notice, prose(text));
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => fill(notice), 8000);
 }
@@ -77,4 +80,5 @@ export function ask(title, body, verb, submit, { kind = "main", leave = "Cancel"
 }
 
 /** What an action will do, in the node's own sentences. */
-export const consequences = (sentences) => bullets(sentences.map(prose));
+export const consequences = (sentences) =>
+  sentences.length === 1 ? h("p", {}, prose(sentences[0])) : bullets(sentences.map(prose));

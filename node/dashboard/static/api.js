@@ -39,3 +39,4 @@ export function sparingly(load, seconds = 30) {
 }
 
 export const heldAsRisky = sparingly(() => call("risky"));
+export const flaggedLessons = sparingly(() => call("junk", { kinds: ["flagged"], limit: 200 }));

@@ -4,8 +4,8 @@
 // `load`, which fetches its data at each refresh; and `draw`, which runs whenever that data has changed.
 // The node's state is its `status`, with the `team` beside it.
 
-import { call, heldAsRisky, takeToken } from "./api.js";
-import { capitalised, count, empty, fill, h, prose } from "./dom.js";
+import { call, flaggedLessons, heldAsRisky, takeToken } from "./api.js";
+import { bullets, capitalised, count, empty, fill, h, prose } from "./dom.js";
 import { effect } from "./effect.js";
 import { members } from "./members.js";
 import { pool, shared } from "./pool.js";
@@ -27,10 +27,11 @@ async function readState() {
   try {
     const [status, everyone] = await Promise.all([call("status"), call("members")]);
     const held = (await heldAsRisky(status)).map(({ id }) => id);
+    const flagged = (await flaggedLessons(status)).map(({ unit }) => unit.id);
     const peers = status.peers ? `${status.peers_in_sync} of ${count(status.peers, "peer")} in sync` : "no peer connected";
-    showHeader(`${count(status.units, "unit")} · ${status.pool.toLocaleString("en")} in the pool · ${peers}`, status.pending + held.length);
-    warn(status.warnings);
-    return { ...status, team: teamOf(everyone, held) };
+    showHeader(`${count(status.pool, "lesson")} · ${peers}`, status.pending + held.length);
+    warn(status.warnings, status.reminders);
+    return { ...status, team: teamOf(everyone, held, flagged) };
   } catch (error) {
     showHeader("Not connected to the node", 0);
     throw error;
@@ -42,18 +43,22 @@ function showHeader(summary, waiting) {
   fill(document.getElementById("waiting"), waiting).hidden = !waiting;
 }
 
-function warn(texts) {
+/** The `reminders` among them mean that nothing is broken yet, so they share one quiet line. */
+function warn(texts, reminders = []) {
   const box = document.getElementById("warnings");
+  const faults = texts.filter((text) => !reminders.includes(text)).map((text) => h("p", { class: "bad" }, prose(text)));
+  const quiet = reminders.length > 0 && h("details", {},
+    h("summary", {}, `${count(reminders.length, "step")} left to keep this network safe`), bullets(reminders.map(prose)));
   // Written only on a change, or a screen reader would announce it at every refresh.
-  if (box.dataset.shown !== texts.join()) fill(box, texts.map((text) => h("p", {}, prose(text))));
+  if (box.dataset.shown !== texts.join()) fill(box, faults, quiet);
   box.dataset.shown = texts.join();
 }
 
 async function update(view, state) {
   const turn = ++view.turns;
   const data = await view.page.load(state).then((value) => ({ value }), (error) => ({ error: error.message }));
-  const { names, held, you } = state.team;
-  const drawn = JSON.stringify([data, names, held, you.standing, you.role]);
+  const { names, held, flagged, you } = state.team;
+  const drawn = JSON.stringify([data, names, held, flagged, you.standing, you.role]);
   // A slow answer must not be drawn over a later one, or after the reader has moved on.
   if (view.navigation !== navigations || turn < view.drawnTurn || drawn === view.drawn) return;
   Object.assign(view, { drawn, drawnTurn: turn });
@@ -82,7 +87,7 @@ async function navigate() {
   const [asked, id] = path.split("/");
   const name = Object.hasOwn(PAGES, asked) ? asked : "pool";
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
-  document.title = `${capitalised(name)} · fedke`;
+  document.title = `${name === "unit" ? "Lesson" : capitalised(name)} · fedke`;
   [shown, isNavigating] = [null, true];
   try {
     const state = await readState();

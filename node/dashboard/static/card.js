@@ -1,6 +1,6 @@
 // How a lesson is shown, whether it is published or waits.
 
-import { code, count, day, facts, h, prose, row, signed, verbatim } from "./dom.js";
+import { code, count, day, details, facts, h, prose, row, signed, verbatim } from "./dom.js";
 
 const ORIGINS = {
   person: "in a person's own words",
@@ -24,7 +24,7 @@ function tags(unit, team) {
     unit.near && tag("only a near match", "other"),
     unit.waiting && tag("waits for review", "other"),
     team.isHeld(unit) && tag("held as risky", "bad"),
-    unit.harmful && tag("withdrawn", "bad"),
+    unit.harmful ? tag("withdrawn", "bad") : team.isFlagged(unit) && tag("flagged", "bad"),
     unit.replaced_by && tag("replaced", "other"),
     unit.challenger ? tag("on trial") : unit.folded_under && tag("folded under another"),
   ].filter(Boolean);
@@ -41,7 +41,7 @@ export function advice({ task, workflow, corrections, why, when, scope, doubt, r
     facts([
       ["Why", why && verbatim(why)],
       [when.forbids ? "Forbids" : "On", codes([...(when.commands ?? []), ...(when.paths ?? [])])],
-      ["After", codes((when.errors ?? []).filter((error) => error !== task))],
+      ["After", (when.errors ?? []).filter((error) => error !== task).map((error) => h("div", {}, code(error)))],
       ["Only for", [scope.repo, ...packagesOf(scope), scope.os].filter(Boolean).join(", ")],
       ["Doubt", warning(doubt)],
       ["Looks risky", warning(risks?.join("; "))],
@@ -50,7 +50,7 @@ export function advice({ task, workflow, corrections, why, when, scope, doubt, r
 }
 
 function provenance(unit, team) {
-  return [
+  return details([
     isPublished(unit) && `By ${team.name(unit.author)}`,
     unit.source ? `from ${unit.source}` : ORIGINS[unit.origin],
     day(unit.created),
@@ -59,14 +59,14 @@ function provenance(unit, team) {
     unit.confirmations && `confirmed ${count(unit.confirmations, "time")}`,
     unit.variants && count(unit.variants, "variant"),
     unit.relevance && `relevance ${unit.relevance.toFixed(2)}`,
-  ].filter(Boolean).join(" · ");
+  ]);
 }
 
 /** `more` goes under the lesson, and `actions` under that. */
-export function card(unit, team, { more = [], actions = [] } = {}) {
+export function card(unit, team, { more = [], actions = [], isLinked = isPublished(unit) } = {}) {
   const tone = unit.score < 0 ? "bad" : unit.score > 0.05 ? "good" : "soft";
   const score = isPublished(unit) && h("span", { class: `score ${tone}`, title: "Score" }, signed(unit.score));
-  const title = isPublished(unit) ? linkTo(unit.id, unit.task) : verbatim(unit.task);
+  const title = isLinked ? linkTo(unit.id, unit.task) : verbatim(unit.task);
   return h("article", { "data-id": unit.id, tabindex: -1, class: unit.near && "near" },
     h("header", {}, h("h2", {}, title), score),
     advice(unit),

@@ -26,17 +26,17 @@ export function retractButton(unit, team, { alone = false, afterwards = () => {}
   async function retract() {
     const plan = await call("retract", { ids: [unit.id], alone, dry_run: true });
     const body = [
-      h("p", {}, "These records are erased on every peer, for good:"),
+      h("p", {}, "This erases on every peer, for good:"),
       bullets([...plan.units, ...plan.remarks].map(named)),
       plan.not_permitted.length > 0 && [
         h("p", { class: "bad" }, "These may hold the same text, and stay. Only their authors or an admin can retract them:"),
         bullets(plan.not_permitted.map(named)),
       ],
     ];
-    return ask(`Retract ${count(plan.units.length, "unit")}?`, body, "Retract", async () => {
+    return ask(`Retract ${count(plan.units.length, "lesson")}?`, body, "Retract", async () => {
       const { units, not_permitted: left } = await call("retract", { ids: [unit.id], alone });
       afterwards();
-      return `Retracted ${count(units.length, "unit")}.${left.length ? ` ${left.length} by other members may still hold the text.` : ""}`;
+      return `Retracted ${count(units.length, "lesson")}.${left.length ? ` ${left.length} by other members may still hold the text.` : ""}`;
     }, { kind: "bad" });
   }
   return team.mayRetract(unit) && action("Retract", retract, "bad");
@@ -53,7 +53,7 @@ export function editButton(unit, team) {
     async function explain() {
       fill(effect, await edit({ dry_run: true, same_advice: rewords.checked }).then((now) => now.effect, (error) => error.message));
     }
-    const title = unit.author === team.you.id ? "Replace this lesson?" : `Replace this lesson by ${team.name(unit.author)}?`;
+    const title = unit.author === team.you.id ? "Replace this lesson?" : `Replace the lesson that ${team.name(unit.author)} wrote?`;
     const body = [effect, plan.retracted && h("label", { class: "check" }, rewords, "It is the same advice in other words")];
     const done = await ask(title, body, "Publish", () => edit({ same_advice: rewords.checked }), { leave: "Back" });
     if (!done) return STAY;

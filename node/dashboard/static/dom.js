@@ -36,6 +36,10 @@ export const note = (text) => h("p", { class: "soft" }, prose(text));
 export const row = (...children) => h("div", { class: "row" }, children);
 export const bullets = (items) => h("ul", {}, items.map((item) => h("li", {}, item)));
 
+/** Short facts on one line, which breaks between them. */
+export const details = (texts) =>
+  texts.filter(Boolean).map((text, at, all) => [h("span", { class: "detail" }, text, at + 1 < all.length && " ·"), " "]);
+
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 export const signed = (x) => `${x < 0 ? "−" : "+"}${Math.abs(x).toFixed(2)}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;

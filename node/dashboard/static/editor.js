@@ -29,11 +29,11 @@ const group = (legend, ...children) => h("fieldset", {}, h("legend", {}, legend)
 function fields({ task, workflow, corrections, kind, why, when, scope }, repositories) {
   const forbids = h("input", { type: "checkbox", name: "forbids", checked: Boolean(when.forbids) });
   const repository = h("input", { name: "repo", value: scope.repo, list: "repositories", placeholder: "example.org/acme/web" });
-  return h("div", {},
+  return h("div", { class: "editor" },
     field("Kind", select("kind", kind ? KINDS : [["", "not stated"], ...KINDS], kind)),
     field("Task or error", box({ name: "task", required: true, autofocus: true }, task)),
     group("What to do", list("workflow", "Step", workflow)),
-    group("What to avoid", list("corrections", "Correction", corrections)),
+    group("Rules to keep, and mistakes to avoid", list("corrections", "Correction", corrections)),
     field("Why", box({ name: "why" }, why)),
     group("When an agent is told",
       list("commands", "Command", when.commands ?? [], "npm install", "Before it runs"),

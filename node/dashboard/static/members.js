@@ -7,22 +7,27 @@ import { isAdmin, nameOf, shortId } from "./team.js";
 
 const REASONS = [["false", "It is leaving the team"], ["true", "It was compromised"]];
 
-async function invite() {
+async function invite(addresses) {
   const body = [
     field("Name of the seat, which every member sees", h("input", { name: "name", maxlength: 100 })),
     field("For", select("uses", [["1", "one node"], ["0", "a fleet, which shares one voice"]])),
     field("Expires in", select("expires", [["3600", "an hour"], ["604800", "a week"], ["2592000", "30 days"]], "604800")),
   ];
-  const made = await ask("Invite", body, "Make a ticket", (values) => call("invite", values));
-  return made && showTicket(made);
+  const make = async (values) => ({ ...(await call("invite", values)), isFleet: values.uses === "0" });
+  const made = await ask("Invite", body, "Make a ticket", make);
+  return made && showTicket(made, addresses);
 }
 
-async function showTicket({ ticket, seat, expires }) {
-  const command = `fedke start --detach --bootstrap ${ticket}`;
+async function showTicket({ ticket, seat, expires, isFleet }, addresses) {
+  const command = isFleet ? `fedke start --detach --bootstrap ${ticket}` : `fedke setup ${ticket}`;
+  const who = isFleet ? "Each machine runs this." : "Your teammate runs this in a repository.";
+  const isUnreachable = addresses.every((address) => /^\/ip4\/127\.|^\/ip6\/::1\//.test(address));
   const body = [
-    field("The other machine runs this. Pass it on as you would a password.", h("textarea", { readonly: true, rows: 6 }, command)),
+    field(`${who} Pass it on as you would a password.`, h("textarea", { readonly: true, class: "ticket" }, command)),
     action("Copy", () => navigator.clipboard.writeText(command).then(() => "Copied."), "main"),
     note(`It is shown only now, and is valid until ${minute(expires)} unless you withdraw it.`),
+    !isFleet && note("On a server, put `start --detach --bootstrap` in place of `setup`."),
+    isUnreachable && h("p", { class: "other" }, "No other machine can reach this node: its only address is loopback."),
   ];
   const withdrawn = await ask("Ticket", body, "Withdraw it", () => revoke({ id: seat }), { kind: "bad", leave: "Keep it" });
   return withdrawn ?? "The ticket is valid. It is listed under Open tickets.";
@@ -51,6 +56,15 @@ async function askToWithdraw({ seat, name }) {
   return ask(title, consequences(plan.consequences), "Withdraw", () => revoke({ id: seat }), { kind: "bad" });
 }
 
+function adminButton(member) {
+  const remove = member.role === "admin";
+  const [verb, title, effect] = remove
+    ? ["Remove as admin", `Remove ${nameOf(member)} as an admin?`, "It stays a member, and what it did as an admin stands."]
+    : ["Make admin", `Make ${nameOf(member)} an admin?`, "It can then invite and revoke members, retract any lesson, and approve risky advice for the team."];
+  const change = () => call("admin", { id: member.id, remove }).then(() => `${nameOf(member)} is now ${remove ? "a member" : "an admin"}.`);
+  return action(verb, () => ask(title, h("p", {}, effect), verb, change));
+}
+
 /** `nodes` share a seat, as a fleet's do. */
 function standing(nodes) {
   const words = ({ link, standing }) => link || standing;
@@ -67,6 +81,7 @@ function seatRow(nodes, you) {
   const active = nodes.filter((member) => member.state === "active");
   const isOutranked = you.role === "founder" || !nodes.some(({ role }) => ["founder", "admin"].includes(role));
   const mayRevoke = isAdmin(you) && isOutranked && active.length > 0 && !nodes.some((member) => member.you);
+  const mayName = you.role === "founder" && nodes.length === 1 && first.standing === "active" && first.seat && !first.you;
   const label = active.length > 1 ? `Revoke ${count(active.length, "node")}` : "Revoke";
   const name = first.name || (first.role === "founder" && nameOf(first));
   return [
@@ -75,7 +90,7 @@ function seatRow(nodes, you) {
     [...new Set(nodes.map(({ role }) => role))].join(", "),
     nodes.reduce((sum, { units }) => sum + units, 0).toLocaleString("en"),
     day(first.joined),
-    mayRevoke && action(label, () => askToRevoke(active), "bad"),
+    [mayName && adminButton(first), mayRevoke && action(label, () => askToRevoke(active), "bad")],
   ];
 }
 
@@ -99,9 +114,9 @@ export function members() {
     draw({ everyone, tickets, digest, network, open, addresses }, { team }) {
       const seats = [...Map.groupBy(everyone, (member) => member.seat ?? member.id).values()];
       return [
-        h("div", { class: "title" }, h("h1", {}, "Members"), isAdmin(team.you) && action("Invite", invite, "main")),
+        h("div", { class: "title" }, h("h1", {}, "Members"), isAdmin(team.you) && action("Invite", () => invite(addresses), "main")),
         h("section", { "aria-label": "Members" },
-          table(["Member", "State", "Role", "Units", "Joined", ""], seats.map((nodes) => seatRow(nodes, team.you)))),
+          table(["Member", "State", "Role", "Lessons", "Joined", ""], seats.map((nodes) => seatRow(nodes, team.you)))),
         !isAdmin(team.you) && note("Only the founder and admins can invite and revoke."),
         openTickets(tickets, team),
         h("h2", {}, "This node"),

@@ -31,7 +31,7 @@ function filterForm(filters, { repositories, frameworks }, team) {
   const authors = team.everyone.filter((member) => member.units).map(({ id }) => [id, team.name(id)]);
   const framework = h("input", { name: "framework", value: filters.framework, list: "frameworks" });
   const change = (event) => event.target.matches("select") && event.currentTarget.requestSubmit();
-  return h("form", { class: "filters", "aria-label": "Filters", submit, change },
+  const form = h("form", { class: "filters", "aria-label": "Filters", submit, change },
     choice("Repository", "repo", "all", repositories.map(({ id, name, units }) => [id, `${name} (${units.toLocaleString("en")})`])),
     choice("Kind", "kind", "any", plain(["rule", "fix", "workflow"])),
     choice("Author", "author", "anyone", authors),
@@ -41,6 +41,9 @@ function filterForm(filters, { repositories, frameworks }, team) {
     h("datalist", { id: "frameworks" }, frameworks.map((value) => h("option", { value }))),
     field("With the words", h("input", { name: "words", value: filters.words })),
     h("button", {}, "Filter"));
+  // In a narrow window they would fill the first screen.
+  const open = Object.keys(filters).length > 0 || matchMedia("(min-width: 48rem)").matches;
+  return h("details", { open }, h("summary", {}, "Filters"), form);
 }
 
 const heading = (team, repo) => h("div", { class: "title" }, h("h1", {}, "Pool"), writeButton({ scope: { repo } }, team));
@@ -81,7 +84,7 @@ export async function pool(values, { team }) {
 export function shared(values, { id }) {
   const none = "This node has shared no lesson. `fedke learn --dry-run LOG` shows what it would.";
   return {
-    top: [h("h1", {}, "Shared by this node"), note("Every lesson that has left this machine, newest first.")],
+    top: [h("h1", {}, "Shared by this node"), note("Every lesson that this node has published to the team, newest first.")],
     load: () => call("list", { author: id, order: "newest", folded: true, ...pageOf(values) }),
     draw: (units, { team }) =>
       paged("shared", values, units, (unit) => card(unit, team, { actions: [retractButton(unit, team)] }), empty(none)),

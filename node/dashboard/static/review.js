@@ -21,7 +21,7 @@ const isDraft = (item) => item.state === "pending";
 function context(item, team) {
   if (!isDraft(item)) {
     const reach = isAdmin(team.you) ? "for the whole team" : "for this node's agents";
-    return h("p", { class: "soft" }, `It is published, but no agent gets it from this node. Approving releases it ${reach}.`);
+    return h("p", { class: "soft" }, `It is published, but no agent gets it from this node. Approving releases it ${reach}, and rejecting keeps it from this node's agents.`);
   }
   return item.other && h("aside", {},
     h("p", { class: "soft" }, RELATIONS[item.relation]), linkTo(item.other.id, item.other.task), advice(item.other));
@@ -34,7 +34,7 @@ async function approve(item, lesson) {
 
 async function reject(item) {
   await call("reject", { ids: [item.id] });
-  return "Rejected.";
+  return isDraft(item) ? "Rejected." : "Rejected here. To take it from the team, flag or retract it on its own page.";
 }
 
 export function review(values) {
@@ -49,8 +49,9 @@ export function review(values) {
       if (decision) decisions.set(item.id, decision);
     }, kind);
     const mayApprove = team.mayWrite || !isDraft(item);
+    const isDoubted = item.doubt || item.risks.length > 0;
     return [
-      mayApprove && decide("Approve", () => approve(item), "main"),
+      mayApprove && decide("Approve", () => approve(item), isDoubted ? "" : "main"),
       team.mayWrite && isDraft(item) && decide("Edit", () => editLesson(item, "Approve", (lesson) => approve(item, lesson))),
       decide("Reject", () => reject(item), "bad"),
     ];
@@ -64,7 +65,7 @@ export function review(values) {
   }
 
   return {
-    top: [h("h1", {}, "Review"), note("This node's lessons stay on this machine until you approve them, and advice that looks risky is kept from its agents.")],
+    top: [h("h1", {}, "Review"), note("Lessons that stay on this machine until you approve them, and members' advice that looks risky.")],
     async load(state) {
       const queue = [...(await heldAsRisky(state)), ...(await call("pending", { limit: offset + PAGE + 1 }))];
       for (const item of queue.slice(offset, offset + PAGE)) seen.set(item.id, item);

@@ -7,7 +7,7 @@ export const nameOf = (member) => member.name || (member.role === "founder" ? "t
 export const isAdmin = (member) => member.standing === "active" && ["founder", "admin"].includes(member.role);
 
 /** `held` are the ids of the published lessons that this node keeps from its agents, as they look risky. */
-export function teamOf(everyone, held) {
+export function teamOf(everyone, held, flagged) {
   const you = everyone.find((member) => member.you);
   const names = Object.fromEntries(everyone.map((member) => [member.id, member.you ? "this node" : nameOf(member)]));
   const mayWrite = you.standing === "active";
@@ -16,9 +16,11 @@ export function teamOf(everyone, held) {
     you,
     names,
     held,
+    flagged,
     mayWrite,
     name: (id) => names[id] ?? shortId(id),
-    isHeld: (unit) => held.includes(unit.id),
+    isHeld: (unit) => unit.held ?? held.includes(unit.id),
+    isFlagged: (unit) => flagged.includes(unit.id),
     mayRetract: (unit) => mayWrite && (unit.author === you.id || isAdmin(you)),
   };
 }

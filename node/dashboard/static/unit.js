@@ -1,11 +1,13 @@
 // The page about one published lesson: what it says, why it has its score, and what stands beside it.
 
+import { action, ask } from "./acting.js";
 import { call } from "./api.js";
 import { card, linkTo } from "./card.js";
 import { editButton, flagButton, pinButton, retractButton } from "./changing.js";
 import { code, count, day, facts, h, note, percent, signed, table, verbatim } from "./dom.js";
 import { go } from "./paging.js";
 import { plot } from "./plot.js";
+import { isAdmin } from "./team.js";
 
 function reports(shown, history, team) {
   if (!shown.reports.length) return note("No other member has reported on it yet.");
@@ -13,7 +15,7 @@ function reports(shown, history, team) {
   const verdict = ({ flag, note, average }) => (flag ? ["flagged", note && `: ${note}`] : signed(average));
   const rows = shown.reports.map((r) => [team.name(r.member), verdict(r), r.uses || "", percent(r.weight), r.framework, day(r.time)]);
   return [
-    history.length > 0 && plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
+    history.length > 1 && plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
     table(["Member", "Average gain", "Runs", "Weight", "Framework", "Latest"], rows),
   ];
 }
@@ -25,6 +27,14 @@ function judgements(shown, team) {
   return rows.length > 0 && [h("h2", {}, "Judgements"), table(["Member", "Signed", "On"], rows)];
 }
 
+/** Here too, since Review no longer lists what was rejected there. */
+function releaseButton(unit, team) {
+  const reach = isAdmin(team.you) ? "Every member's agents" : "This node's agents";
+  const release = () => call("approve", { ids: [unit.id] }).then(() => "Approved.");
+  const body = () => h("p", {}, `It looks risky: ${unit.concerns.join("; ")}. ${reach} will be told it.`);
+  return unit.held && action("Approve", () => ask("Approve risky advice?", body(), "Approve", release, { kind: "bad" }));
+}
+
 export function unit({ id }) {
   return {
     top: h("h1", {}, "Lesson"),
@@ -34,14 +44,14 @@ export function unit({ id }) {
       return { shown, history, parents };
     },
     draw({ shown, history, parents }, { team }) {
-      const actions = [editButton, pinButton, flagButton].map((button) => button(shown, team));
+      const actions = [releaseButton, editButton, pinButton, flagButton].map((button) => button(shown, team));
       actions.push(retractButton(shown, team, { afterwards: () => go("pool") }));
       const section = (title, units) => units.length > 0 && [h("h2", {}, title), units.map((other) => card(other, team))];
       return [
-        card({ ...shown, risks: shown.concerns }, team, { actions }),
+        card({ ...shown, risks: shown.concerns }, team, { actions, isLinked: false }),
         h("p", { class: !shown.served && "bad" }, verbatim(shown.explanation)),
         facts([
-          ["Served here", shown.served && !team.isHeld(shown) && !shown.replaced_by ? "Yes" : "No"],
+          ["Served here", shown.held ? "No, until it is approved" : shown.served && !shown.replaced_by ? "Yes" : "No"],
           ["Followed here", shown.own?.uses && count(shown.own.uses, "time")],
           ["Replaced by", shown.replaced_by && linkTo(shown.replaced_by, `lesson ${shown.replaced_by.slice(0, 12)}`)],
           ["Parents", parents.includes(null) && "At least one was retracted"],
@@ -53,7 +63,7 @@ export function unit({ id }) {
         judgements(shown, team),
         section("Others for the same situation", shown.cluster),
         section("Made from", parents.filter(Boolean)),
-        section("Related", shown.related),
+        section("Related", shown.related.filter(({ id }) => !shown.cluster.some((other) => other.id === id))),
       ];
     },
   };
