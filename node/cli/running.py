@@ -187,6 +187,7 @@ def _status_lines(state: Json) -> Iterator[str]:
                 if (left := state.get("to_fetch"))
                 else []
             ),
+            *([("indexing", f"{counted(left, 'record')} to go")] if (left := state.get("to_index")) else []),
             ("units", f"{state['units']:,} live, {state['pool']:,} in the pool"),
             ("digest", state["digest"]),
             ("model", state["model"]),

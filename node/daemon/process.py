@@ -29,6 +29,7 @@ from ...gossip.host import Host, open_host
 from ...gossip.network import Network
 from ...knowledge.embedding.embedder import Embedder, load_embedder
 from ...knowledge.embedding.model import DEFAULT_MODEL, ModelCard, ModelError, read_card
+from ...knowledge.model.scope import Place
 from ...knowledge.pool.settings import RULE_VERSION
 from ..api.app import local_application, shared_application
 from ..api.certificate import ensure_certificate
@@ -45,7 +46,9 @@ from ..home.joining import (
 )
 from ..home.logs import start_logging
 from ..home.paths import Home, model_cache, replacing, write_json
+from ..home.projects import bindings
 from ..home.settings import Config, last_bound, load_config, remember_start
+from ..remote.repository import repository_of
 from ..remote.transport import API_LEVEL
 from ..service.link import Peer, SharedApi
 from ..service.node import Chore, Node
@@ -195,6 +198,8 @@ class _Daemon:
         replica = Replica(self._store, network, identity, self._home.index)
         if not replica.indexer.revision and self._how == "resumed":
             self._say("Rebuilding the index from the records")
+        for place in _bound_places(self._home):  # A catch-up starts with them, before any agent has asked.
+            replica.catalogue.note_interest(place.hashed(network.id))
         replica.catch_up()
         try:
             replica.mark_rule()
@@ -289,6 +294,14 @@ class _Link:
     def stop(self) -> None:
         self.home.mark_stopped()
         self.loop.run_sync_soon(self.stopping.set)
+
+
+def _bound_places(home: Home) -> list[Place]:
+    try:
+        folders = [each.folder for each in bindings() if each.home.folder.resolve() == home.folder.resolve()]
+    except FedkeError:  # A node serves without them. The commands that need them say what is wrong.
+        return []
+    return [Place(repository_of(folder)) for folder in folders]
 
 
 async def _repeat(chore: Chore) -> None:

@@ -42,6 +42,7 @@ class Status(TypedDict):
     members: int
     peers_in_sync: int
     to_fetch: int  # At least this many records are still to come. Meanwhile it answers from those it has.
+    to_index: int  # These have come, and wait their turn. Those of the caller's repository go first.
     unshared: int  # This node's lessons that no other member holds, while none is connected.
     model: str
     review: bool
@@ -98,6 +99,7 @@ class Operating:
             "members": sum(map(membership.is_member, membership.members)),
             "peers_in_sync": sum(map(agrees, peers)),
             "to_fetch": max((peer.to_fetch for peer in peers), default=0),
+            "to_index": replica.to_index,
             "unshared": self.holders.unshared(),
             "model": replica.card.name,
             "review": self._publisher.reviewing,
