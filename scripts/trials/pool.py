@@ -7,8 +7,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from tests.knowledge.lesson_pairs import pairs
-from tests.knowledge.pool.near_misses import NEAR_MISSES, REWORDINGS, near_misses
+from fedke.knowledge.model.lesson import Lesson
+from fedke.knowledge.model.lesson_json import parse_lesson
+from tests.knowledge.pool.near_misses import NEAR_MISSES, REWORDINGS
 from tests.nodes import Cluster, converged
 
 # Model-written, on subjects that no command-line tool is about.
@@ -29,6 +30,17 @@ def read(file):
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
+def pairs_in(file):
+    """Each line is a JSON list of two lessons. A string is the one step of a task that all strings share."""
+    for number, (one, other) in enumerate(read(file), 1):
+        yield [
+            Lesson("Keep the service healthy", (each,))
+            if isinstance(each, str)
+            else parse_lesson(each, f"Line {number} of {file}")
+            for each in (one, other)
+        ]
+
+
 def published(node, lesson):
     """Its id. One that the node holds for review, as it does risky advice, is approved."""
     added = node.add(lesson.to_json())
@@ -44,7 +56,7 @@ def folds(cluster, options):
     node = cluster.found().client
     tried = [pair for of_kind in NEAR_MISSES.values() for pair in of_kind]
     if options.near_misses:
-        tried = list(near_misses(options.near_misses.read_text()))
+        tried = list(pairs_in(options.near_misses))
     wrong = []
     for pair in tried:
         ids = [published(node, lesson) for lesson in pair]
@@ -55,7 +67,7 @@ def folds(cluster, options):
 
 def rewordings(cluster, options):
     node = cluster.found().client
-    tried, apart = pairs(options.rewordings.read_text()) if options.rewordings else REWORDINGS, []
+    tried, apart = list(pairs_in(options.rewordings)) if options.rewordings else REWORDINGS, []
     for pair in tried:
         one, other = (published(node, lesson) for lesson in pair)
         if other not in [unit["id"] for unit in node.show(one)["cluster"]]:
@@ -124,10 +136,10 @@ def tldr(cluster, options):
 def main():
     parser = argparse.ArgumentParser("scripts/trial pool", description=__doc__)
     parser.add_argument("--corpora", type=Path, help="has alfworld-episodes.jsonl and tldr-units.jsonl")
-    parser.add_argument("--near-misses", type=Path, help="a file of lines such as: Stop {one|every} worker")
     parser.add_argument(
-        "--rewordings", type=Path, help="a file of pairs, as in tests/knowledge/lesson_pairs.py"
+        "--near-misses", type=Path, help='has lines such as ["Stop one job", "Stop every job"]'
     )
+    parser.add_argument("--rewordings", type=Path, help="has a JSON list of two lessons on each line")
     options = parser.parse_args()
     for trial in (folds, rewordings, leaders, *((alfworld, tldr) if options.corpora else ())):
         with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder)) as cluster:
