@@ -29,5 +29,5 @@ def test_a_home_of_format_1_opens_whole(cluster):
     assert client.add({"task": "Pin the compiler", "workflow": ["Use gcc 11"]})["withheld"] == 1
     assert client.predict("house", [], "open safe")["guess"] == "The safe is now open."
     assert client.predict("garden", [], "water roses")["guess"] == "You water roses."
+    assert not [check for check in client.doctor() if not check["ok"] and check["name"] != "peers"]
     assert client.approve(client.pending()[0]["id"])["new"] == 1
-    assert all(check["ok"] for check in client.doctor() if check["name"] != "peers")
