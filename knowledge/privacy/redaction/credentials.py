@@ -1,6 +1,7 @@
 """Secrets that show in what surrounds them: a name, a flag, a header, a URL or a sentence."""
 
 import re
+from functools import lru_cache, partial
 
 from .rules import (
     KEY,
@@ -25,6 +26,7 @@ _NAME = (
     rf"(?P<name>(?:{PASSWORD}|{KEY})\d?"
     rf"|(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))(?:{_AMBIGUOUS}))"
 )
+_ANY_NAME = rf"(?={_NAME}|_?token|_key|(?:_|require)pass)"
 # What can close a name: its quote, its bracket, or Markdown's emphasis.
 _CLOSE = r"""(?:\\?["'`]|\*\*?|__)?+\]?+(?:\*\*)?+"""
 _OPERATOR = (
@@ -95,6 +97,14 @@ def _looks_generated(value: str, match: re.Match[str]) -> bool:
     return len(value) >= shortest and bool(has_both) and not is_path_or_phrase
 
 
+@lru_cache(maxsize=1)
+def _starts_of_names(text: str) -> list[int]:
+    return [found.start() for found in re.finditer(_ANY_NAME, text, re.IGNORECASE)]
+
+
+# For a rule whose pattern starts with one of `_ANY_NAME`. Looking for those is most of what redaction costs.
+_named = partial(Rule, starts=_starts_of_names)
+
 _NAME_CUE = "pass|key|token|secret|contraseña|пароль|密|パスワード|비밀번호"
 _ANY_CUE = f"{_NAME_CUE}|auth|pw|psk|credential|sig|session|cookie"
 redact_credentials = redactor(
@@ -111,22 +121,22 @@ redact_credentials = redactor(
     Rule("cookie", r"cookie[\"']?: ?[\"']?(?P<value>[\w.-]{1,100}+=[^\n\"'`]++)"),
     # A YAML passphrase of several words.
     Rule("pass", rf"^[ \t]{{1,40}}+\w{{0,40}}(?:{PASSWORD}): (?P<value>[a-z]++(?: [a-z]++){{1,11}})$"),
-    Rule(_NAME_CUE, rf"(?<!/)(?<!NO)(?:{PASSWORD}|{KEY})\d?{_ASSIGN}{VALUE}", _is_assigned),
-    Rule(_ANY_CUE, rf"(?<!/)(?<!NO){_NAME}{_ASSIGN}{VALUE}", _fits_name),
+    _named(_NAME_CUE, rf"(?<!/)(?<!NO)(?:{PASSWORD}|{KEY})\d?{_ASSIGN}{VALUE}", _is_assigned),
+    _named(_ANY_CUE, rf"(?<!/)(?<!NO){_NAME}{_ASSIGN}{VALUE}", _fits_name),
     # The name goes on, as in PASSWORD_STAGING.
-    Rule(
+    _named(
         _NAME_CUE,
         rf"(?P<name>{PASSWORD}|{KEY}|token)(?:_(?:{_WHICH})){{1,2}}{_ASSIGN}{VALUE}",
         _looks_generated,
     ),
-    Rule(
+    _named(
         _NAME_CUE,
         rf"(?:{PASSWORD}|{KEY}|token)(?:_[a-z0-9]{{1,12}}+){{1,2}}+(?<!_id)(?<!_name){_ASSIGN}[\"']?"
         rf"(?P<value>{_INVENTED})(?![./])",
     ),
     # What a variable falls back on, in a shell and in code.
     Rule("${", rf"\$\{{\w{{0,60}}?{_NAME}-{VALUE}", _fits_name),
-    Rule(
+    _named(
         _ANY_CUE,
         rf"{_NAME}(?:{_ASSIGN}[\w.$]{{1,60}}+(?:[(\[][^\n()\[\]]{{0,60}}+[)\]])?|{_CLOSE}\)?)"
         r"(?: ?(?:\|\||\?\?|\?:|(?<=[)\]] )or|\| ?default\(?)|\.(?:unwrap_or|orElse|getOrElse)\()"
@@ -140,18 +150,18 @@ redact_credentials = redactor(
         rf"{_NAME}[\"']?,\s{{0,40}}+(?:default ?= ?)?(?P<value>{_STRING})",
         _fits_name,
     ),
-    Rule(
+    _named(
         _ANY_CUE,
         rf"{_NAME}(?:{_ASSIGN}[\w.]{{1,40}}+\(|[\"'],)[^\n()]{{0,80}}?\bdefault ?= ?(?P<value>{_STRING})",
         _fits_name,
     ),
     # A name and its value as two fields: Kubernetes, XML, property lists, Terraform, CloudFormation.
-    Rule(
+    _named(
         _ANY_CUE,
         rf"{_NAME}(?:</\w{{1,20}}>\s{{0,40}}+<(?:value|string)>|[\"']>)(?P<value>[^<\s]{{1,500}}+)</",
         _fits_name,
     ),
-    Rule(
+    _named(
         _ANY_CUE,
         rf"{_NAME}(?:\\?[\"'][,\s]|[,:]|(?=\r?\n))[\s{{]{{0,40}}+"
         r"(?:(?:type|description|sensitive)\b.{0,200}+\s{1,40}+){0,3}"
@@ -166,13 +176,13 @@ redact_credentials = redactor(
         rf"(?!- ){VALUE}(?<!:)(?=[ \t\r]*+$)",
         _fits_name,
     ),
-    Rule(
+    _named(
         _ANY_CUE,
         rf"{_NAME}(?: is)?{_ASSIGN}[(\\]?\r?\n\s{{0,40}}+(?:```\w{{0,9}}\s{{1,40}}+)?{VALUE}(?=,?[ \t\r]*+$)",
         _is_unlike_prose,
     ),
     # The next cell of a table's row.
-    Rule(
+    _named(
         _ANY_CUE,
         rf"{_NAME}{_CLOSE} {{1,40}}+\| {{0,40}}+(?P<value>[^\s|]{{1,500}}+) {{0,80}}+\|",
         _is_unlike_prose,
@@ -207,8 +217,8 @@ redact_credentials = redactor(
         "login|auth",
         rf"(?:login|auth|authenticate)(?: ?= ?)?\((?:{_STRING}|[\w.]{{1,64}}+), ?(?P<value>{_STRING})\)",
     ),
-    Rule(_NAME_CUE, rf"(?:{PASSWORD}|{KEY})\((?P<value>{_STRING})\)", _is_mixed),
-    Rule(
+    _named(_NAME_CUE, rf"(?:{PASSWORD}|{KEY})\((?P<value>{_STRING})\)", _is_mixed),
+    _named(
         _NAME_CUE,
         rf"(?:{PASSWORD}|{KEY}|_token)"
         rf"(?:[\"']?,?\s{{0,40}}+[\"']?value[\"']?: ?|[\"'], ?(?=[\"'])){VALUE}",
@@ -216,7 +226,7 @@ redact_credentials = redactor(
     ),
     Rule("machine|default", rf"\blogin\s{{1,20}}\S{{1,128}}+\s{{1,20}}password\s{{1,20}}{VALUE}"),
     # "The password is X", "the API key for staging was X", "log in with password X".
-    Rule(
+    _named(
         _NAME_CUE,
         rf"(?:{PASSWORD}|{KEY}){_CLOSE}(?:(?: (?:for|of|on|to)(?: [\w.@<>-]{{1,40}}+){{1,4}}?)?"
         rf" (?:is|was|(?<=word )to)(?: now| set to| still)?:? |是|为){VALUE}",
@@ -228,7 +238,7 @@ redact_credentials = redactor(
         r"(?P<value>[a-z]{4,}+)(?=[.,;]|$)",
         lambda value, match: not STATE.fullmatch(value) and is_literal(value, match),
     ),
-    Rule(
+    _named(
         _NAME_CUE,
         rf"(?:{PASSWORD}|{KEY}|(?<![a-z])token|_key|(?:_|require)pass)"
         rf"(?: is| was| -)?[ \t]{{1,8}}+(?![-<(\[])(?P<value>[\"'`]?[^\s\"'`,;=]{{6,}}+[\"'`]?)(?!=)",

@@ -4,7 +4,7 @@ Every pattern captures the secret as `value`. Repeats are bounded or possessive,
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from .keys import SECRET
@@ -62,18 +62,30 @@ def is_no_word(value: str, match: re.Match[str]) -> bool:
 
 class Rule:
     def __init__(
-        self, cues: str, pattern: str, is_secret: Callable[[str, re.Match[str]], bool] = is_literal
+        self,
+        cues: str,
+        pattern: str,
+        is_secret: Callable[[str, re.Match[str]], bool] = is_literal,
+        starts: Callable[[str], Sequence[int]] | None = None,
     ) -> None:
+        """`starts` gives every place where the pattern may match, so that rules can share one search."""
         # The lower-cased text must hold one. That is far cheaper to find than the pattern.
         self.cues = frozenset(cues.split("|"))
-        self._source, self._is_secret = pattern, is_secret
+        self._source, self._is_secret, self._starts = pattern, is_secret, starts
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         return re.compile(self._source, re.IGNORECASE | re.MULTILINE)
 
     def apply(self, text: str) -> str:
-        return self._pattern.sub(self._without_value, text)
+        if not self._starts:
+            return self._pattern.sub(self._without_value, text)
+        pieces, end = [], 0
+        for start in self._starts(text):
+            if start >= end and (match := self._pattern.match(text, start)):
+                pieces += text[end:start], self._without_value(match)
+                end = match.end()
+        return "".join(pieces) + text[end:]
 
     def _without_value(self, match: re.Match[str]) -> str:
         """The match with its value replaced. Quotes stay, as does punctuation that closes something else."""
