@@ -91,6 +91,7 @@ class Node:
         self._command_foresight = foresight = CommandForesight(home)
         self._ledger = Ledger(home.ledger)
         recording = Recording(home, replica, library, self._ledger)
+        recording.holdout(config.holdout)
         effect = Effect(home, replica, library, self._ledger, queue)
 
         browsing = Browsing(replica, library)

@@ -34,6 +34,7 @@ _TABLES = (
     "corrections (run TEXT, rule BLOB, PRIMARY KEY (run, rule)) WITHOUT ROWID",
     # Hashes of erased signatures, so that learning the run again does not bring them back.
     "forgotten (run TEXT, digest BLOB, PRIMARY KEY (run, digest)) WITHOUT ROWID",
+    "holdouts (since INTEGER, share REAL)",  # A row whenever the setting changed.
 )
 _INDEXES = (
     "offers_by_time ON offers (time)",
@@ -165,6 +166,15 @@ class Ledger:
         with self.database.read() as db:
             rows = db.execute("SELECT * FROM tasks WHERE time >= ? ORDER BY time, rowid", (time,))
             return [Task._make([*fields, tuple(json.loads(place))]) for *fields, place, _ in rows]
+
+    def note_holdout(self, share: float, time: int) -> None:
+        if share != next((last for _, last in reversed(self.holdouts())), 0):
+            with self.database.write() as db:
+                db.execute("INSERT INTO holdouts VALUES (?, ?)", (time, share))
+
+    def holdouts(self) -> list[tuple[int, float]]:
+        with self.database.read() as db:
+            return db.execute("SELECT since, share FROM holdouts ORDER BY rowid").fetchall()
 
     def errors(self) -> list[ErrorCost]:
         """Of every task that is kept, oldest first."""

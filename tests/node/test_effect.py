@@ -274,3 +274,18 @@ def test_told_says_what_each_agent_heard_and_why(team):
     assert (error["signature"], error["units"], error["gone"]) == ("", [], 1)
     assert "standing rules" in brief["why"] and brief["repository"] == REPOSITORY
     assert node.told(limit=1, offset=2) == [brief]
+
+
+def test_tasks_from_before_a_trial_are_not_compared_with_those_that_it_held_out(team, set_clock, monkeypatch):
+    node = team.founder
+    set_clock("2030-03-10T12:00Z")
+    node.add([FIX])
+    for _ in range(4):
+        work(node, "failure", [(ENGINE, 2)])
+    restart(node, holdout=0.5)
+    for chance in (0.1, 0.9, 0.1, 0.9):
+        monkeypatch.setattr("random.random", lambda chance=chance: chance)
+        work(node, "success", [(ENGINE, 2)])
+    report = node.effect()
+    assert rows(report, "compared")[0][:3] == ["Succeeded", "100% of 2", "100% of 2"]
+    assert report["by_chance"] and report["groups"]["guided"]["tasks"] == 6

@@ -27,8 +27,9 @@ function section({ name, title, headings, rows, lessons, note: words }, { spans,
     unanswered.forEach(({ signature, repository }, at) =>
       linked[at].push(writeButton({ kind: "fix", task: signature, scope: { repo: repository } }, team)));
   }
+  const [plotted, figures] = [name === "over_time" && repeats(spans), rows.length > 0 && table(headings, linked)];
   return h("section", { "aria-label": title },
-    h("h2", {}, title), name === "over_time" && repeats(spans), rows.length > 0 && table(headings, linked), note(words));
+    h("h2", {}, title), plotted ? [plotted, h("details", {}, h("summary", {}, "As a table"), figures)] : figures, note(words));
 }
 
 function foresight(environments) {

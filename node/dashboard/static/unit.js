@@ -15,7 +15,7 @@ function reports(shown, history, team) {
   const verdict = ({ flag, note, average }) => (flag ? ["flagged", note && `: ${note}`] : signed(average));
   const rows = shown.reports.map((r) => [team.name(r.member), verdict(r), r.uses || "", percent(r.weight), r.framework, day(r.time)]);
   return [
-    history.length > 1 && plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
+    new Set(series.points.map(String)).size > 1 && plot("Utility over time", [series], [-1, -0.5, 0, 0.5, 1], signed),
     table(["Member", "Average gain", "Runs", "Weight", "Framework", "Latest"], rows),
   ];
 }
@@ -49,7 +49,7 @@ export function unit({ id }) {
       const section = (title, units) => units.length > 0 && [h("h2", {}, title), units.map((other) => card(other, team))];
       return [
         card({ ...shown, risks: shown.concerns }, team, { actions, isLinked: false }),
-        h("p", { class: !shown.served && "bad" }, verbatim(shown.explanation)),
+        h("p", { class: Boolean(shown.withdrawn) && "bad" }, verbatim(shown.explanation)),
         facts([
           ["Served here", shown.held ? "No, until it is approved" : shown.served && !shown.replaced_by ? "Yes" : "No"],
           ["Followed here", shown.own?.uses && count(shown.own.uses, "time")],

@@ -78,7 +78,7 @@ class Figures:
     def groups(self) -> dict[Group, GroupFigures]:
         figures: dict[Group, GroupFigures] = {}
         for group in get_args(Group):
-            outcomes = self._values("success", group)
+            outcomes = self._values("success", group, self._tasks.values())
             figures[group] = {
                 "tasks": sum(task.group == group for task in self._tasks.values()),
                 "judged": len(outcomes),
@@ -86,10 +86,13 @@ class Figures:
             }
         return figures
 
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self, tasks: Sequence[Task]) -> list[Comparison]:
         found: list[Comparison] = []
         for measure in get_args(Measure):
-            guided, held_out = self._values(measure, "guided"), self._values(measure, "held_out")
+            guided, held_out = (
+                self._values(measure, "guided", tasks),
+                self._values(measure, "held_out", tasks),
+            )
             subtract = difference_of_shares if measure in SHARES else difference_of_means
             is_enough = min(len(guided), len(held_out)) >= LEAST_TASKS
             found.append(
@@ -181,8 +184,8 @@ class Figures:
             if helped := [error for error in errors if error.lesson and error.run in self._tasks]:
                 yield signature, helped, [error for error in errors if not error.lesson]
 
-    def _values(self, measure: Measure, group: Group) -> list[float]:
-        tasks = [task for task in self._tasks.values() if task.group == group]
+    def _values(self, measure: Measure, group: Group, among: Iterable[Task]) -> list[float]:
+        tasks = [task for task in among if task.group == group]
         if measure == "success":
             return [task.outcome for task in tasks if task.outcome is not None]
         tasks = [task for task in tasks if task.steps is not None]
@@ -191,6 +194,16 @@ class Figures:
         if measure == "repeated_corrections":
             return [any(self._corrections.get(task.run, ())) for task in tasks]
         return [getattr(task, measure) for task in tasks]
+
+
+def split_by_chance(tasks: Sequence[Task], holdouts: Sequence[tuple[int, float]]) -> list[Task]:
+    """A task guided in March, before `--holdout` was set, is no fair match for one held out in June."""
+    chosen = []
+    for task in tasks:
+        share = next((share for since, share in reversed(holdouts) if since <= task.time), 0)
+        if 0 < share < 1 and task.group in ("guided", "held_out"):
+            chosen.append(task)
+    return chosen
 
 
 def with_feedback(

@@ -32,6 +32,10 @@ class Recording:
     def __init__(self, home: Home, replica: Replica, library: Library, ledger: Ledger) -> None:
         self._home, self._replica, self._library, self._ledger = home, replica, library, ledger
 
+    def holdout(self, share: float) -> None:
+        with self._ledger.sparing_the_caller():
+            self._ledger.note_holdout(share, now())
+
     def offer(self, offer: Offer, conversation: str) -> None:
         """This scrubs its signature. Silence is kept only where it opens a turn."""
         if offer.moment not in ("", "request") and not (offer.units or offer.foresaw):

@@ -23,7 +23,7 @@ from ..guide.choosing import Choosing
 from ..guide.library import Library
 from ..guide.waiting import is_waiting
 from ..views import UnitView, timestamp, unit_view
-from .figures import Costly, Figures, with_feedback
+from .figures import Costly, Figures, split_by_chance, with_feedback
 from .recording import KEPT_DAYS
 from .wording import Measured, Words, in_words
 
@@ -79,6 +79,7 @@ class Effect:
         outcomes = reported_outcomes(self._replica.store.database, since)
         tasks = with_feedback(self._ledger.tasks_since(since), self._ledger.offers_since(since), outcomes)
         figures = Figures(tasks, self._ledger.errors(), self._ledger.corrections())
+        in_trial = split_by_chance(tasks, self._ledger.holdouts())
         scrub = Scrubber(self._home)  # Again, for terms that became private since.
         savings = figures.savings()[:_LISTED]
         for saving in savings:
@@ -89,7 +90,8 @@ class Effect:
             "last_day": last.isoformat(),
             "zone": zone or f"{present.astimezone():%Z (%z)}",
             "groups": figures.groups(),
-            "comparisons": figures.comparisons(),
+            "comparisons": figures.comparisons(in_trial or tasks),
+            "by_chance": bool(in_trial),
             "spans": figures.spans(first, last, 1 if days <= 14 else 7 if days <= 120 else 28, tz),
             "steps_saved": figures.saved("steps"),
             "tokens_saved": figures.saved("tokens"),

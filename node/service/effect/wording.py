@@ -52,6 +52,7 @@ class Measured(TypedDict):
     zone: str
     groups: dict[Group, GroupFigures]
     comparisons: list[Comparison]
+    by_chance: bool  # If so, the comparisons cover only the tasks from while some share was held out.
     spans: list[Span]
     steps_saved: Estimate | None
     tokens_saved: Estimate | None
@@ -90,7 +91,7 @@ def in_words(measured: Measured, titles: Mapping[str, str]) -> Words:
         _savings(measured["savings"], titles),
         _unanswered(measured["unanswered"]),
         *([_rules(measured["repeated_rules"], titles)] if measured["repeated_rules"] else []),
-        _compared(measured["comparisons"]),
+        _compared(measured["comparisons"], measured["by_chance"]),
         _tasks(measured["groups"]),
     ]
     return {
@@ -212,7 +213,7 @@ def _rules(rules: list[RepeatedRule], titles: Mapping[str, str]) -> Section:
     return _section("rules", "Rules that a person had to repeat", ["Rule", "Tasks"], rows, note, lessons)
 
 
-def _compared(comparisons: list[Comparison]) -> Section:
+def _compared(comparisons: list[Comparison], by_chance: bool) -> Section:
     rows = []
     for each in comparisons:
         is_share = each["measure"] in SHARES
@@ -223,8 +224,13 @@ def _compared(comparisons: list[Comparison]) -> Section:
         ]
         change = _verdict(each["difference"], _signed(_points if is_share else level), "no clear difference")
         rows.append([_MEASURES[each["measure"]], *sides, change])
+    split = (
+        "chance decided which were told. Tasks from while none was held out are left aside"
+        if by_chance
+        else "they were held out by period and not by chance, so they may differ in other ways"
+    )
     note = (
-        "A lesson matched every one of these tasks, and chance decided which were told. Shares differ by "
+        f"A lesson matched every one of these tasks, and {split}. Shares differ by "
         f"percentage points. A comparison needs {LEAST_TASKS} tasks on each side."
     )
     if not any(each["tasks"][1] for each in comparisons):
