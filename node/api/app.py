@@ -4,6 +4,7 @@ import json
 import logging
 import secrets
 import sqlite3
+import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
@@ -21,9 +22,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..dashboard.routes import dashboard_routes
 from ..errors import FedkeError
-from ..remote.transport import API_LEVEL, LEVEL_HEADER
+from ..remote.transport import API_LEVEL, DIRECT_VERBS, LEVEL_HEADER
 from ..service.caller import client_name
 from ..service.node import Node, Verb
+from .direct import Direct
 from .metrics import Metrics
 from .verbs import Endpoint, openapi
 
@@ -52,7 +54,7 @@ def local_application(node: Node, token: str) -> Starlette:
             return _error(401, "Send `Authorization: Bearer TOKEN`, with the token in the home's api.token.")
         return None
 
-    return _application(node, node.lanes, refusal, public)
+    return _application(node, node.lanes, refusal, public, token)
 
 
 def shared_application(node: Node) -> Starlette:
@@ -70,8 +72,9 @@ def shared_application(node: Node) -> Starlette:
 
 
 def _application(
-    node: Node, lanes: Iterable[Iterable[Verb]], refusal: Refusal, more: Iterable[Route] = ()
+    node: Node, lanes: Iterable[Iterable[Verb]], refusal: Refusal, more: Iterable[Route] = (), token: str = ""
 ) -> Starlette:
+    """The holder of `token` may also call directly."""
     metrics = Metrics(node.status)
     endpoints: dict[Endpoint, trio.CapacityLimiter] = {}
     for lane in lanes:
@@ -92,11 +95,15 @@ def _application(
         Route(f"/v1/{e.name}", _handler(node, e, limiter, metrics), methods=["POST"])
         for e, limiter in endpoints.items()
     ]
-    return Starlette(
+    app = Starlette(
         routes=[*routes, Route("/openapi.json", describe), Route("/metrics", measure), *more],
         middleware=[Middleware(_Guard, refusal)],
         exception_handlers={404: no_route, 405: no_route},
     )
+    if token:
+        direct = {e.name: _direct_handler(node, e, metrics) for e in endpoints if e.name in DIRECT_VERBS}
+        app.state.direct = Direct(token, direct)
+    return app
 
 
 class _Guard:
@@ -130,6 +137,19 @@ def _handler(
     return handle
 
 
+def _direct_handler(node: Node, endpoint: Endpoint, metrics: Metrics) -> Callable[[bytes], Response]:
+    lane = threading.Semaphore(_THREADS_A_LANE)
+
+    def handle(body: bytes) -> Response:
+        start = time.perf_counter()
+        with lane:
+            response = _answer(node, endpoint, body)
+        metrics.requests.labels(endpoint.name, response.status_code).observe(time.perf_counter() - start)
+        return response
+
+    return handle
+
+
 async def _read(request: Request) -> bytearray | None:
     """None as soon as the body proves too large."""
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
@@ -142,7 +162,7 @@ async def _read(request: Request) -> bytearray | None:
     return body
 
 
-def _answer(node: Node, endpoint: Endpoint, body: bytearray) -> Response:
+def _answer(node: Node, endpoint: Endpoint, body: bytes | bytearray) -> Response:
     try:
         arguments = json.loads(body or b"{}")
     except (ValueError, RecursionError) as error:

@@ -15,12 +15,24 @@ from hypercorn.events import Event
 from hypercorn.trio.tcp_server import TCPServer
 
 from ..errors import FedkeError
+from .direct import IDLE_SECONDS, Direct
+
+
+class _Settings(hypercorn.config.Config):
+    direct: Direct | None = None
+    stopping: trio.Event
 
 
 class _Connection(TCPServer):
-    """Mends two faults in how Hypercorn ends a connection."""
+    """Offers itself to `Direct` first, and mends two faults in how Hypercorn ends a connection."""
 
+    config: _Settings
     _hung_up = False
+
+    async def run(self) -> None:
+        plain: Any = self.stream  # Hypercorn declares it encrypted, which only the shared port's is.
+        if not (self.config.direct and await self.config.direct.serve(plain, self.config.stopping)):
+            await super().run()
 
     async def protocol_send(self, event: Event) -> None:
         # After a malformed request, it closes the stream while the answer may still be going out.
@@ -68,11 +80,12 @@ async def serve(
     *,
     task_status: Any,
 ) -> None:
-    settings = hypercorn.config.Config()
+    settings = _Settings()
+    settings.direct, settings.stopping = getattr(app.state, "direct", None), stopping
     settings.bind = [f"fd://{listener.dup().detach()}"]
     settings.backlog = 1024
     settings.errorlog = logging.getLogger("hypercorn")
-    settings.keep_alive_timeout = 300
+    settings.keep_alive_timeout = IDLE_SECONDS
     settings.keep_alive_max_requests = sys.maxsize
     settings.include_server_header = settings.include_date_header = False
     settings.graceful_timeout = 30

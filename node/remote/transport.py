@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # Raised whenever the client comes to need a verb, argument or field that the last release's node lacks.
 API_LEVEL = 2
 LEVEL_HEADER = "fedke-api-level"
+# An agent waits for these verbs, so they have connections of their own, which the node serves more directly.
+DIRECT_VERBS, DIRECT_BYTES, DIRECT_HEADER = ("guide", "query"), 1 << 20, "Fedke-Direct: 1\r\n"
 
 _ERRORS = {
     401: Unavailable,
@@ -36,23 +38,24 @@ class Connection(NamedTuple):
 class Transport:
     def __init__(self, connect: Callable[[float | None], Connection], timeout: float | None) -> None:
         self._connect, self._timeout = connect, timeout
-        self._idle: list[Connection] = []
+        self._idle: dict[bool, list[Connection]] = {False: [], True: []}  # By whether they are direct.
         self._process = os.getpid()
 
     def close(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
+        idle, self._idle = self._idle, {False: [], True: []}
+        for connection in idle[False] + idle[True]:
             connection.socket.close()
 
     __del__ = close
 
     def post(self, path: str, body: bytes) -> Any:
-        connection = self._reuse() or self._connect(self._timeout)
+        is_direct = path.removeprefix("/v1/") in DIRECT_VERBS and len(body) <= DIRECT_BYTES
+        connection = self._reuse(is_direct) or self._connect(self._timeout)
         if connection.level is not None and connection.level < API_LEVEL and path != "/v1/stop":
             connection.socket.close()
             raise OutdatedNode("The node was started before fedke was upgraded. Run `fedke restart`.")
         try:
-            status, level, answer = _exchange(connection, path, body)
+            status, level, answer = _exchange(connection, path, body, is_direct)
         except BaseException as error:
             connection.socket.close()
             if isinstance(error, TimeoutError):
@@ -69,18 +72,18 @@ class Transport:
             connection.socket.close()
             raise OutdatedNode("The team's node runs an older fedke. Its owner must upgrade and restart it.")
         if status == 200:
-            self._idle.append(connection)
+            self._idle[is_direct].append(connection)
             return answer
         connection.socket.close()
         raise _ERRORS.get(status, FedkeError)(answer["error"])
 
-    def _reuse(self) -> Connection | None:
+    def _reuse(self, is_direct: bool) -> Connection | None:
         if self._process != os.getpid():  # A forked child must not read its parent's answers.
             self._process = os.getpid()
             self.close()
         while True:
             try:
-                connection = self._idle.pop()
+                connection = self._idle[is_direct].pop()
             except IndexError:
                 return None
             # An idle connection has something to read only if the node has closed it.
@@ -91,11 +94,11 @@ class Transport:
             connection.socket.close()
 
 
-def _exchange(connection: Connection, path: str, body: bytes) -> tuple[int, int, Any]:
+def _exchange(connection: Connection, path: str, body: bytes, is_direct: bool) -> tuple[int, int, Any]:
     """The node always sends a length. http.client would take longer to import than the rest of a command."""
     head = (
         f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {connection.token}\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n{DIRECT_HEADER * is_direct}\r\n"
     )
     connection.socket.sendall(head.encode() + body)
     with connection.socket.makefile("rb") as response:

@@ -4,7 +4,8 @@ import http.client
 import json
 import re
 import socket
-from contextlib import closing
+import time
+from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from fedke.node.client import Client, FedkeError, NodeNotRunning, Unavailable
 from fedke.node.remote.access import parse_access
+from fedke.node.remote.transport import DIRECT_HEADER
 from tests.node.test_main_job import LESSON, RUN
 from tests.nodes import Cluster, eventually, run_fedke
 
@@ -72,6 +74,49 @@ def test_a_bad_request_names_its_fault(node, body, cause):
 
 def test_an_oversized_request_is_refused_before_it_is_sent(node):
     assert request(node, "/v1/add", Content_Length=str(10**9))[0] == 413
+
+
+def asked_directly(node, token=None, verb="guide", body=b'{"moment": "start"}', length=None):
+    """A connection on which a request has been sent as the client sends it."""
+    api = json.loads((node.home / "api.json").read_text())
+    connection = socket.create_connection(("127.0.0.1", urlsplit(api["url"]).port), timeout=30)
+    head = f"POST /v1/{verb} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token or api['token']}\r\n"
+    head += f"Content-Type: application/json\r\nContent-Length: {length or len(body)}\r\n{DIRECT_HEADER}\r\n"
+    connection.sendall(head.encode() + body)
+    return connection
+
+
+def status_on(connection):
+    with closing(http.client.HTTPResponse(connection)) as response:
+        response.begin()
+        json.load(response)
+        return response.status
+
+
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        ({}, 200),
+        ({"token": "wrong"}, 401),
+        ({"body": b"{"}, 400),
+        ({"verb": "status", "body": b"{}"}, 200),
+        ({"length": 999_999_999}, 413),
+    ],
+)
+def test_a_direct_connection_is_held_to_the_same_rules(node, request_, status):
+    with asked_directly(node, **request_) as connection:
+        assert status_on(connection) == status
+
+
+def test_more_direct_connections_than_threads_are_answered_and_none_holds_up_a_stop(cluster):
+    node = cluster.found()
+    with ExitStack() as stack:
+        stack.enter_context(asked_directly(node, length=500))  # Its body never ends.
+        crowd = [stack.enter_context(asked_directly(node)) for _ in range(100)]
+        assert list(map(status_on, crowd)) == [200] * 100
+        began = time.monotonic()
+        node.stop()
+        assert time.monotonic() - began < 20  # The node gives a call that is under way 30 seconds.
 
 
 def test_openapi_describes_every_verb_of_the_client(node):
