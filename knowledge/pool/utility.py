@@ -10,8 +10,8 @@ from .settings import Settings
 ONE = 1_000_000
 TASK_KINDS = 64
 MAX_NOTE_CHARS = 500
-# In thousandths of a natural logarithm: harm must explain the runs 30 times better than luck does.
-DOUBT_TO_WITHDRAW = 3400
+# In thousandths of a natural logarithm: harm must explain the runs 40 times better than luck does.
+DOUBT_TO_WITHDRAW = 3700
 
 Flag = Literal["", "person", "model"]  # Who flagged it, if anyone did.
 Withdrawal = Literal["", "author", "flags", "harm"]

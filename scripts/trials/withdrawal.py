@@ -124,7 +124,7 @@ def main() -> None:
         return lambda: Team(chance, rate, given.members, given.earlier)
 
     print("A lesson that makes no difference")
-    for rate in (0.3, 0.5, 0.7, 0.9):
+    for rate in (0.3, 0.5, 0.7, 0.8, 0.9):
         out, withheld = harmless(teams(rate), given.years)
         print(f"  base {rate:.0%}: withdrawn on {out:.2%} of days; left out to compare on {withheld:.2%}")
     print("A lesson that adds 30 points")
