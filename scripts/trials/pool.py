@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from fedke.knowledge.model.lesson import Lesson
-from fedke.knowledge.model.lesson_json import parse_lesson
+from fedke.node.remote.inputs import parse_lesson
 from tests.knowledge.pool.near_misses import NEAR_MISSES, REWORDINGS
 from tests.nodes import Cluster, converged
 
