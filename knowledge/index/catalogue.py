@@ -18,6 +18,7 @@ from . import backlog, cued, doubtful, facets, judged, placing, search, tables
 from .evidence import Evidence, Kin, gather, kin
 from .graph_file import GraphFile, checksum
 from .sections import Indexed, Repositories, Section
+from .soundness import is_sound
 from .tables import Entry, Voice
 from .update import Updater
 
@@ -73,8 +74,9 @@ class Catalogue:
                     _write_notes(db, {"version": version})
             if self.notes().get("version") != version:
                 raise sqlite3.DatabaseError("another version wrote it")
-            if not sealed and not self._db.is_intact():
-                raise sqlite3.DatabaseError("it is damaged")
+            with self._db.read() as db:
+                if not (sealed or is_sound(db)):
+                    raise sqlite3.DatabaseError("it is damaged")
             self._summarise()
             self._graphs = {
                 section: GraphFile(self._db, self._folder / name, self._dimensions, section)
