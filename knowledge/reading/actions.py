@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
 from ..model.trajectory import Step
@@ -25,7 +26,6 @@ _BROWSING_TOOLS = vocabulary(
 )
 _CODE_TOOLS = vocabulary("python ipython interpreter code jupyter")
 _SWE_AGENT_EDITORS = ("create", "edit", "insert", "str_replace_editor")
-_ANSWERS = re.compile(r"\bfinal_answer\(|COMPLETE_TASK_AND_SUBMIT")
 # Arguments that describe a call to the harness, and do not change what it does.
 _ANNOTATIONS = vocabulary("description security_risk thought explanation timeout kind")
 
@@ -64,7 +64,7 @@ def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
     files: dict[str, str] = {}
     failed: dict[str, Action] = {}  # Each program's last failure.
     for index, step in enumerate(steps):
-        if _BOOKKEEPING.search("_".join(parts_of(step.tool))) or _ANSWERS.search(step.action):
+        if _keeps_books(step.tool) or _gives_answer(step.action):
             continue
         if not (step.tool or step.action):  # A reply that did not parse.
             continue
@@ -81,6 +81,16 @@ def actions_of(steps: tuple[Step, ...], finished: bool = False) -> list[Action]:
             action = replace(action, step=index, conclusive=action.conclusive and not cut_off)
             actions.append(_with_old_text(_with_hidden_failure(action, failed), files))
     return actions
+
+
+@lru_cache(maxsize=256)
+def _keeps_books(tool: str) -> bool:
+    return bool(_BOOKKEEPING.search("_".join(parts_of(tool))))
+
+
+def _gives_answer(action: str) -> bool:
+    calls = "final_answer(" in action and re.search(r"\bfinal_answer\(", action)
+    return bool(calls) or "COMPLETE_TASK_AND_SUBMIT" in action
 
 
 def _never_run(step: Step, index: int) -> Iterator[Action]:
@@ -190,6 +200,8 @@ def _with_old_text(action: Action, files: dict[str, str]) -> Action:
             edits_in_script(files.get(action.command.operands[0], "")) if action.command.interprets else []
         )
         return replace(action, kind=Kind.EDIT, edits=tuple(rewrites)) if rewrites else action
+    if not action.edits:
+        return action
     edits = []
     for edit in action.edits:
         known = files.get(edit.path, "")

@@ -6,6 +6,7 @@ is not used: it hangs `2>&1` in `a && b 2>&1 | c` on all of `a && b`, and gives 
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import tree_sitter_bash
@@ -31,7 +32,8 @@ class Token(NamedTuple):
     text: str  # A redirect has its descriptor, as in `2>`.
 
 
-def tokens(text: str) -> list[Token]:
+@lru_cache(maxsize=512)  # Actions, foresight and vetting each read every command of a run.
+def tokens(text: str) -> tuple[Token, ...]:
     if text.count("|") > _MAX_PIPES:
         text = "|".join(text.split("|", _MAX_PIPES)[:_MAX_PIPES])
     source = text.replace("\r\n", "\n").encode(errors="replace") + b"\n"
@@ -72,7 +74,7 @@ def tokens(text: str) -> list[Token]:
             # A word comes in pieces where the parser met an error, such as a quote that is never closed.
             found.append(Token("word", found.pop().text + typed if touches_word else typed))
             after_word = True
-    return found
+    return tuple(found)
 
 
 def _leaves(root: Node) -> Iterator[Node]:

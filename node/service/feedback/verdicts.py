@@ -44,20 +44,35 @@ class Verdicts:
         self._database, self._embedder, self._opinions = replica.store.database, embedder, feedback.opinions
         self._replica, self._receipts, self._experiences = replica, receipts, feedback.opinions.experiences
 
+    def task_of(self, run: Trajectory, receipts: Sequence[str]) -> bytes | None:
+        """The signs by which runs of like tasks are found. Embedding a long task takes 50 ms."""
+        asked = next((receipt.task for receipt in self._known(receipts).values() if receipt.task), None)
+        return asked or task_signs(self._embedder.embed_query(run.task))
+
     def take(
-        self, run: Trajectory, receipts: Sequence[str], verdict: Verdict, baseline: float | None
+        self,
+        run: Trajectory,
+        task: bytes | None,
+        receipts: Sequence[str],
+        verdict: Verdict,
+        baseline: float | None,
     ) -> None:
         if known := self._known(receipts):
-            self._apply(known, self._read(run, known), grade_of(verdict), baseline)
+            self._apply(known, self._read(run, task, known), grade_of(verdict), baseline)
         elif run.steps and not receipts:
-            self._experiences.keep_unguided(run.run_id, now(), self._task(run, {}), grade_of(verdict))
+            self._experiences.keep_unguided(run.run_id, now(), task, grade_of(verdict))
 
     def expect(
-        self, run: Trajectory, lessons: Sequence[Lesson], receipts: Sequence[str], review: bool
+        self,
+        run: Trajectory,
+        task: bytes | None,
+        lessons: Sequence[Lesson],
+        receipts: Sequence[str],
+        review: bool,
     ) -> None:
         """Reports what needs no verdict, and keeps what a later one needs. That is not the run itself."""
         known = self._known(receipts)
-        seen = self._read(run, known)
+        seen = self._read(run, task, known)
         if seen.cleared:
             self._apply(known, seen, None, None)
         followed: dict[str, list[str] | None] = {receipt.strip(): [] for receipt in receipts}
@@ -99,19 +114,15 @@ class Verdicts:
                 known[receipt] = self._receipts.find(receipt)
         return known
 
-    def _task(self, run: Trajectory, receipts: Mapping[str, Receipt]) -> bytes | None:
-        asked = next((receipt.task for receipt in receipts.values() if receipt.task), None)
-        return asked or task_signs(self._embedder.embed_query(run.task))
-
-    def _read(self, run: Trajectory, receipts: Mapping[str, Receipt]) -> _Seen:
+    def _read(self, run: Trajectory, task: bytes | None, receipts: Mapping[str, Receipt]) -> _Seen:
         shown, withheld = map(self._lessons, _shown_and_withheld(receipts.values()))
         if not (shown or withheld):
-            return _Seen(self._task(run, receipts), (), {})
+            return _Seen(task, (), {})
         credit = Credit(run)
         followed = credit.followed(shown)
         results = followed | {unit: credit.cleared_without(lesson) for unit, lesson in withheld.items()}
         cleared = {unit: result for unit, result in results.items() if result is not None}
-        return _Seen(self._task(run, receipts), followed.keys(), cleared)
+        return _Seen(task, followed.keys(), cleared)
 
     def _lessons(self, units: Collection[bytes]) -> dict[bytes, Lesson]:
         live = self._replica.catalogue.get(sorted(units))

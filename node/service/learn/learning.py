@@ -6,8 +6,10 @@ model, if the caller offers it and the run has a moment worth asking about. Fail
 
 import sqlite3
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from dataclasses import replace
+from functools import partial
 from threading import RLock
 from typing import Annotated, Any, Literal
 
@@ -45,6 +47,8 @@ from .nodes_model import NodesModel
 from .reports import LessonView, Previewing, RunView, lesson_view, run_view
 from .teaching import Consent, Teaching
 
+_Outcome = Verdict | Literal["unknown"]
+
 
 class Learned(TypedDict):
     trajectories: list[RunView]
@@ -74,7 +78,7 @@ class Learning:
     def learn(
         self,
         runs: Annotated[list[Any], Field(description="JSON values in any format that fedke reads.")],
-        outcome: Verdict | Literal["unknown"] | None = None,
+        outcome: _Outcome | None = None,
         receipts: Annotated[list[str], Field(description="Of the guidance that the runs used.")] = [],  # noqa: B006
         baseline: Share | None = None,
         dry_run: bool = False,
@@ -93,25 +97,24 @@ class Learning:
             raise FedkeError(str(error)) from error
         scrub, consent, views = Scrubber(self._home), Consent(review, trusted), []
         writer = writer if asked or self._agents_model.enabled else ""
-        preview = Previewing(scrub)
-        for run in read:
-            verdict = run.outcome if outcome is None or outcome == "unknown" else outcome
-            judged = verdict if verdict == "unknown" else outcome_of(verdict)
-            run = replace(run, run_id=plain(run.run_id), outcome=judged)
-            if dry_run:
-                views.append(self._costed(run, scrub) if writer else preview(run))
-                continue
-            self._recording.task(run, receipts, verdict, scrub)
-            views.append(self._write(run, writer, consent, scrub))
-            self._foresight.learn(callers_key(run.repository), run, scrub)
-            if verdict == "unknown":
+        judged = [_judged(run, outcome) for run in read]
+        if dry_run:
+            view_of = partial(self._costed, scrub=scrub) if writer else Previewing(scrub)
+            views = [view_of(run) for run, _ in judged]
+            return {"trajectories": views, "unknown_receipts": self._verdicts.unknown_among(receipts)}
+        with ThreadPoolExecutor(1) as beside:  # The embedder frees the interpreter, so it gets another core.
+            tasks = beside.map(partial(self._verdicts.task_of, receipts=receipts), read)
+            for run, verdict in judged:
+                self._recording.task(run, receipts, verdict, scrub)
+                views.append(self._write(run, writer, consent, scrub))
+                self._foresight.learn(callers_key(run.repository), run, scrub)
+                if verdict != "unknown":
+                    self._verdicts.take(run, next(tasks), receipts, verdict, baseline)
+                    continue
                 # Where one lesson of a run was taken back, its workflow would only say it again.
                 unwanted = any(unit["state"] == "withheld" for unit in views[-1]["units"])
-                self._verdicts.expect(
-                    run, [] if unwanted else _earned_by_success(run, scrub), receipts, review
-                )
-            else:
-                self._verdicts.take(run, receipts, verdict, baseline)
+                earned = [] if unwanted else _earned_by_success(run, scrub)
+                self._verdicts.expect(run, next(tasks), earned, receipts, review)
         return {"trajectories": views, "unknown_receipts": self._verdicts.unknown_among(receipts)}
 
     def report(self, run_id: str, outcome: Verdict, baseline: Share | None = None) -> Added:
@@ -181,8 +184,17 @@ class Learning:
         )
 
 
+def _judged(run: Trajectory, outcome: _Outcome | None) -> tuple[Trajectory, _Outcome]:
+    """The caller's verdict comes before the log's."""
+    verdict = run.outcome if outcome is None or outcome == "unknown" else outcome
+    judged = verdict if verdict == "unknown" else outcome_of(verdict)
+    return replace(run, run_id=plain(run.run_id), outcome=judged), verdict
+
+
 def _earned_by_success(run: Trajectory, scrub: Scrubber) -> list[Lesson]:
-    earned = [lesson for lesson in distil(replace(run, outcome="success")) if lesson.kind == "workflow"]
+    # What a teammate said gives only rules, which are slow to find and need no verdict.
+    succeeded = replace(run, outcome="success", teammate=False)
+    earned = [lesson for lesson in distil(succeeded) if lesson.kind == "workflow"]
     vetting = Vetting(run)
     vetted = [vetting.vetted(Draft(lesson)) for lesson in earned]
     return [draft.lesson.map_text(scrub) for draft in vetted if not draft.doubt]
