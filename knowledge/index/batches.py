@@ -27,7 +27,8 @@ def insert(db: sqlite3.Connection, statement: str, rows: Sequence[Sequence[Any]]
 
 def for_keys(db: sqlite3.Connection, statement: str, keys: Collection[Any]) -> list[Any]:
     """`statement` has one `IN ({})`, for the keys. Returns its rows."""
-    padded, rows = [*keys, *[None] * (-len(keys) % _ROWS)], []
+    padded = [*keys, *[None] * (-len(keys) % _ROWS)]
+    rows: list[Any] = []
     statement = statement.format(marks(_ROWS))
     for start in range(0, len(padded), _ROWS):
         rows += db.execute(statement, padded[start : start + _ROWS])

@@ -80,7 +80,8 @@ class Rule:
     def apply(self, text: str) -> str:
         if not self._starts:
             return self._pattern.sub(self._without_value, text)
-        pieces, end = [], 0
+        pieces: list[str] = []
+        end = 0
         for start in self._starts(text):
             if start >= end and (match := self._pattern.match(text, start)):
                 pieces += text[end:start], self._without_value(match)
