@@ -62,7 +62,7 @@ def _join(node, ticket, size):
     """Seconds from the start of the process."""
     began, project = time.perf_counter(), guidance.project_of(node)
     node.start(ticket).client.guide(moment="start", folder=project)
-    wait_for(lambda: node.client.list(1, _OWN - 1, repo=guidance.REPOSITORY), pause=1)
+    wait_for(lambda: node.client.list(1, _OWN - 1, repo=guidance.REPOSITORY, folded=True), pause=1)
     own = time.perf_counter() - began
     await_units(node, size)
     return {
