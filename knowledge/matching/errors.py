@@ -110,7 +110,7 @@ def _keys(words: list[Word]) -> Iterator[str]:
 def _telling_lines(output: str, failure: Failure) -> list[tuple[str, float]]:
     """The lines that the error reader chose, as they were printed, and then those that explain them."""
     lines = [plain(line[:MAX_LINE_CHARS]) for line in output.splitlines() if line.strip()]
-    vocabularies = [words_in(line) for line in lines]
+    lowered = [line.lower() for line in lines]
     weights: dict[str, float] = {}
     following = []
     others = sorted(failure.all_signatures - {failure.signature, ""})
@@ -118,7 +118,9 @@ def _telling_lines(output: str, failure: Failure) -> list[tuple[str, float]]:
         # A signature hides the subject of `KeyError: 'id'`, so go back to the line that it came from.
         wanted = words_in(_SLOT.sub("", signature.removesuffix("…")))
         weight = 1.0 if signature == failure.signature else 0.8
-        places = [place for place, words in enumerate(vocabularies) if wanted and wanted <= words]
+        longest = max(wanted, key=len, default="")  # Few lines have it, and only those are split.
+        places = [place for place, line in enumerate(lowered) if longest and longest in line]
+        places = [place for place in places if wanted <= words_in(lines[place])]
         places = [place for place in places if not _SOURCE.match(lines[place])] or places
         for place in places[-2:]:
             weights.setdefault(lines[place], weight)
