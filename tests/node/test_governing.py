@@ -305,3 +305,8 @@ def test_records_travel_by_hand_and_a_node_leaves(cluster, tmp_path):
     assert (done.returncode, json.loads(done.stdout)["invalid"], tasks(first.client)) == (1, 1, {"Tidy up"})
     assert not first.client.status()["review"]
     assert "another network" in cluster.found().fails("import", tmp_path / "records")
+
+
+def test_revoking_the_only_other_member_while_it_is_away_warns_of_its_unsent_lessons(team):
+    plan = team.founder.revoke(team.join().id, dry_run=True)
+    assert plan["complete"] and "lessons that it has not sent are left out" in plan["consequences"][-1]

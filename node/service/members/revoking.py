@@ -95,6 +95,10 @@ class Revoking:
             "consequences": [],
         }
         revoked["consequences"] = [*_who_goes(before, gone, keys), *_what_counts(revoked, compromised)]
+        if revoked["complete"] and not compromised and any(map(before.is_member, keys - in_sync)):
+            revoked["consequences"].append(
+                "It is not in sync, so any lessons that it has not sent are left out."
+            )
         return revoked
 
     def _find(self, typed: str, compromised: bool) -> tuple[set[bytes], set[bytes]]:
