@@ -1,5 +1,6 @@
 """Whether any other member holds what this node wrote."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from ....knowledge.model.unit import UNIT_KINDS
@@ -32,10 +33,11 @@ class Holders:
         return holders
 
     def watch(self) -> None:
-        last = self._store.last_position()
-        if last > self._held and self.of_first(last):
+        later = range(self._held + 1, self._store.last_position() + 1)
+        # In a busy network, no peer has ever confirmed the very latest.
+        if confirmed := bisect_left(later, True, key=lambda count: not self.of_first(count)):
             self._is_saved = self._is_saved and not self._lessons_after(self._held)
-            self._held = last
+            self._held += confirmed
         if not self._is_saved:
             ids = [stored.id.hex() for stored in self._store.stored_after(self._held - 1, 1)]
             note(self._store, "held", f"{self._held} {''.join(ids)}")
@@ -52,8 +54,8 @@ class Holders:
         if unshared := self.unshared():
             lessons = "1 lesson" if unshared == 1 else f"{unshared:,} lessons"
             yield (
-                f"No other member is known to hold {lessons} of this node's, and no other seat is connected. "
-                "Lessons go out once one is, unless this node's seat has been revoked meanwhile."
+                f"No other member is known to hold {lessons} of this node's. "
+                "They wait here until a node on another seat connects."
             )
 
     def _lessons_after(self, position: int) -> int:
