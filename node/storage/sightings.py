@@ -23,13 +23,17 @@ class Sightings:
         with self._database.read() as db:
             return [repository for (repository,) in db.execute(query, (_hashed(key), run, _ENOUGH))]
 
+    def first_text(self, key: str) -> bytes | None:
+        """The fingerprint of the first lesson that was written for this key."""
+        with self._database.read() as db:
+            row = db.execute("SELECT fingerprint FROM agreed WHERE key = ?", (_hashed(key),)).fetchone()
+        return row[0] if row else None
+
     def agreed_text(self, key: str, fingerprint: bytes) -> bytes:
-        """The fingerprint of the first lesson that was written for this key, which may be the one given."""
+        """As `first_text`, which becomes the one given if there is none."""
         with self._database.write() as db:
             db.execute("INSERT OR IGNORE INTO agreed VALUES (?, ?)", (_hashed(key), fingerprint))
-            return bytes(
-                db.execute("SELECT fingerprint FROM agreed WHERE key = ?", (_hashed(key),)).fetchone()[0]
-            )
+        return self.first_text(key) or fingerprint
 
 
 def _hashed(key: str) -> bytes:

@@ -47,8 +47,23 @@ class Teaching:
         vetting, results = Vetting(run), []
         for draft in drafts:
             if agreed := self._agreed(draft, run):
-                results.append(self.take_vetted(vetting.vetted(agreed), run.run_id, consent))
+                confirmed = self._confirm_if_known(agreed, run.run_id, consent)
+                results.append(confirmed or self.take_vetted(vetting.vetted(agreed), run.run_id, consent))
         return results
+
+    def _confirm_if_known(self, draft: Draft, run_id: str, consent: Consent) -> Published | None:
+        """A confirmation has none of the draft's text, so it needs no vetting, which reads the whole run."""
+        [lesson] = self._publisher.as_signed([draft.lesson])
+        first = self.sightings.first_text(_agreement_key(draft)) if draft.agreement else None
+        if draft.relation != "new" or not (
+            copies := self._replica.catalogue.copies(first or lesson.fingerprint)
+        ):
+            return None
+        twin, hold = (
+            _own_first(copies, self._replica.identity.key),
+            consent.review or self._publisher.reviewing,
+        )
+        return self._judging.confirm(twin, replace(draft, lesson=lesson), run_id, hold)
 
     def take_vetted(self, draft: Draft, run_id: str, consent: Consent) -> Published:
         [lesson] = self._publisher.as_signed([draft.lesson])
@@ -89,10 +104,10 @@ class Teaching:
         """A unit that says the same, by any member. A fix's may be in another repository."""
         lesson = draft.lesson
         # Runs that agree on a fix may word it differently, and the first wording stands for them all.
-        key = f"{draft.agreement} {bool(lesson.scope.repo_ids)}"
+        key = _agreement_key(draft)
         text = self.sightings.agreed_text(key, lesson.fingerprint) if draft.agreement else lesson.fingerprint
         if copies := self._replica.catalogue.copies(text):
-            return _own_first(copies, self._replica.identity.key)
+            return _own_first(copies, self._replica.identity.key).id
         if text != lesson.fingerprint and self._publisher.drafts.is_pending(text):
             return waiting_id(text)
         if not lesson.scope.repo_ids:
@@ -104,8 +119,12 @@ class Teaching:
         return None
 
 
-def _own_first(copies: list[Entry], own: bytes) -> bytes:
-    return next((entry for entry in copies if entry.author == own), copies[0]).id
+def _agreement_key(draft: Draft) -> str:
+    return f"{draft.agreement} {bool(draft.lesson.scope.repo_ids)}"
+
+
+def _own_first(copies: list[Entry], own: bytes) -> Entry:
+    return next((entry for entry in copies if entry.author == own), copies[0])
 
 
 def _reads_the_same(known: Lesson, new: Lesson) -> bool:

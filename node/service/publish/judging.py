@@ -20,7 +20,7 @@ class Judging:
         """Publishes a draft with what it says of another unit. That passes review as a lesson does."""
         other = next(iter(self._replica.catalogue.get([draft.other])), None) if draft.other else None
         if other and draft.relation == "confirms":
-            return self._confirm(other, draft, run, hold)
+            return self.confirm(other, draft, run, hold)
         if other and _is_same_repository(draft.lesson, other.lesson):
             # Teammates' clones list different remotes, and a judgement counts only between equal scopes.
             scope = replace(draft.lesson.scope, repo_ids=other.lesson.scope.repo_ids)
@@ -46,7 +46,7 @@ class Judging:
         signed = self._replica.catalogue.judgements(judgement.unit)
         return any(each.author == own and each.judgement == judgement for each in signed)
 
-    def _confirm(self, entry: Entry, draft: Draft, run: str, hold: bool) -> Published:
+    def confirm(self, entry: Entry, draft: Draft, run: str, hold: bool) -> Published:
         drafts, lesson = self._publisher.drafts, entry.lesson
         if run and drafts.has_spoken_for(run, entry.id):
             return Published(lesson, "known", entry.id)
