@@ -178,6 +178,15 @@ def test_risky_advice_reaches_no_agent_until_the_reader_or_an_admin_approves(tea
     assert not reader.guide(task)["text"]
 
 
+def test_an_error_with_no_subject_finds_its_lesson_though_each_of_its_words_is_common(team):
+    node, words = team.founder, ("disk", "quota", "exceeded", "upload")
+    unit = node.teach("Upload an artefact near the disk quota", "Delete the old artefacts first")
+    node.add([{"task": f"Chart {word} {n}", "workflow": [f"Plot {n}"]} for word in words for n in range(8)])
+
+    output = "error: upload failed, disk quota exceeded"
+    assert node.guide(output, moment="error", failed=True)["units"] == [unit]
+
+
 def test_a_lesson_in_prose_answers_an_error_only_about_its_subject(node):
     node.teach("Import the yaml module in a fresh environment", "Install PyYAML first")
 
