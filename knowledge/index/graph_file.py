@@ -68,13 +68,18 @@ class GraphFile:
             self._save()
 
     def _extend(self, graph: Graph) -> Graph:
-        query = "SELECT label, vectors FROM contents WHERE in_repository = ? AND label > ? ORDER BY label"
+        """Each read is short, since SQLite's log only grows while one is open."""
+        query = """SELECT label, vectors FROM contents WHERE in_repository = ? AND label > ? AND label <= ?
+                   ORDER BY label LIMIT ?"""
         with self._db.read() as db:
-            rows = db.execute(query, (self._in_repository, graph.last_label))
-            while page := rows.fetchmany(_PAGE):
-                labels, stored = zip(*page, strict=True)
-                graph.add(labels, tables.search_vectors(stored, self._dimensions)[1])
-        return graph
+            (last,) = db.execute("SELECT max(label) FROM contents").fetchone()
+        while True:
+            with self._db.read() as db:
+                page = db.execute(query, (self._in_repository, graph.last_label, last, _PAGE)).fetchall()
+            if not page:
+                return graph
+            labels, stored = zip(*page, strict=True)
+            graph.add(labels, tables.search_vectors(stored, self._dimensions)[1])
 
     def _overwrite(self, labels: Sequence[int]) -> None:
         try:

@@ -153,7 +153,9 @@ class Indexer:
         """One page of it, so that a local write waits for no more."""
         with self._lock:
             self.catch_up()
-            if not (self._judged and (revisions := self.catalogue.most_wanted(_PAGE))):
+            # In a large catalogue, a page rewrites much of the keyword table, however few units it has.
+            size = min(max(self.catalogue.summary().units // 32, _PAGE), 4 * _PAGE)
+            if not (self._judged and (revisions := self.catalogue.most_wanted(size))):
                 self._backlog_size = 0  # It overcounts if saving a graph failed after a page went in.
                 return
             more_follow = self.to_index > len(revisions)
