@@ -111,7 +111,7 @@ def test_nodes_revoked_together_that_reach_no_member_are_told_that_nobody_holds_
     assert first.client.status()["warnings"] == []
     assert "No other member holds these yet" in first.run("add", "-", stdin=json.dumps(DOCS)).stderr
     converged(first, second, units=2)
-    assert "No peer on another seat" in first.fails("sync", "--wait", 1)
+    assert "No peer confirmed" in first.fails("sync", "--wait", 1)
     assert "No other member is known to hold 1 lesson" in first.run("status").stdout
 
 

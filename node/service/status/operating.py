@@ -128,8 +128,8 @@ class Operating:
                 raise NotAllowed("This node's seat was revoked, so no peer takes its records.")
             if time.monotonic() >= deadline:
                 raise FedkeError(
-                    f"No peer on another seat confirmed this node's records within {wait:g} s. They are safe "
-                    "here, and go out when one connects; `fedke doctor` checks the connections."
+                    f"No peer confirmed this node's records within {wait:g} s. They are safe here, and go "
+                    "out when a node on another seat connects; `fedke doctor` checks the connections."
                 )
             time.sleep(0.1)
 
