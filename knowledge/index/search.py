@@ -212,7 +212,7 @@ def _judge(
     for (_, task_words, words, head, score, _), cosine in zip(rows, cosines, strict=True):
         shared = weights.keys() & words.split()
         in_task = task_words.split()
-        of_query = sum(weights[word] for word in shared) / total
+        of_query = sum(map(weights.__getitem__, shared)) / total
         overlap = _overlap(of_query, len(shared.intersection(in_task)) / max(len(in_task), _SHORTEST_TASK))
         relevance = overlap if cosine is None else _MEANING_SHARE * cosine + (1 - _MEANING_SHARE) * overlap
         if of_query >= _WHOLE_OVERLAP or shared & query.codes:

@@ -30,6 +30,7 @@ _MAX_ERRORS = 6
 _MAX_STARTS = 6
 _WARNING = re.compile(r"(?i)\bwarn(?:ing)?\b|\wWarning\b|\bnotice\b")
 _SOURCE = re.compile(r"\s*(?:File \"|at \S|>|\d* *\||raise |except |assert |if |def |return |#(?!\d))")
+_LOWERED_COMPLAINT = re.compile(COMPLAINT.pattern)  # Ignoring case takes several times as long.
 _SLOT = re.compile(r"<\w+>")
 
 
@@ -127,7 +128,8 @@ def _telling_lines(output: str, failure: Failure) -> list[tuple[str, float]]:
             following += lines[place + 1 : place + 3]
         if signature and not places:  # The reader joined several lines.
             weights.setdefault(signature, weight)
-    complaints = [line for line in lines if COMPLAINT.search(line) or ERROR_CODE.search(line)]
+    both = zip(lines, lowered, strict=True)
+    complaints = [line for line, low in both if _LOWERED_COMPLAINT.search(low) or ERROR_CODE.search(line)]
     for line in [*following, *complaints[:4], *reversed(complaints), *([] if weights else lines[:-4:-1])]:
         if not (_SOURCE.match(line) or (failure.signature and _WARNING.search(line))):
             weights.setdefault(line, 0.6)
