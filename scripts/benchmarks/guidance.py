@@ -68,6 +68,7 @@ def moments(node, prose, requests):
         )
 
     lines = [_COMMANDS[n % 4].format(name) for n, name in enumerate(names)]
+    unquoted = [f"fatal: unable to {' '.join(re.findall('[a-z]+', text)[:5])}" for text in requests[:200]]
     trace = 'Traceback (most recent call last):\n  File "app.py", line 1, in <module>\n'
     return {
         "brief": timed(lambda _: guide(moment="start", conversation=uuid4().hex), range(30)),
@@ -85,6 +86,9 @@ def moments(node, prose, requests):
         "after a new error": asked(
             "error",
             [{"command": "python app.py", "text": trace + _error(f"{n}x"), "failed": True} for n in names],
+        ),
+        "after an error in plain words": asked(
+            "error", [{"command": "make", "text": text, "failed": True} for text in unquoted]
         ),
     }
 
