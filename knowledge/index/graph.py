@@ -1,5 +1,6 @@
 """The HNSW graph that finds the units nearest to a query. It serves search, and never decides the pool."""
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +40,6 @@ class Graph:
             self._index.load_index(str(saved))
         else:
             self._index.init_index(1024, M=_LINKS, ef_construction=_BUILD_BREADTH)
-        self._index.set_ef(_SEARCH_BREADTH)
         self.last_label: int = max(self._index.get_ids_list(), default=0)
 
     def __len__(self) -> int:
@@ -68,6 +68,7 @@ class Graph:
     def nearest(self, vector: Floats, count: int) -> list[tuple[int, float]]:
         """Labels and their cosines, best first."""
         with self._lock:
+            self._index.set_ef(_search_breadth(len(self)))
             count = min(count, len(self))
             while count:
                 try:
@@ -81,6 +82,11 @@ class Graph:
     def save(self, path: Path) -> None:
         """Only the thread that adds may call this. Searches go on meanwhile."""
         self._index.save_index(str(path))
+
+
+def _search_breadth(size: int) -> int:
+    """Where many lessons share a task, recall is 0.92 among 200,000 at the least breadth, and 0.98 at 400."""
+    return round(_SEARCH_BREADTH * math.pow(max(size / 10_000, 1), 0.55))
 
 
 def noise(label: int, dimensions: int) -> Floats:
