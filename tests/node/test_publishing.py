@@ -70,6 +70,16 @@ def test_a_private_term_is_never_published(team, written):
     assert unit["workflow"] == ["Link against libm"]
 
 
+def test_a_run_that_only_confirms_is_not_vetted_and_signs_no_text(team, monkeypatch):
+    first, second = team.founder, team.join()
+    [taught] = first.learn([RUN])["trajectories"][0]["units"]
+    second.pull(first)
+    monkeypatch.delattr("fedke.knowledge.safety.values.Vetting.vetted")
+    [unit] = second.learn([RUN | {"run_id": "release-2"}])["trajectories"][0]["units"]
+    assert (unit["state"], unit["id"]) == ("confirmed", taught["id"])
+    assert second.replica.store.latest_by(second.identity.key).kind == Kind.JUDGEMENT
+
+
 def test_control_characters_are_not_signed(team):
     unit = team.founder.teach("Colour \x1b[31mthe\x1b[0m log\x07 \u202e\ud83d", "Line one\r\nLine two")
     assert (team.founder.show(unit)["task"].strip(), team.founder.show(unit)["workflow"]) == (
