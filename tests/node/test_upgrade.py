@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from fedke.crypto.records import Kind
+from fedke.knowledge.index.graph_file import checksum
 from fedke.node.service.status.custody import REMINDERS
 from tests.nodes import converged, eventually
 
@@ -110,7 +111,8 @@ def test_a_peer_with_the_same_records_and_another_pool_is_named(cluster):
     second.stop()
     with closing(sqlite3.connect(second.home / "index/catalogue.sqlite")) as db, db:
         db.execute("UPDATE notes SET value = '[1, 1, 7]' WHERE name = 'tally'")
-    (second.home / "index/seal").unlink()
+    # Sealed again, or the node would notice by itself.
+    (second.home / "index/seal").write_text(str(checksum(second.home / "index/catalogue.sqlite")))
     second.start()
     eventually(lambda: view_of(first, second)["differs"])
     status = first.client.status()
