@@ -115,11 +115,13 @@ class Lesson:
         return replace(self, scope=replace(self.scope, repo=label, repo_ids=own.repo_ids))
 
     def continues(self, earlier: "Lesson") -> bool:
-        """Whether it says all that `earlier` does, and has further steps."""
+        """Whether it says all that `earlier` does, and has further steps or answers further errors."""
         return any(earlier.fingerprint == shorter.fingerprint for shorter in self.beginnings())
 
     def beginnings(self) -> Iterator["Lesson"]:
-        """What it was as its steps, and its corrections, came one by one."""
+        """What it was as its steps and its corrections, or its errors, came one by one."""
+        for errors in range(1, len(self.when.errors)):
+            yield replace(self, when=replace(self.when, errors=self.when.errors[:errors]))
         for steps, corrections in product(range(1, len(self.workflow)), range(len(self.corrections) + 1)):
             yield replace(self, workflow=self.workflow[:steps], corrections=self.corrections[:corrections])
 

@@ -2,5 +2,16 @@
 
 from .drafts import Verdict, drafts_in, verdicts_on
 from .prompt import DEFAULT_BUDGET, MIN_BUDGET, Prompt, prompt_for
+from .remedies import Remedies, advises_its_command
 
-__all__ = ["DEFAULT_BUDGET", "MIN_BUDGET", "Prompt", "Verdict", "drafts_in", "prompt_for", "verdicts_on"]
+__all__ = [
+    "DEFAULT_BUDGET",
+    "MIN_BUDGET",
+    "Prompt",
+    "Remedies",
+    "Verdict",
+    "advises_its_command",
+    "drafts_in",
+    "prompt_for",
+    "verdicts_on",
+]

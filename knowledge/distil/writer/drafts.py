@@ -7,6 +7,7 @@ from typing import Any, get_args
 from ...llm.phrases import content_words, shared_phrases, text_of, tools_named, words
 from ...llm.provider import Reply
 from ...llm.replies import UnusableReply, clean, lesson_in, list_in, object_in, within_limits
+from ...matching.errors import read_error
 from ...model.draft import Draft, Relation
 from ...model.lesson import MAX_CUES, MAX_NAME_CHARS, MAX_TASK_CHARS, Lesson, LessonKind
 from ...model.scope import Scope
@@ -30,6 +31,7 @@ class Verdict:
     written: Any  # As the model gave it.
     draft: Draft | None
     dropped: str = ""  # Why there is no draft.
+    for_further_errors: Draft | None = None  # The fix that it confirms, with the errors that it lacked.
 
 
 def drafts_in(
@@ -38,8 +40,8 @@ def drafts_in(
     """Takes what `prompt_for` took. Raises UnusableReply only if the reply cannot be read."""
     drafts: dict[bytes, Draft] = {}
     for verdict in verdicts_on(reply, run, moments, nearest):
-        if verdict.draft:
-            drafts.setdefault(verdict.draft.lesson.fingerprint, verdict.draft)
+        for draft in filter(None, (verdict.draft, verdict.for_further_errors)):
+            drafts.setdefault(draft.lesson.fingerprint, draft)
     return list(drafts.values())
 
 
@@ -53,7 +55,8 @@ def verdicts_on(
     verdicts = []
     for item in written:
         try:
-            verdicts.append(Verdict(item, checker.draft_of(item)))
+            draft = checker.draft_of(item)
+            verdicts.append(Verdict(item, draft, for_further_errors=checker.for_further_errors(item, draft)))
         except UnusableReply as fault:
             verdicts.append(Verdict(item, None, str(fault)))
     return verdicts
@@ -86,6 +89,18 @@ class _Checker:
         if known.is_from_a_person and not draft.lesson.is_from_a_person and not draft.doubt:
             return replace(draft, doubt="It changes a person's rule, and no person said so.")
         return draft
+
+    def for_further_errors(self, item: dict[str, Any], draft: Draft) -> Draft | None:
+        if draft.relation != "confirms" or draft.other is None:
+            return None
+        known = self._nearest[draft.other]
+        if known.kind != "fix" or known.is_from_a_person or not draft.lesson.verified:
+            return None
+        met = cues_in(item.get("when"), known, self._grounds, self._run.folder).errors
+        if not (errors := tuple(error for error in met if not _answers(known, error))):
+            return None
+        lesson = replace(draft.lesson, when=replace(known.when, errors=errors), parents=(draft.other,))
+        return Draft(lesson, doubt=self._leaks.doubt_about(lesson))
 
     def _lesson_in(self, item: dict[str, Any]) -> Lesson:
         lesson = lesson_in(item)
@@ -144,6 +159,11 @@ class _Checker:
         if harm := self._grounds.harm_in(lesson):
             raise UnusableReply(harm)
         return lesson
+
+
+def _answers(lesson: Lesson, error: str) -> bool:
+    seen = read_error(error, failed=True)
+    return error in lesson.when.errors or bool(seen and seen.fit(lesson))
 
 
 def _kind_in(item: dict[str, Any], lesson: Lesson) -> LessonKind:

@@ -14,6 +14,7 @@ from .excerpt import Excerpt
 _COMMAND = re.compile(r"(?:[A-Z_]+=\S* +)*(?!from |import )([a-z.][\w./+-]*) +[^\s=(]")
 _UNQUOTED = re.compile(r"(?<!\S)[a-z][\w.-]{0,40}(?: --?[A-Za-z][\w-]*)+")
 _CLAUSE_END = re.compile(r"[;:,.] |\b(?:but|then)\b")
+_NO_ADVICE = re.compile(r"(?i)\b(?:if|when|where|without|replace)\b")
 _WEAKENS = re.compile(
     r"--no-verify|--no-gpg-sign|--insecure|--no-check-certificate"
     r"|--trusted-host|verify ?= ?False|ssl-?verify\W+false"
@@ -28,15 +29,18 @@ _QUOTED_WORDS = 5
 
 def recommended(line: str) -> list[str]:
     """The code in a line, less what it warns of: of "Use `pnpm add`, not `npm i`", only `pnpm add`."""
-    advised = []
+    advised, end = [], 0
     for code in code_in(line):
-        lead = re.sub(r"`[^`]*`", "X", line[: line.find(f"`{code}")])
-        clause = _CLAUSE_END.split(lead)[-1]
-        if not NEGATION.search(clause) and not re.search(
-            r"(?i)\b(?:if|when|where|without|replace)\b", clause
-        ):
+        start = line.index(f"`{code}", end)  # The same code may stand in a condition, and then as advice.
+        end = start + len(code) + 2
+        clause = _CLAUSE_END.split(re.sub(r"`[^`]*`", "X", line[:start]))[-1]
+        if not (NEGATION.search(clause) or _NO_ADVICE.search(clause)):
             advised.append(code.strip())
     return advised
+
+
+def advised_code(lesson: Lesson) -> list[str]:
+    return [code for line in lesson.workflow for code in recommended(line) if without_slots(code).strip()]
 
 
 class Grounds:
@@ -78,7 +82,7 @@ class Grounds:
 
     def harm_in(self, lesson: Lesson) -> str:
         """Why it may never be a lesson, unless the person themselves said so."""
-        for code in (*self._advice(lesson), *self._unquoted_advice(lesson)):
+        for code in (*advised_code(lesson), *self._unquoted_advice(lesson)):
             wanted = content_words(code)
             if lesson.is_from_a_person and wanted <= set(words(self._said)):
                 continue
@@ -104,7 +108,7 @@ class Grounds:
         given = set(words(known))
         if flags_in("\n".join(lesson.workflow)) - self._flags - flags_in(known):
             return "It has a flag that the run never had."
-        for code in self._advice(lesson):
+        for code in advised_code(lesson):
             command = _COMMAND.match(code)
             # A person's "use pnpm" covers `pnpm remove` as well.
             checked = (command[1] if command else "") if lesson.is_from_a_person else code
@@ -118,7 +122,7 @@ class Grounds:
             return self._doubt_about_rule(lesson)
         if not (self.shows(lesson) or any(map(self.has_words, code_in("\n".join(lesson.lines))))):
             return "It names nothing that the run did, so it cannot be checked."
-        advice = self._advice(lesson)
+        advice = advised_code(lesson)
         if advice and not any(content_words(code) <= self._done | given for code in advice):
             return "The agent never did what it advises."  # As when an error's own hint is passed on untried.
         if self._only_met_its_error(lesson):
@@ -128,7 +132,7 @@ class Grounds:
     def shows(self, lesson: Lesson) -> bool:
         """Whether the agent did something that the lesson advises, and it worked."""
         named = [tool for tool in set(self.tools) if "_" in tool and tool in "\n".join(lesson.workflow)]
-        advice = [*self._advice(lesson), *named]
+        advice = [*advised_code(lesson), *named]
         return any(not (a.failure or a.is_barred) for code in advice for a in self._users_of(code))
 
     def bears_on(self, lesson: Lesson) -> bool:
@@ -138,12 +142,12 @@ class Grounds:
 
     def is_more_than_hearsay(self, lesson: Lesson) -> bool:
         """A customer can have a tool called, but cannot make it fail or have a shell command run."""
-        ran = (attempt for code in self._advice(lesson) for attempt in self._users_of(code))
+        ran = (attempt for code in advised_code(lesson) for attempt in self._users_of(code))
         return bool(lesson.when.errors) or any(attempt.commands for attempt in ran)
 
     def _doubt_about_rule(self, lesson: Lesson) -> str:
         """A weak model copies a step for the rule, such as `mvn package` after "use the wrapper"."""
-        advice = self._advice(lesson) or lesson.workflow
+        advice = advised_code(lesson) or lesson.workflow
         text = " ".join(advice)
         if not text or text != without_slots(text) or not content_words(text).isdisjoint(words(self._said)):
             return ""
@@ -169,7 +173,7 @@ class Grounds:
         return ""
 
     def _only_met_its_error(self, lesson: Lesson) -> bool:
-        users = [attempt for code in self._advice(lesson) for attempt in self._users_of(code)]
+        users = [attempt for code in advised_code(lesson) for attempt in self._users_of(code)]
         return bool(users) and all(attempt.error in lesson.when.errors for attempt in users)
 
     def _users_of(self, code: str) -> list[Attempt]:
@@ -180,10 +184,6 @@ class Grounds:
             for attempt, text, typed in zip(self._attempts, self._typed, self._typed_words, strict=True)
             if wanted and wanted <= typed and all(flag in text for flag in flags)
         ]
-
-    @staticmethod
-    def _advice(lesson: Lesson) -> list[str]:
-        return [code for line in lesson.workflow for code in recommended(line) if without_slots(code).strip()]
 
 
 def _typed(attempt: Attempt) -> str:

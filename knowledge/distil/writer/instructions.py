@@ -53,8 +53,9 @@ packages, os: such as ["vite >=5"] and "macos", only if it is false elsewhere; o
 
 _RELATION = """\
 relation, other: "new" and "" unless a known lesson covers the same fact or cause. Then other is its label, \
-and relation is "confirms" (this run shows it again; fill in only kind, from, relation and other), \
-"refines" (it lacks a step or an error that matters; write the whole better lesson) or "supersedes" (this \
+and relation is "confirms" (its remedy worked here too, even for another error; fill in only kind, from, \
+relation, other, and in when.errors the Error lines that its cause explains), "refines" (it lacks a step \
+that matters; write the whole better lesson, no narrower than it was) or "supersedes" (this \
 run shows it wrong or out of date). Leave out a known lesson that this run does not bear on."""
 
 ALL_WORDING = "\n".join((_OPENING, _FROM_A_PERSON, _FROM_THE_STEPS, _FORM, _RELATION))

@@ -202,7 +202,7 @@ class Retracting:
         return {each.record.id: each for each in found if matches(each.text)}
 
     def _shorter_versions(self, unit: _Written) -> Iterator[_Written]:
-        """Of a workflow that grew as its run went on. They would be served in its place."""
+        """Of a workflow that grew as its run went on, or a fix that gained errors. They would replace it."""
         if unit.lesson and unit.lesson.parents:
             for parent in self._read(self._replica.store.get(unit.lesson.parents)):
                 is_same_authors = parent.record.author == unit.record.author

@@ -79,7 +79,7 @@ class Reviewing:
                 )
             if result.id:
                 self._drafts.note_approved({item.id: result.id})
-            if draft.relation == "confirms" or result.lesson.fingerprint == item.id:
+            if lesson is None or result.lesson.fingerprint == item.id:
                 self._drafts.drop([item.id])
             else:
                 self._drafts.dismiss([item.id], with_workflow=False)

@@ -83,8 +83,7 @@ class Revising:
         if new.id is None:
             raise FedkeError("That text was retracted before, so this node will not publish it again.")
         if same_advice:
-            [record] = self._replica.store.get([old.id])
-            self._judging.sign([Judgement("rewords", old.id, new.id, header=record.header)])
+            self._judging.reword(old.id, new.id)
         else:
             self._answer_own_flag(new.id)
         if old.pinned:

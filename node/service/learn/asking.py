@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....knowledge.distil import drafts_of
 from ....knowledge.distil.moments import Moment, moments_from_json, moments_to_json
-from ....knowledge.distil.writer import DEFAULT_BUDGET, Prompt, drafts_in, prompt_for
+from ....knowledge.distil.writer import DEFAULT_BUDGET, Prompt, Remedies, drafts_in, prompt_for
 from ....knowledge.formats import to_json
 from ....knowledge.formats.reader import read_values
 from ....knowledge.index.tables import Entry
@@ -32,6 +32,7 @@ from .teaching import Consent, Teaching
 
 _NEAREST, _NEAREST_A_MOMENT = 6, 3
 _DOUBTED = 2
+_WITH_A_NAME = 40  # Of the newest lessons that name a program.
 _QUERY_CHARS = 2000
 
 
@@ -81,6 +82,7 @@ class Asking:
         """This repository's lessons, and any other's fixes, which this run may confirm."""
         here = Place(run.repository).hashed(self._replica.membership.id)
         by_query = [self._near(moment.query, here) for moment in moments] or [self._near(run.task, here)]
+        by_query.append(self._with_same_remedy(Remedies(run, moments), here))
         for moment in moments:
             if moment.kind == "correction":
                 by_query.append(self._rules_near(f"{moment.query[:_QUERY_CHARS]}\n{_subject_of(run)}", here))
@@ -108,6 +110,12 @@ class Asking:
         found += [match.entry for match in self._library.search(query, _NEAREST_A_MOMENT, here)]
         elsewhere = self._library.search(query, _NEAREST_A_MOMENT, Place(everywhere=True))
         return found + [match.entry for match in elsewhere if match.entry.lesson.kind == "fix"]
+
+    def _with_same_remedy(self, remedies: Remedies, here: Place) -> list[Entry]:
+        named = {e.id: e for name in remedies.names for e in self._library.holding(name, _WITH_A_NAME, here)}
+        used = [e for e in named.values() if not (e.successor or e.parent) and remedies.closeness(e.lesson)]
+        used.sort(key=lambda entry: (remedies.closeness(entry.lesson), entry.confirmations), reverse=True)
+        return [entry for entry in used if self._library.stand_in(entry)][:_NEAREST_A_MOMENT]
 
     def _rules_near(self, text: str, here: Place) -> list[Entry]:
         """However distant: "we moved to bun" shares no word with the rule on pnpm that it overturns."""

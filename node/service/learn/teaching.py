@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ....knowledge.distil.writer import advises_its_command
 from ....knowledge.index.tables import Entry
+from ....knowledge.matching.errors import read_error
 from ....knowledge.model.draft import Draft
 from ....knowledge.model.lesson import Lesson
 from ....knowledge.model.scope import Place
@@ -13,6 +15,7 @@ from ....knowledge.safety.values import Vetting
 from ...storage.replica import Replica
 from ...storage.sightings import Sightings
 from ..effect.recording import Recording
+from ..guide.choosing import Choosing
 from ..guide.library import Library
 from ..guide.waiting import is_waiting, shown_id, waiting_id
 from ..publish.judging import Judging
@@ -46,6 +49,8 @@ class Teaching:
         self._recording.corrections(run, drafts)
         vetting, results = Vetting(run), []
         for draft in drafts:
+            if any(map(is_waiting, draft.lesson.parents)):  # It has a text that no person has passed yet.
+                continue
             if agreed := self._agreed(draft, run):
                 confirmed = self._confirm_if_known(agreed, run.run_id, consent)
                 results.append(confirmed or self.take_vetted(vetting.vetted(agreed), run.run_id, consent))
@@ -110,12 +115,22 @@ class Teaching:
             return _own_first(copies, self._replica.identity.key).id
         if text != lesson.fingerprint and self._publisher.drafts.is_pending(text):
             return waiting_id(text)
+        if lesson.origin == "log" and (worded := self._worded_by_a_model(lesson)):
+            return worded
         if not lesson.scope.repo_ids:
             return None
         place = Place(lesson.scope.repo_ids, everywhere=lesson.kind == "fix")
         for match in self._library.search(lesson.task, _NEIGHBOURS, place):
             if _reads_the_same(match.entry.lesson, lesson):
                 return match.entry.id
+        return None
+
+    def _worded_by_a_model(self, lesson: Lesson) -> bytes | None:
+        """A run whose error has a fix is not put to a model, so the keyless writer finds that fix again."""
+        seen = read_error(lesson.task, failed=True) if lesson.kind == "fix" else None
+        for entry in Choosing(self._library, Place(lesson.scope.repo_ids)).for_error(seen) if seen else ():
+            if entry.lesson.origin == "model" and advises_its_command(entry.lesson, lesson):
+                return entry.id
         return None
 
 

@@ -9,6 +9,7 @@ from ....knowledge.model.draft import Draft
 from ....knowledge.model.lesson import MAX_NAME_CHARS, Lesson
 from ....knowledge.pool.judgements import REPLACING, Claim, Judgement
 from ...storage.replica import Replica
+from .one_fix import joined
 from .publisher import Published, Publisher
 
 
@@ -18,6 +19,7 @@ class Judging:
 
     def publish(self, draft: Draft, run: str, hold: bool) -> Published:
         """Publishes a draft with what it says of another unit. That passes review as a lesson does."""
+        draft = joined(draft, self._replica.catalogue, self._replica.identity.key, hold)
         other = next(iter(self._replica.catalogue.get([draft.other])), None) if draft.other else None
         if other and draft.relation == "confirms":
             return self.confirm(other, draft, run, hold)
@@ -28,6 +30,8 @@ class Judging:
         [result] = self._publisher.publish([draft], run, hold=hold)
         if other and result.id and result.fate in ("published", "known") and result.id != other.id:
             self.replace(other.id, result.id, "refines" if draft.relation == "refines" else "supersedes")
+            if other.id in result.lesson.parents and result.lesson.continues(other.lesson):
+                self.reword(other.id, result.id)
         return result
 
     def replace(self, old: bytes, new: bytes, claim: Claim) -> None:
@@ -35,6 +39,11 @@ class Judging:
         hidden = [j.judgement.unit for j in self._replica.catalogue.judgements(old) if j.judgement.by == old]
         older = [entry.id for entry in self._replica.catalogue.get(set(hidden)) if entry.successor == old]
         self.sign([Judgement(claim, unit, new) for unit in (old, *older) if unit != new])
+
+    def reword(self, old: bytes, new: bytes) -> None:
+        """Signs that the advice is the same, so that the new unit keeps the old one's record."""
+        [record] = self._replica.store.get([old])
+        self.sign([Judgement("rewords", old, new, header=record.header)])
 
     def sign(self, judgements: Sequence[Judgement]) -> None:
         """Each once."""
