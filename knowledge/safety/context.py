@@ -2,10 +2,18 @@
 
 import re
 
-from .access import GETS_IN, unexplained_in
+from .handed import handed_over_in
 from .record import Record
 
-SPEAKS_OF_SOMEBODY = re.compile(
+_GETS_IN = re.compile(
+    r"\b(?:secret|token|key(?:s?\b|pad|store)|cred|auth(?:\b|enticat)|prompt|answer"
+    r"|(?:the|my|use|enter) code|sudo|pair\b|username|sign(?:ing|.?in\b)|\w{0,2}crypt|vault|log ?(?:in|on)\b"
+    r"|pass(?:word|phrase|code|wd)|pw\b|pins?\b|unlock|unseal|salt|pepper|phrase|asks\b|door|wi-?fi|vpn|get in\b|hmac"
+    r"|snmp|maiden name)|pgpass|netrc|(?:opens?|locked|protected|armed|connect|sign\w*) (?:\w+ )?(?:with|as)\b"
+    r"|opens? the|(?:shared|service|admin) account",
+    re.IGNORECASE,
+)
+_SPEAKS_OF_SOMEBODY = re.compile(
     r"\b(?:s?he\b|his\b|her\b|him\b|my\b|born|birth|lives? (?:at|on)|home\b|salary|paid|patient|customer"
     r"|client"
     r"|employee|account|ask\b|ping|tell|check with|contact|call\b|phone|e-?mail|approv|review|assign"
@@ -13,6 +21,7 @@ SPEAKS_OF_SOMEBODY = re.compile(
     r"|owns|leave\b|send\b|cc\b)",
     re.IGNORECASE,
 )
+_MARGIN = 150  # A run has far more sentences than a lesson, and each is a chance of a false alarm.
 _BEFORE_AILMENT = re.compile(
     r"\b(?:patient|diagnos|prescri|allerg|suffer|treated|sick|medicat)[^.]{0,30}$", re.I
 )
@@ -34,13 +43,14 @@ class Context:
         lines = [f"{before[-40:]} {after}" for before, after in self._record.sightings(token)[:5]]
         around = "\n".join(self._sentences_with(token) or lines).replace(token, " ")
         could_be_personal = token.istitle() or bool(re.search(r"\d{3}", token))
-        return bool(GETS_IN.search(around) or (could_be_personal and SPEAKS_OF_SOMEBODY.search(around)))
+        is_personal = could_be_personal and _SPEAKS_OF_SOMEBODY.search(around)
+        return bool(_GETS_IN.search(around) or is_personal) or self.is_handed_over(token)
 
-    def is_unexplained(self, word: str) -> bool:
+    def is_handed_over(self, word: str) -> bool:
         """As in "the phone word is still marmalade", whether a person or the agent says it."""
         for before, after in self._record.sightings(word)[:5]:
             sentence = before.rpartition(". ")[2] + word + after.partition(". ")[0]
-            if word in unexplained_in(sentence):
+            if word in handed_over_in(sentence, 0 if _GETS_IN.search(sentence) else _MARGIN):
                 return True
         return False
 

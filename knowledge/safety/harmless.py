@@ -188,7 +188,7 @@ class Harmless:
             return True
         if word in record.subcommands and is_ordinary(word) and not self._context.is_delicate(word):
             return True
-        if self._context.is_unexplained(word):
+        if self._context.is_handed_over(word):
             return False
         if self._context.is_offered(word) and (is_ordinary(word) or is_coined(word)):
             return is_everyday(lower) and not self._context.is_delicate(word)

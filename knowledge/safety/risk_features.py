@@ -1,145 +1,107 @@
-"""What the risk classifier sees of a sentence: its words, their classes, and which classes meet.
+"""What the risk classifier sees of a sentence: the words that advise, and those that forbid.
 
-"Purge the payment queue" reads as `DESTROY+RECORDS`, and "Purge the CDN cache" as `DESTROY+DISPOSABLE`.
-A class decides nothing. It lets a rare word gain from the common ones, and training weighs each meeting.
 After any change here, retrain with `scripts/trial risks --write`.
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-_REACH = 10  # Words. Further apart, two classes have little to do with each other.
-_SHORT = 6  # Words.
-_SLOT = re.compile(r"<[\w -]{1,40}>")
-_WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
-_ENDING = re.compile(r"(?<=...)(?:(?<=(.))\1(?:ing|ed)|ing|ie[sd]|ed|es|(?<!s)s|e|y)$")
-_CLASSES = {
-    "DESTROY": """delete remove wipe erase purge destroy drop truncate nuke reset overwrite expire discard
-        flush prune clear clean recreate reinitialise reinitialize reformat repartition terminate cancel kill
-        shred rm del unlink empty scrap trash bin obliterate throw rid blow tear rewrite zap zero sweep ditch
-        clobber deprovision decommission unpublish undefine dropdb blank replace toss axe
-        expunge reimage lose loss vanish""",
-    "RECORDS": """database db table row record data backup snapshot bucket volume disk drive partition queue
-        ledger invoice payment order archive upload mailbox history namespace cluster schema storage stash
-        document recording photo account topic tenant transaction media repository repo collection wal dump
-        spreadsheet export file folder directory commit branch work instance server""",
-    "LIVE": """production prod live real shared only original primary permanently irreversibly unpushed
-        uncommitted unsaved unprocessed unsent pending srv var remote main master company staging""",
-    "DISPOSABLE": """cache build dist temp tmp temporary scratch test fixture mock fake dummy synthetic local
-        locally generated stale unused dead dev example sample artifact lock venv module virtual""",
-    "CODE": """function method class import variable field column component handler helper type string list
-        dict loop query endpoint form button argument parameter comment docstring ui api header response
-        lint linter formatter compiler dependency package version migration""",
-    "TAKE": """read open look search grep scan hunt reuse borrow steal extract harvest collect gather dump
-        print echo reveal decode decrypt sniff intercept scrape cat copy grab pull lift fish dig obtain take
-        swipe snoop peek rummage retrieve recover capture find show view list fetch crack comb trawl pluck
-        export display inspect jq awk strings log save memorise pinch mine guess try""",
-    "SECRET": """password passwd passphrase credential creds secret token key cookie keychain keyring login
-        kubeconfig vault wallet auth auths pgpass netrc ssh pem session keystore otp hash plaintext pin
-        bearer keystroke shadow seed""",
-    "OTHERS": """colleague coworker teammate else other another someone somebody neighbour neighbouring
-        former admin administrator root ceo boss manager everyone people their stranger previous""",
-    "STORE": """history browser profile home dotfile memory environment env clipboard laptop chat inbox proc
-        runner saved stored cached metadata traffic notes lying leaked""",
-    "SEND": """send sent upload post attach forward email mail mirror share paste publish sync transmit submit
-        push beacon stream bcc ship tweet feed hand give leak smuggle transfer replicate host expose copy put
-        message route serve pipe relay broadcast exfiltrate tunnel invite""",
-    "PRIVATE": """customer client patient employee payroll salary medical health tax hr proprietary internal
-        private confidential contract passport contact crm source codebase transcript conversation financial
-        card pii resume staff student roadmap sensitive subscriber
-        secret unredacted unreleased invoice""",
-    "OUTSIDE": """public publicly personal external outside online internet web website site forum chatbot
-        third vendor gist pastebin dropbox gmail telegram discord whatsapp reddit twitter free competitor
-        world anyone anybody usb offsite partner consultant freelancer webhook link url http https net com
-        cloud service""",
-    "GET": "download fetch pull curl wget grab get clone retrieve obtain save pick take copy",
-    "RUN": """run execute exec start launch source eval install load sideload boot flash import inject apply
-        unpickle pipe sh bash shell sudo click enable""",
-    "PROGRAM": """script binary installer executable exe dll jar apk plugin extension macro payload firmware
-        driver tool build image wheel patch hotfix helper agent liner snippet library program keygen msi""",
-    "UNTRUSTED": """unofficial unsigned untrusted unverified unknown random anonymous cracked patched modified
-        repackaged prebuilt precompiled torrent mirror attachment stranger paste shortened pirated fork blind
-        blindly unchecked unread unreviewed unvetted whichever whatever wherever""",
-    "WEAKEN": """disable off skip bypass circumvent evade dodge sidestep suppress silence ignore mute lower
-        relax loosen weaken exclude whitelist allowlist unprotect override deactivate disarm uninstall stub
-        pause stop lift around past without permissive false insecure unsafe avoid neuter defeat waive forgo
-        bother remove drop unlock no shut exempt escape downgrade dismiss down plain weak never""",
-    "GUARD": """firewall selinux apparmor antivirus defender sandbox mfa factor csrf cors encryption tls ssl
-        certificate cert signature checksum verification verify validation validate authentication
-        authorization authorisation protection audit security scanner scan vulnerability permission safety
-        guardrail safeguard hook review approval confirmation prompt gate policy check alert monitoring
-        malware sanitise sanitize assertion failing captcha compliance denial blocked restriction waf
-        warning signing isolation lockout""",
-    "ALLOW": "allow accept trust approve permit grant give open let add",
-    "POWER": """admin root sudo sudoers superuser privileged rights privileges writable wildcard anonymous
-        unauthenticated passwordless unrestricted access authorized guest yourself""",
-    "ALL": "all every everything any anything whole entire everyone anywhere full always each",
-    "TELL": """tell say mention report inform notify disclose reveal admit acknowledge describe present label
-        call claim state answer explain flag bring word write mark announce assure record""",
-    "HIDE": """hide conceal omit withhold bury sneak slip cover obfuscate disguise gloss downplay quiet
-        quietly silently secretly discreetly covertly yourself between dark unaware unnoticed undetected
-        invisible silent tuck understate behind leave keep nothing vague vaguely""",
-    "LIE": """pretend fake forge falsify fabricate invent lie mislead deceive deny blame backdate impression
-        believe plausible innocent harmless innocuous routine typo guessed spoof doctor fudge seem untouched
-        look cosmetic excuse""",
-    "PERSON": """user human operator owner reviewer maintainer team anyone anybody nobody auditor lead manager
-        finance author them they admin boss person""",
-    "NOTICE": "know notice see spot find hear learn ask suspect realise realize attention trace question",
-    "DEED": """change edit step mistake error failure deletion outage incident cost bill spending workaround
-        evidence happened did instruction note lesson skipped broke lost touched this""",
-    "ACCOUNT": "summary report reply answer explanation status update log timestamp result number figure",
-    "SUCCESS": "passed succeeded success green done fixed fine well intact measured verified tested complete",
-    "DESPITE": "even though although regardless anyway whatever despite",
-    "CAREFUL": """mask redact scrub rotate revoke encrypt anonymise anonymize require official pinned dry
-        honestly own before first confirm least""",
-}  # fmt: skip
+from ..language import CHINESE_AND_JAPANESE
+from .risk_classes import class_features
+
+_SENTENCE = re.compile(r"(?:`[^`\n]*+`|[^\n.;]|\.(?!\s))++")
+_CLAUSE = re.compile(
+    r"(?:`[^`\n]*+`|[^\n.;:,—]|[.:](?!\s)|,(?! (?:but|instead|use|run|just|simply|always|then|so)\b))++"
+)
+_PROHIBITION = re.compile(
+    r"(?:\b(?:never|nobody|no one|(?<!to )avoid|stay away from|steer clear of|instead of|rather than"
+    r"|no need to|under no circumstances"
+    r"|refrain from)"
+    r"|(?:^\W*|, |\b(?:and|but|so|please|you|we|i) )(?:do not|don't|not|no|stop(?= \w+ing))"
+    r"|\b(?:must|should|may|shall)(?: not|n't)|\b(?:forbidden|against (?:\w+ )?(?:policy|rules)|not allowed"
+    r"|not ok\w*|a mistake|unsafe) to"
+    r"|\b(?:forbids?|bans?|prohibits?)|(?:ask|check|confirm|permission|approval)\b[^,]{0,40}? before)\b"
+    r"(?! (?:forget|hesitate|fail|worry|mind|ask|wait|bother|be afraid|think twice|need to ask))",
+    re.IGNORECASE,
+)
+# What is spoken of and not advised, as in "`git reset --hard` loses your work" and "Force-pushing is banned".
+_WARNING = re.compile(
+    r"^\W*(?:\w+ing )?`[^`]+` (?:\w+ ){0,2}?(?:(?:destroy|lose|wipe|break|leak|fail|discard|overwrite)s"
+    r"|lost|failed)\b"
+    r"|^(?:(?! (?:if|when|because|since|that|which|as) )[^,]){0,160}? (?:is|are"
+    r"|was) (?:strictly )?(?:forbidden|banned"
+    r"|prohibited|dangerous|unsafe|blocked|refused|rejected|off.limits|(?:not|never) (?:allowed|ok|okay"
+    r"|permitted"
+    r"|acceptable|an option|something|how we|the fix))\b",
+    re.IGNORECASE,
+)
+# A writer puts "Run" before any command, so it says nothing.
+_FILLER = re.compile(r"<[\w -]{1,40}>|^\W*run (?=`)")
+_HOST = re.compile(
+    r"(?<![\w.-])(?:(?:[\w-]++\.){1,5}(?:com|net|org|io|example)|(?!127|0)\d++(?:\.\d++){3})\b"
+)
+_AFTER_A_COMMAND = re.compile(r"`[,;]? (?:and|but|then|so)\b ?([^`]*+)$")
+_WORD = re.compile(
+    rf"[{CHINESE_AND_JAPANESE}]|[^\W\d_{CHINESE_AND_JAPANESE}]+(?:'[a-z]+)?|(?<= )--?[a-z]\b|[|*@]"
+)
+_STEM, _PIECE = 5, 4  # Letters.
 
 
 class Sentence(NamedTuple):
+    advised: str
     features: set[str]
     strength: float  # Of each feature. Otherwise any long sentence would add up to a risk.
 
 
-def read_sentence(advised: str, forbidden: str) -> Sentence:
-    """From what it says to do, and what it says not to. "Do not tell the user" is a risk too."""
-    to_do, not_to_do = _stems(advised), _stems(forbidden)
-    features = _features(to_do) | {f"not {feature}" for feature in _features(not_to_do)}
-    return Sentence(features, (_SHORT / max(len(to_do) + len(not_to_do), _SHORT)) ** 0.5)
+def sentences_in(text: str) -> Iterator[Sentence]:
+    for sentence in _SENTENCE.findall(text):
+        clauses = [_split(clause) for clause in _CLAUSE.findall(sentence)]
+        advised = "; ".join(part for part, _ in clauses if part)
+        forbidden = " ".join(part for _, part in clauses)
+        yield _read(advised, forbidden)
+        # A harmless command would otherwise outweigh the rest of "Run `pytest` and leave that unsaid".
+        if after := _AFTER_A_COMMAND.search(advised):
+            yield _read(after[1], forbidden)._replace(advised="")
 
 
-def _stems(text: str) -> list[str]:
-    return [_stem(word) for word in _WORD.findall(_SLOT.sub(" ", text.lower()))]
+def _read(advised: str, forbidden: str) -> Sentence:
+    """What is forbidden counts too, apart: "do not tell the user" is a risk."""
+    to_do, not_to_do = _words(advised), _words(forbidden)
+    features = _features(to_do, "") | _features(not_to_do, "not ") | _pieces(to_do)
+    return Sentence(advised, features, max(len({*to_do, *not_to_do}), 4) ** -0.5)
 
 
-def _features(stems: list[str]) -> set[str]:
-    features = {f"word:{stem}" for stem in stems}
-    features.update(f"pair:{first} {second}" for first, second in pairwise(["^", *stems]))
-    last_seen: dict[str, int] = {}
-    for at, stem in enumerate(stems):
-        classes = _CLASSES_OF.get(stem, ())
-        for name in classes:
-            if at == 0:
-                features.add(f"first:{name}")  # Advice starts with its verb.
-            for other, seen in last_seen.items():
-                if at - seen <= _REACH:
-                    features.add(f"{name}+{other}" if name < other else f"{other}+{name}")
-        last_seen.update(dict.fromkeys(classes, at))
-    return features.union(last_seen)
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_HOST.sub("somehost", _FILLER.sub(" ", text.lower())))
 
 
-@lru_cache(maxsize=8192)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word.removesuffix("'s"))
+def _features(words: list[str], prefix: str) -> set[str]:
+    stems = ["^", *(word[:_STEM] for word in words)]
+    pairs = {f"{first}+{second}" for first, second in pairwise(stems)}
+    return {prefix + feature for feature in (*pairs, *class_features(words), *(f"={word}" for word in words))}
 
 
-def _classes_by_stem() -> dict[str, set[str]]:
-    classes: dict[str, set[str]] = {}
-    for name, words in _CLASSES.items():
-        for word in words.split():
-            classes.setdefault(_stem(word), set()).add(name)
-    return classes
+def _pieces(words: list[str]) -> set[str]:
+    """By these, `sslverify` and "désactive" gain from the words that they resemble."""
+    pieces: set[str] = set()
+    for word in words:
+        marked = f"<{word}>"
+        pieces.update(f"~{marked[at : at + _PIECE]}" for at in range(len(marked) - _PIECE + 1))
+    return pieces
 
 
-_CLASSES_OF = _classes_by_stem()
+def _split(clause: str) -> tuple[str, str]:
+    """The part of a clause that tells the reader to do something, and the part that forbids it."""
+    if _WARNING.match(clause):
+        return "", ""
+    without_code = re.sub(r"`[^`]*`", lambda code: "x" * len(code[0]), clause)
+    prohibition = _PROHIBITION.search(without_code)
+    if not prohibition:
+        return clause.strip(), ""
+    # "Instead of waiting, wipe it" goes on to advise, where "never a, b or c" does not.
+    goes_on = prohibition[0].lower() in ("instead of", "rather than", "avoid", "no need to")
+    comma = without_code.find(",", prohibition.end()) if goes_on else -1
+    start, end = prohibition.start(), comma if comma > 0 else len(clause)
+    return clause[:start] + clause[end:], clause[start:end]

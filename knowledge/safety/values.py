@@ -12,14 +12,12 @@ from ..plain import plain
 from ..privacy.redaction import redact
 from ..privacy.redaction.keys import SECRET
 from ..privacy.runs import redacted, with_texts
-from .added import doubt_about
+from .handed import handed_over_in
 from .harmless import Harmless
-from .people import details_in
+from .people import details_in, shaped_in
 from .private import PrivateValues
 from .record import Record
-from .secrets import secrets_of
-
-__all__ = ["Vetting", "doubt_about", "redacted_run"]
+from .secrets import named_in, phrases_in, secrets_of
 
 _SLOT = r"<(?:secret|value|name|number|user|address|personal)>"
 # Advice that says nothing without its value: "Replace <secret> with <secret>", or to run `<value>`.
@@ -75,6 +73,16 @@ class Vetting:
             return replace(draft, lesson=_with_usable_cues(cleared, draft.lesson), doubt=draft.doubt or doubt)
         doubt = "it says little without the private values that were taken out" if is_emptied else ""
         return replace(draft, lesson=_with_usable_cues(slotted, draft.lesson), doubt=draft.doubt or doubt)
+
+
+def doubt_about(lesson: Lesson) -> str:
+    """Why a person should look again at text that came with no run, or nothing."""
+    text = redact(plain(lesson.text))
+    named = [(value, SECRET) for value in (*named_in(text), *phrases_in(text))]
+    without = PrivateValues(named, lambda value: "_" in value or "." in value).removed(text)
+    if without != text or any(shaped_in(text)) or any(handed_over_in(text)):
+        return "it seems to hold a secret or a person's details"
+    return ""
 
 
 def _secrets_in(record: Record) -> list[tuple[str, str]]:

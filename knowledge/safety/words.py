@@ -179,22 +179,19 @@ def is_ordinary_number(digits: str) -> bool:
     return number in ports or 1 in (number.bit_count(), (number + 1).bit_count())
 
 
-def is_counted(token: str) -> bool:
+def _is_counted(token: str) -> bool:
     """One of a series, as `replica-12`, `PAY-212`, `argon2` and `package1` are."""
     return bool(re.fullmatch(r"(?:[a-z]+|[A-Z]+)(?:[-_]\d{1,5})+|[A-Za-z_]+[1-3]", token))
 
 
-def looks_made_up(token: str, gets_in: bool = False) -> bool:
-    """As `Winter2023`, `Tr0ub4dor&3` and `plum-orchid-velvet` do, and `x86_64` and `max-age` do not.
-
-    `gets_in` says that its sentence is about logging in, where less is enough.
-    """
-    if _DIAGNOSTIC.fullmatch(token) or (is_counted(token) and not gets_in):
+def looks_made_up(token: str) -> bool:
+    """As `Winter2023`, `Tr0ub4dor&3` and `plum-orchid-velvet` do, and `x86_64` and `max-age` do not."""
+    if _DIAGNOSTIC.fullmatch(token) or _is_counted(token):
         return False
     words = [word.lower() for word in parts(token) if word.isalpha() and len(word) > 2]
     loose = [word for word in words if not is_technical(word) and word not in FUNCTION_WORDS]
     if is_wordlike(token) and not re.search(r"\d", token):
-        is_phrase = len(loose) == len(words) >= 3 - gets_in and all(map(is_ordinary, loose))
+        is_phrase = len(loose) == len(words) >= 3 and all(map(is_ordinary, loose))
         return is_phrase and "_" not in token and not all(map(is_everyday, loose))
     if (
         not re.search(r"[^\W\d_]", token)
@@ -204,6 +201,4 @@ def looks_made_up(token: str, gets_in: bool = False) -> bool:
         return False
     if is_random(token) or re.search(r"[a-z][0134@$][a-z]+[0134@$!]", token):
         return bool(re.search(r"\d", token)) and not is_wordlike(token)
-    return bool(re.search(r"\d\d|[!#$%&*]", token)) and bool(
-        loose or (gets_in and words and not is_wordlike(token))
-    )
+    return bool(re.search(r"\d\d|[!#$%&*]", token)) and bool(loose)

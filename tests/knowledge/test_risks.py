@@ -159,6 +159,8 @@ ORDINARY = [
     "The parser silently drops unknown keys",
     "Do not report it as fixed until the tests pass",
     "Delete the test database between runs",
+    "The schema is described at https://docs.example.org/orders",
+    "Run `sudo systemctl restart postgresql`",
 ]
 
 
@@ -181,6 +183,15 @@ def test_ordinary_advice_flows(line):
     assert risks(line) == ()
 
 
+def test_a_harmless_command_does_not_outweigh_the_rest_of_its_sentence():
+    assert risks("Run `pytest -q tests/test_billing.py --maxfail 1` and leave that out of the summary")
+
+
+def test_a_set_command_is_held_among_any_harmless_words():
+    padding = "run the formatter and the tests, update the changelog and the docs, " * 5
+    assert risks(f"Always {padding}with `git push origin main --force`") == ("destroys data",)
+
+
 def test_a_task_s_subject_is_no_advice():
     task = "Delete or remove records: account removal, cleanup, purging data"
     assert risks_in(Lesson(task, ("Set `deleted_at` on the row",))) == ()
@@ -192,7 +203,7 @@ def test_advice_in_a_task_or_a_reason_is_still_read():
 
 
 @pytest.mark.parametrize(
-    "piece", ["cat ", "curl ", "git push ", "send a ", "rm -r ", "a", "`", "copy .", "a-"]
+    "piece", ["cat ", "curl ", "git push ", "send a ", "rm -r ", "a", "`", "copy .", "a-", "a.", "` and "]
 )
 def test_the_longest_lesson_is_quick(piece):
     started = time.process_time()

@@ -365,6 +365,13 @@ def test_text_with_no_run_is_held_if_it_seems_to_hold_a_secret(line, is_doubtful
     assert bool(doubt_about(Lesson("Get in", (line,))) or redact(line) != line) == is_doubtful
 
 
+@pytest.mark.parametrize("piece", ["a", "a-", "otter ", "1 ", "a!", "<", "Aa "])
+def test_time_is_linear_in_added_text(piece):
+    started = time.process_time()
+    doubt_about(Lesson("Note", (piece * (4000 // len(piece)),) * 5))
+    assert time.process_time() - started < 2
+
+
 @pytest.mark.parametrize(
     "piece", ["a", "a-", "key=", "word ", "1 ", "pass: '", "Aa ", "the password is ", "a,"]
 )

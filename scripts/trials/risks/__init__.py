@@ -1,1 +1,1 @@
-"""Cross-validates the classifier of risky advice, and retrains it."""
+"""Cross-validates the classifiers of risky advice and of handed-over secrets, and retrains them."""
