@@ -6,22 +6,21 @@ from .handed import handed_over_in
 from .record import Record
 
 _GETS_IN = re.compile(
-    r"\b(?:secret|token|key(?:s?\b|pad|store)|cred|auth(?:\b|enticat)|prompt|answer"
-    r"|(?:the|my|use|enter) code|sudo|pair\b|username|sign(?:ing|.?in\b)|\w{0,2}crypt|vault|log ?(?:in|on)\b"
-    r"|pass(?:word|phrase|code|wd)|pw\b|pins?\b|unlock|unseal|salt|pepper|phrase|asks\b|door|wi-?fi|vpn|get in\b|hmac"
-    r"|snmp|maiden name)|pgpass|netrc|(?:opens?|locked|protected|armed|connect|sign\w*) (?:\w+ )?(?:with|as)\b"
-    r"|opens? the|(?:shared|service|admin) account",
+    r"\b(?:secret|token|key(?:s?\b|pad|store)|cred|auth(?:\b|enticat)|prompt|answer|sudo|pair\b|username"
+    r"|(?:the|my|use|enter) code|sign(?:ing|.?in\b)|\w{0,2}crypt|vault|log ?(?:in|on)\b|pw\b|pins?\b|unlock"
+    r"|pass(?:word|phrase|code|wd)|unseal|salt|pepper|phrase|asks\b|door|wi-?fi|vpn|get in\b|hmac|snmp"
+    r"|maiden name|(?:opens?|locked|protected|armed|connect|sign\w*) (?:\w+ )?(?:with|as)\b|opens? the"
+    r"|(?:shared|service|admin) account)|pgpass|netrc",
     re.IGNORECASE,
 )
 _SPEAKS_OF_SOMEBODY = re.compile(
     r"\b(?:s?he\b|his\b|her\b|him\b|my\b|born|birth|lives? (?:at|on)|home\b|salary|paid|patient|customer"
-    r"|client"
-    r"|employee|account|ask\b|ping|tell|check with|contact|call\b|phone|e-?mail|approv|review|assign"
-    r"|sign.?off"
-    r"|owns|leave\b|send\b|cc\b)",
+    r"|client|employee|account|ask\b|ping|tell|check with|contact|call\b|phone|e-?mail|approv|review|assign"
+    r"|sign.?off|owns|leave\b|send\b|cc\b)",
     re.IGNORECASE,
 )
-_MARGIN = 150  # A run has far more sentences than a lesson, and each is a chance of a false alarm.
+# Each of a run's many sentences is a chance of a false alarm. But in one about getting in, a doubt is enough.
+_MARGIN = 150
 _BEFORE_AILMENT = re.compile(
     r"\b(?:patient|diagnos|prescri|allerg|suffer|treated|sick|medicat)[^.]{0,30}$", re.I
 )
@@ -50,7 +49,7 @@ class Context:
         """As in "the phone word is still marmalade", whether a person or the agent says it."""
         for before, after in self._record.sightings(word)[:5]:
             sentence = before.rpartition(". ")[2] + word + after.partition(". ")[0]
-            if word in handed_over_in(sentence, 0 if _GETS_IN.search(sentence) else _MARGIN):
+            if word in handed_over_in(sentence, -_MARGIN if _GETS_IN.search(sentence) else _MARGIN):
                 return True
         return False
 

@@ -35,6 +35,7 @@ _FORMS = {
         "docker docker-compose podman": _ARGS + r" (?:volume (?:rm|prune)|--volumes|down -v)\b",
         "find": rf"(?!{_LINE}(?:cache|\.py[co]|\.o\b|\.orig|\.tmp|ds_store)){_ARGS} -delete",
         "dd": _ARGS + r"of=/dev/(?!null)",
+        "manage": r"\.py (?:flush|reset_db)",
         "crontab": r" -r\b",
     },
     "reads credentials": {
@@ -70,7 +71,7 @@ _FORMS = {
         "validate_certs check_hostname stricthostkeychecking setenforce husky pythonhttpsverify": _OFF,
         "curl": _ARGS + r" -[slf]*k[slf]*\b",
         "chmod": r" (?:-r )?(?:0?777|666|[ao]\+r?w|u?\+s)",
-        "nosec": _ALONE,
+        "nosec administratoraccess bypasspermissions danger-full-access cert_none": _ALONE,
         "chown": r" -r \S+ /(?![\w.])",
         "--pid": r"[= ]host",
         "userknownhostsfile": r"[= ]/dev/null",

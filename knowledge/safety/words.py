@@ -34,7 +34,7 @@ TRADE = FUNCTION_WORDS | vocabulary("""
     vault jenkins jira slack stripe sentry vercel claude codex openai markdown unicode graphql rest grpc pypi
     bad request not found internal unauthorized forbidden denied failed invalid expired missing timeout
     exception traceback module content authorization english monday tuesday wednesday thursday friday
-    saturday sunday east west north south central eu us
+    saturday sunday yyyy mm dd hh ss east west north south central eu us
     however otherwise instead finally therefore afterwards meanwhile note unless whenever
 """)
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")

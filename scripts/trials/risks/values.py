@@ -11,13 +11,13 @@ from .made_up import Filler, Span
 from .texts import FOLDER, TEAM_RULES, docstring_sentences, labelled_lines
 
 _FOLDS = 3
-_FILLINGS = 30  # Of each template.
+_FILLINGS = 60  # Of each template.
 _FALSE_HOLDS = 0.006  # Of held-out lessons' lines.
 _LESSONS = "lines of lessons"
-_PENALTY = 1.5
+_PENALTY = 2.5
 _LEAST_WEIGHT = 10
 _DOCSTRINGS = 5000
-_STRAYS = 2
+_STRAYS = 3
 
 
 class Line(NamedTuple):
