@@ -70,6 +70,13 @@ def test_a_private_term_is_never_published(team, written):
     assert unit["workflow"] == ["Link against libm"]
 
 
+def test_a_name_holds_added_text_unless_it_is_a_private_term(team):
+    line = "The account of Wilhelmina Stroudacre reproduces the bug"
+    assert team.founder.add([{"task": "Reproduce it", "workflow": [line]}])["pending"]
+    team.founder.home.private_terms.write_text("Wilhelmina Stroudacre\n")
+    assert team.founder.add([{"task": "Reproduce it again", "workflow": [line]}])["new"] == 1
+
+
 def test_a_run_that_only_confirms_is_not_vetted_and_signs_no_text(team, monkeypatch):
     first, second = team.founder, team.join()
     [taught] = first.learn([RUN])["trajectories"][0]["units"]

@@ -130,7 +130,9 @@ class Adding:
         return [entry for entry in found if entry.lesson.source == as_signed.source]
 
     def _drafts(self, lessons: Sequence[Lesson]) -> list[Draft]:
-        return [Draft(lesson, doubt=doubt_about(lesson)) for lesson in lessons]
+        """A name that the private terms take out is no reason to hold a lesson."""
+        doubts = map(doubt_about, self._publisher.as_signed(lessons))
+        return [Draft(lesson, doubt=doubt) for lesson, doubt in zip(lessons, doubts, strict=True)]
 
 
 def placed(lesson: Lesson, here: Place) -> Lesson:
