@@ -124,7 +124,7 @@ def related(
         return []
     _, (vector,) = tables.search_vectors(stored, dimensions)
     near = (label for label, cosine in _nearest(sections, vector, 2 * count + 10) if cosine >= _TOPIC_COSINE)
-    query = "SELECT ifnull(parent, id) FROM units WHERE label = ?"
+    query = "SELECT ifnull(parent, id) FROM units WHERE label = ? AND successor IS NULL"
     heads = dict.fromkeys(head for label in near for (head,) in db.execute(query, (label,)))
     return [head for head in heads if head != unit][:count]
 

@@ -46,6 +46,8 @@ def test_the_writer_is_shown_a_fix_for_another_error_and_its_confirmation_adds_t
     [unit] = reader.list()
     assert (unit["when"]["errors"], unit["confirmations"]) == ([SYNTAX, FETCH], 1)
     assert answers(reader, SYNTAX) == answers(reader, FETCH) == 1
+    shown = reader.show(unit["id"])
+    assert (shown["cluster"], shown["related"]) == ([], [])
 
     author.retract([unit["id"]])
     reader.pull(author)

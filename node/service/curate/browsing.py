@@ -102,7 +102,9 @@ class Browsing:
         local = self._library.preferences()
         own, withdrawn = local.experience_of(entry), local.why_not_served(entry)
         held = self._library.is_held(entry)
-        cluster = catalogue.cluster(entry.id, _SHOWN_MEMBERS + 1)
+        # A fix that gained its errors one by one has many versions, and they all say the same.
+        versions = catalogue.kin(entry.id).versions
+        cluster = catalogue.cluster(entry.id, _SHOWN_MEMBERS + len(versions))
         head = entry.parent or entry.id
         return {
             **unit_view(entry),
@@ -137,10 +139,11 @@ class Browsing:
                     "time": timestamp(each.time),
                 }
                 for each in catalogue.judgements(entry.id)
+                if each.judgement.claim != "refines" or each.judgement.unit not in versions[1:]
             ],
             "concerns": list(risks_of(entry.lesson)),
             "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own.uses or own.flag else None,
-            "cluster": [unit_view(other) for other in cluster if other.id != entry.id],
+            "cluster": [unit_view(other) for other in cluster if other.id not in versions][:_SHOWN_MEMBERS],
             "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],
         }
 
