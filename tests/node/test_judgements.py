@@ -33,6 +33,18 @@ def test_one_seat_cannot_bury_anothers_lesson_and_two_can(team):
     assert shown(team) == {old, new}
 
 
+def test_a_refinement_is_no_disagreement_and_guidance_names_its_latest_version(team):
+    author, other = team.join(), team.join()
+    old = author.teach("Deploy", "Use the blue cluster")
+    newer, newest = (other.teach("Deploy", f"Use the blue cluster, {when}") for when in ("early", "by noon"))
+    for unit, by in ((old, newer), (newer, newest)):
+        other.replica.publish(
+            [(Kind.JUDGEMENT, Judgement("refines", *map(bytes.fromhex, (unit, by))).body())]
+        )
+    assert shown(team) == {old, newest}
+    assert f"A newer lesson adds to it: {newest[:8]}" in author.guide("Deploy")["text"]
+
+
 def test_its_author_or_an_admin_replaces_it_alone_until_the_newer_goes(team):
     member = team.join()
     one, two, new = (member.teach("Deploy", f"Use cluster {n}") for n in range(3))

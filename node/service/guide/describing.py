@@ -10,7 +10,7 @@ from ....knowledge.guidance.render import Advice
 from ....knowledge.guidance.tools import translated
 from ....knowledge.index.tables import Entry
 from ....knowledge.model.scope import Place, fit
-from ....knowledge.pool.judgements import REPLACING
+from ....knowledge.pool.judgements import REPLACING, Claim
 from ....knowledge.reading.words import shorten
 from ....knowledge.safety.risks import risks_in
 from ...storage.clock import now
@@ -29,7 +29,7 @@ class Describing:
 
     def __init__(self, replica: Replica, library: Library, place: Place, tools: Sequence[str] | None) -> None:
         self._replica, self._library, self._place, self._tools = replica, library, place, tools
-        self._disputes: dict[bytes, list[bytes]] = {}
+        self._disputes: dict[bytes, dict[bytes, Claim]] = {}
         self._local = library.preferences()
         self.withheld: list[bytes] = []  # Left out by lot, so that runs without them can be compared.
 
@@ -73,21 +73,21 @@ class Describing:
                     ordered.setdefault(unit, by_id[unit])
         return list(ordered.values())
 
-    def _disputing(self, entry: Entry) -> list[bytes]:
-        """Live units that too few have signed as its replacement for it to be hidden."""
+    def _disputing(self, entry: Entry) -> dict[bytes, Claim]:
+        """Visible units that too few have signed as its replacement for it to be hidden."""
         if entry.id not in self._disputes:
             self._disputes[entry.id] = self._newer_than(entry)
         return self._disputes[entry.id]
 
-    def _newer_than(self, entry: Entry) -> list[bytes]:
+    def _newer_than(self, entry: Entry) -> dict[bytes, Claim]:
         catalogue = self._replica.catalogue
-        claims = (each.judgement for each in catalogue.judgements(entry.id))
-        newer = {claim.by for claim in claims if claim.claim in REPLACING and claim.unit == entry.id}
-        return [
-            other.id
-            for other in (catalogue.get(sorted(newer)) if newer else ())
+        signed = (each.judgement for each in catalogue.judgements(entry.id))
+        claims = {each.by: each.claim for each in signed if each.claim in REPLACING and each.unit == entry.id}
+        return {
+            other.successor or other.id: claims[other.id]
+            for other in (catalogue.get(sorted(claims)) if claims else ())
             if fit(other.lesson.scope, self._place).admitted
-        ]
+        }
 
     def _described(self, entry: Entry) -> Advice:
         evidence = self._replica.catalogue.evidence(entry.id)
@@ -102,7 +102,10 @@ class Describing:
             cautions.append("A member flagged it")
         if self._local.finds_harm(entry):
             cautions.append("On trial: runs that followed it have gone worse than others")
-        cautions += [f"A newer lesson disagrees: {unit.hex()[:8]}" for unit in self._disputing(entry)[:1]]
+        for unit, claim in islice(self._disputing(entry).items(), 1):
+            cautions.append(
+                f"A newer lesson {'adds to it' if claim == 'refines' else 'disagrees'}: {unit.hex()[:8]}"
+            )
         member = self._replica.membership.members.get(entry.author)
         return Advice(
             entry.id,
