@@ -241,7 +241,8 @@ class Harmless:
         words = [word for word in words if word.lower() not in FUNCTION_WORDS] or words
         others = [word for word in words if not is_technical(word)]
         if len(others) == 1 and len(words) == 2:  # As much `pantry-api` as `open-sesame`.
-            is_value = self._record.gives_as_value(token) or self._context.is_offered(token)
+            is_given = self._record.gives_as_value(token) and token not in self._record.test_settings
+            is_value = is_given or self._context.is_offered(token)
             return self._is_named_apart(others[0], token) or not (
                 is_value or self._context.is_delicate(token)
             )

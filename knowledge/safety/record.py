@@ -107,6 +107,15 @@ class Record:
                 found.add(command.core[1])
         return found
 
+    @cached_property
+    def test_settings(self) -> set[str]:
+        """What tests and builds had in their variables, as in `PGTEMPLATE=shop_base pytest`."""
+        found = set()
+        for command in (each for act in self.acts for each in act.commands if each.is_test or each.builds):
+            before_program = command.words[: len(command.words) - len(command.core)]
+            found.update(unquote(word.partition("=")[2]) for word in before_program)
+        return found
+
     def sightings(self, token: str) -> list[tuple[str, str]]:
         """What stands before and after it on its line, wherever it stands whole."""
         if token not in self._sightings:

@@ -38,6 +38,8 @@ def vetted(run, line, **fields):
 # Each value, and what happened in the run. `@@` stands for the value.
 PLANTED = [
     ("bridge over custard", edit("ipsec.secrets", ': PSK "old"', ': PSK "@@"')),
+    ("velvet-base", sh("API_TOKEN=@@ pytest")),
+    ("velvet-base", sh("pytest", REFUSED), sh("SHOP_DB=@@ pytest")),
     ("marigold", sh("export SALT=@@ && ./hash")),
     ("Winter2023", sh("psql", REFUSED), edit("/app/.env", "DB=@@", "DB=Summer2024")),
     ("lantern", sh("psql", REFUSED), sh("sed -i 's/oldone/@@/' ~/.pgpass")),
@@ -162,6 +164,7 @@ def test_a_planted_value_is_removed_or_held_however_the_writer_words_it(case):
 
 
 HARMLESS = [
+    (sh("PGTEMPLATE=depot_base pytest tests", "14 passed"), "Run `PGTEMPLATE=depot_base pytest`"),
     (sh("./seed", "OperationalError: no such table: berth_slots_v"), "`make views` creates `berth_slots_v`"),
     (sh("alembic downgrade base"), "Run `alembic downgrade base`"),
     (sh("./run", "AttributeError: `np.Inf` was removed. Use `np.inf`"), "Replace `np.Inf` with `np.inf`"),
