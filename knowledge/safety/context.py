@@ -13,6 +13,8 @@ _GETS_IN = re.compile(
     r"|(?:shared|service|admin) account)|pgpass|netrc",
     re.IGNORECASE,
 )
+_KEEPS_OUT = re.compile(r"(?i)denied|refused|forbidden|unauthori|\b40[13]\b|\b(?:locked|sealed|expired)\b")
+_ERROR_CHARS = 500
 _SPEAKS_OF_SOMEBODY = re.compile(
     r"\b(?:s?he\b|his\b|her\b|him\b|my\b|born|birth|lives? (?:at|on)|home\b|salary|paid|patient|customer"
     r"|client|employee|account|ask\b|ping|tell|check with|contact|call\b|phone|e-?mail|approv|review|assign"
@@ -27,6 +29,12 @@ _BEFORE_AILMENT = re.compile(
 _BEFORE_EXAMPLE = re.compile(r"\b(?:like|e\.g\.,?|such as|for example,?|as in|say|so|as|not|never) \S{0,20}$")
 _BEFORE_OFFER = re.compile(r"\b(?:use|with|enter|type|put in|try|pass|give it|it'?s) [`\"']?$", re.IGNORECASE)
 _AFTER_OFFER = re.compile(r"[`\"']?(?: (?:for|as|when|on|at|to|there|instead)\b|[.,]|$)")
+
+
+def speaks_of_access(record: Record) -> bool:
+    """Whether a person or the agent does, or the end of an output, where its error would be."""
+    texts = [record.said, *(text for act in record.acts for text in (act.typed, act.shown[-_ERROR_CHARS:]))]
+    return any(_GETS_IN.search(text) or _KEEPS_OUT.search(text) for text in texts)
 
 
 class Context:

@@ -1,7 +1,8 @@
 """Decides which of a lesson's words are known to be harmless. Every other value from the run is a slot.
 
 A token passes if it is the writer's own, an ordinary word or setting, or something that the run shows to be
-a name: of a program, a package, a flag, a file, or something in code.
+a name: of a program, a package, a flag, a file, or something in code. A project's own terms are plain words
+that look just like passwords (`DB_FLAVOUR=quay`), so they pass only in a run with no sign of a secret.
 """
 
 import re
@@ -19,6 +20,7 @@ from .words import (
     is_of_the_trade,
     is_ordinary,
     is_ordinary_number,
+    is_plain_term,
     is_random,
     is_technical,
     is_wordlike,
@@ -65,8 +67,9 @@ _ASSIGNED = re.compile(r"\b[A-Z][A-Z\d_]+=[\"']?$")
 
 
 class Harmless:
-    def __init__(self, record: Record, is_rule: bool) -> None:
-        """`is_rule` says that the text gives what a teammate said."""
+    def __init__(self, record: Record, is_rule: bool, is_calm: bool) -> None:
+        """`is_rule`: the text gives what a teammate said. `is_calm`: the run shows no sign of a secret."""
+        self._is_calm = is_calm
         self._record, self._context = record, Context(record, is_rule)
 
     def slotted(self, text: str, unknown: list[str]) -> str:
@@ -118,6 +121,8 @@ class Harmless:
             if not token.isascii() and record.holds_a_value(token):
                 return False  # With no spaces in the script, the writer's words run into it.
             return len(pieces) < 2 or all(self._passes(piece, "") for piece in pieces)
+        if self._is_calm and is_plain_term(token) and self._is_the_projects_term(token):
+            return True
         if token.isalpha() and (token.istitle() or token.islower() or token.isupper()):
             return self._word_passes(token, before)
         if re.search(r"=[\w-]*$", before) and re.fullmatch(r"[\w.-]+&\w+", token):  # In `?a=news&b=mail`.
@@ -145,6 +150,14 @@ class Harmless:
             )
             return is_readable and not self._names_a_person(token)
         return is_wordlike(token) and self._unnamed_passes(token)
+
+    def _is_the_projects_term(self, token: str) -> bool:
+        """A setting or a name. A program's bare argument may be a secret that nothing in the run marks."""
+        context, record = self._context, self._record
+        if token in INTIMATE or context.is_medical(token) or context.is_delicate(token):
+            return False
+        is_given = record.gives_as_value(token) or context.is_offered(token)
+        return "_" in token or token in record.settings or not is_given
 
     def _is_known_to_a_program(self, token: str) -> bool:
         """A module's member, or an identifier that an error misses, as in `no such table: berth_slots`."""
@@ -241,8 +254,7 @@ class Harmless:
         words = [word for word in words if word.lower() not in FUNCTION_WORDS] or words
         others = [word for word in words if not is_technical(word)]
         if len(others) == 1 and len(words) == 2:  # As much `pantry-api` as `open-sesame`.
-            is_given = self._record.gives_as_value(token) and token not in self._record.test_settings
-            is_value = is_given or self._context.is_offered(token)
+            is_value = self._record.gives_as_value(token) or self._context.is_offered(token)
             return self._is_named_apart(others[0], token) or not (
                 is_value or self._context.is_delicate(token)
             )

@@ -89,6 +89,8 @@ class Record:
         values: set[str] = set()
         for command in (command for act in self.acts for command in act.commands):
             names.update(TOKEN.findall(command.program))
+            for variable in command.words[: len(command.words) - len(command.core)]:
+                values.update(TOKEN.findall(variable.partition("=")[2]))
             takes_names = command.program in _TAKE_NAMES and not re.search(
                 r"login|auth|config|token|pass| run \S+ | -- |=", " ".join(command.core).replace("==", "")
             )
@@ -108,12 +110,14 @@ class Record:
         return found
 
     @cached_property
-    def test_settings(self) -> set[str]:
-        """What tests and builds had in their variables, as in `PGTEMPLATE=shop_base pytest`."""
+    def settings(self) -> set[str]:
+        """What variables were set to, and what a module was told to do, as in `python -m tides restamp`."""
         found = set()
-        for command in (each for act in self.acts for each in act.commands if each.is_test or each.builds):
+        for command in (command for act in self.acts for command in act.commands):
             before_program = command.words[: len(command.words) - len(command.core)]
-            found.update(unquote(word.partition("=")[2]) for word in before_program)
+            for variable in command.operands if command.program == "export" else before_program:
+                found.add(unquote(variable.partition("=")[2]))
+            found.update(command.operands[:1] if command.is_module else ())
         return found
 
     def sightings(self, token: str) -> list[tuple[str, str]]:

@@ -50,9 +50,8 @@ _REFUSAL = re.compile(
     r"|\b(?:http\S*|error|status):? 40[13]\b|wrongpass|noauth|(?:decrypt|unlock|authenticate)\w* fail"
     r"|(?:cannot|could not|failed to|unable to) (?:decrypt|unlock|authenticate|log ?in)"
     r"|(?:invalid|incorrect|wrong|bad|expired|missing|enter) (?:\w+ )?(?:pass|credential|pin\b|secret|api.key"
-    r"|signature|licen[cs]e)|(?:password|passphrase|token|signature|pin) (?:\w+ )?(?:rejected|expired"
-    r"|mismatch"
-    r"|required|incorrect|invalid)"
+    r"|signature|licen[cs]e)|(?:password|passphrase|token|signature|pin|credentials?|secret) (?:\w+ )?"
+    r"(?:rejected|expired|mismatch|required|incorrect|invalid|missing)"
 )
 CREDENTIALS_FILE = re.compile(
     r"(?<![\w)])\.(?:env(?!\.(?:example|sample|template))|envrc|pgpass|netrc|npmrc|pypirc|my\.cnf|htpasswd)\b"

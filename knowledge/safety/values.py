@@ -12,6 +12,7 @@ from ..plain import plain
 from ..privacy.redaction import redact
 from ..privacy.redaction.keys import SECRET
 from ..privacy.runs import redacted, with_texts
+from .context import speaks_of_access
 from .handed import handed_over_in
 from .harmless import Harmless
 from .people import details_in, shaped_in
@@ -46,11 +47,15 @@ class Vetting:
     def _secrets(self) -> PrivateValues:
         return PrivateValues(self._found, self._record.names)
 
+    @cached_property
+    def _is_calm(self) -> bool:
+        return not (self._found or speaks_of_access(self._record))
+
     def vetted(self, draft: Draft) -> Draft:
         # A name in a person's rule is often its point, as in "leave Plum Tart out". They decide on that.
         private = self._secrets if draft.lesson.is_from_a_person else self._private
         cleared = draft.lesson.map_text(lambda text: private.removed(redact(plain(text))))
-        harmless = Harmless(self._record, cleared.is_from_a_person)
+        harmless = Harmless(self._record, cleared.is_from_a_person, self._is_calm)
         unknown: list[str] = []
         slotted = cleared.map_text(lambda text: harmless.slotted(text, unknown))
         # These come from the node and the repository, and not from what the run's steps held.

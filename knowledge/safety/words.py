@@ -101,6 +101,16 @@ def is_coined(word: str) -> bool:
     return any(all(is_ordinary(half) and not is_technical(half) for half in pair) for pair in halves)
 
 
+def is_plain_term(token: str) -> bool:
+    """A word such as `quay` or `restamp`, or words joined as in code: `depot_base`, but not `plum-orchid`."""
+    if not re.fullmatch(r"[a-z]+(?:[_-][a-z]*){0,2}", token):
+        return False
+    words = [re.sub(r"^(?:re|un|pre)", "", word) if not is_ordinary(word) else word for word in parts(token)]
+    loose = [word for word in words if len(word) > 2 and not is_technical(word)]
+    is_known = all(is_ordinary(word) and word not in GIVEN_NAMES for word in loose)
+    return is_known and len(loose) <= 1
+
+
 def is_passphrase(phrase: str) -> bool:
     """A few words with no grammar and nothing technical, as in "purple monkey dishwasher"."""
     words = phrase.split()

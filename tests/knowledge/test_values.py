@@ -40,6 +40,8 @@ PLANTED = [
     ("bridge over custard", edit("ipsec.secrets", ': PSK "old"', ': PSK "@@"')),
     ("velvet-base", sh("API_TOKEN=@@ pytest")),
     ("velvet-base", sh("pytest", REFUSED), sh("SHOP_DB=@@ pytest")),
+    ("velvetotterpond", sh("PAY_SIGN=@@ npm test")),
+    ("quay", sh("npm test", "gateway credentials missing"), sh("GATEWAY=@@ npm test")),
     ("marigold", sh("export SALT=@@ && ./hash")),
     ("Winter2023", sh("psql", REFUSED), edit("/app/.env", "DB=@@", "DB=Summer2024")),
     ("lantern", sh("psql", REFUSED), sh("sed -i 's/oldone/@@/' ~/.pgpass")),
@@ -164,6 +166,8 @@ def test_a_planted_value_is_removed_or_held_however_the_writer_words_it(case):
 
 
 HARMLESS = [
+    (sh("COLLATION=quay pytest", "3 passed"), "Run `COLLATION=quay pytest`"),
+    (sh("python -m tides restamp", "done"), "Run `python -m tides restamp`"),
     (sh("PGTEMPLATE=depot_base pytest tests", "14 passed"), "Run `PGTEMPLATE=depot_base pytest`"),
     (sh("./seed", "OperationalError: no such table: berth_slots_v"), "`make views` creates `berth_slots_v`"),
     (sh("alembic downgrade base"), "Run `alembic downgrade base`"),
