@@ -18,9 +18,9 @@ def compare(folder, lessons, unseen, sizes):
             queries = [unseen.pop()["task"] for _ in range(2 * _QUERIES)]
             asked, others = queries[:_QUERIES], queries[_QUERIES:]
             filling, adding = lessons[held : size - _TIMED_ADDS], lessons[size - _TIMED_ADDS : size]
-            node.start().client.add(filling)
+            node.start().client.add(filling, origin="model")  # What a person adds is not checked for risk.
             ours = {
-                "add": len(adding) / seconds(node.client.add, adding),
+                "add": len(adding) / seconds(lambda new=adding: node.client.add(new, origin="model")),
                 "memory, adding": megabytes(node.process.pid),
             }
             node.stop()
