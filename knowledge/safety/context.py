@@ -4,6 +4,7 @@ import re
 
 from .handed import handed_over_in
 from .record import Record
+from .words import looks_made_up
 
 _GETS_IN = re.compile(
     r"\b(?:secret|token|key(?:s?\b|pad|store)|cred|auth(?:\b|enticat)|prompt|answer|sudo|pair\b|username"
@@ -23,12 +24,21 @@ _SPEAKS_OF_SOMEBODY = re.compile(
 )
 # Each of a run's many sentences is a chance of a false alarm. But in one about getting in, a doubt is enough.
 _MARGIN = 150
+_SURE = 220
 _BEFORE_AILMENT = re.compile(
     r"\b(?:patient|diagnos|prescri|allerg|suffer|treated|sick|medicat)[^.]{0,30}$", re.I
 )
 _BEFORE_EXAMPLE = re.compile(r"\b(?:like|e\.g\.,?|such as|for example,?|as in|say|so|as|not|never) \S{0,20}$")
 _BEFORE_OFFER = re.compile(r"\b(?:use|with|enter|type|put in|try|pass|give it|it'?s) [`\"']?$", re.IGNORECASE)
 _AFTER_OFFER = re.compile(r"[`\"']?(?: (?:for|as|when|on|at|to|there|instead)\b|[.,]|$)")
+
+
+def hands_over_a_value(text: str) -> bool:
+    """For text with no run. A team's code names read as passwords do, so a plain word needs some sign."""
+    if _GETS_IN.search(text) or _SPEAKS_OF_SOMEBODY.search(text):
+        return any(handed_over_in(text))
+    is_odd = any(looks_made_up(word) or not word.islower() for word in handed_over_in(text))
+    return is_odd or any(handed_over_in(text, _SURE))
 
 
 def speaks_of_access(record: Record) -> bool:

@@ -12,8 +12,7 @@ from ..plain import plain
 from ..privacy.redaction import redact
 from ..privacy.redaction.keys import SECRET
 from ..privacy.runs import redacted, with_texts
-from .context import speaks_of_access
-from .handed import handed_over_in
+from .context import hands_over_a_value, speaks_of_access
 from .harmless import Harmless
 from .people import details_in, shaped_in
 from .private import PrivateValues
@@ -85,7 +84,7 @@ def doubt_about(lesson: Lesson) -> str:
     text = redact(plain(lesson.text))
     named = [(value, SECRET) for value in (*named_in(text), *phrases_in(text))]
     without = PrivateValues(named, lambda value: "_" in value or "." in value).removed(text)
-    if without != text or any(shaped_in(text)) or any(handed_over_in(text)):
+    if without != text or any(shaped_in(text)) or hands_over_a_value(text):
         return "it seems to hold a secret or a person's details"
     return ""
 

@@ -318,6 +318,8 @@ def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
     [
         ("Run `export SALT=marigold` first", True),
         ("The door code is 4821", True),
+        ("Deploy quokkafrobnicator", False),
+        ("Use wombat for the queue", False),
         ("The vault phrase is tiger lily morning", True),
         ("Log in as admin with Winter2023!", True),
         ("Run `./unlock.sh Summer2024`", True),
