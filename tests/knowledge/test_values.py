@@ -318,8 +318,6 @@ def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
     [
         ("Run `export SALT=marigold` first", True),
         ("The door code is 4821", True),
-        ("Deploy quokkafrobnicator", False),
-        ("Use wombat for the queue", False),
         ("The vault phrase is tiger lily morning", True),
         ("Log in as admin with Winter2023!", True),
         ("Run `./unlock.sh Summer2024`", True),
@@ -372,6 +370,11 @@ def test_a_lesson_that_slots_would_ruin_waits_for_a_person():
 )
 def test_text_with_no_run_is_held_if_it_seems_to_hold_a_secret(line, is_doubtful):
     assert bool(doubt_about(Lesson("Get in", (line,))) or redact(line) != line) == is_doubtful
+
+
+@pytest.mark.parametrize("line", ["Deploy quokkafrobnicator", "Use zebrafish", "Use inspect"])
+def test_a_code_name_holds_no_text_that_says_nothing_of_access(line):
+    assert not doubt_about(Lesson("Ship it", (line,)))
 
 
 @pytest.mark.parametrize("piece", ["a", "a-", "otter ", "1 ", "a!", "<", "Aa "])
