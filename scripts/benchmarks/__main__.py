@@ -3,12 +3,12 @@ import json
 import tempfile
 from pathlib import Path
 
-from . import corpus, guidance, network, recall, scale, search
+from . import corpus, guidance, network, recall, scale, search, stopping
 from .measure import Node
 from .plot import plot
 from .source import Sources
 
-PARTS = ("search", "load", "catch-up", "scale", "spread", "copies")
+PARTS = ("search", "load", "catch-up", "scale", "spread", "copies", "stop")
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description="Times fedke beside Chroma and mem0.")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=["search"], help="default: search")
@@ -81,6 +81,9 @@ with tempfile.TemporaryDirectory(prefix="fedke-bench-") as scratch:
     if arguments.logs:
         with Node(folder / "learner").start() as node:
             record("learning", guidance.learning(node, arguments.logs).items())
+    if "stop" in arguments.parts:
+        with Node(folder / "stopping" / "home").start() as node:
+            record("stop", stopping.stops(node).items())
     if "load" in arguments.parts:
         sources.seed()
         record(
