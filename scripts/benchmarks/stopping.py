@@ -21,11 +21,11 @@ def stops(node):
     figures = {}
     for size in _MEGABYTES:
         transcript = folder.with_name(f"{uuid4()}.jsonl")
-        for number in range(round(size * 10)):
+        earlier, times = round(size * 10), []
+        for number in range(earlier):
             _append_turn(transcript, folder, number, _OUTPUT)
-        times = []
-        for number in range(_TURNS):
-            _append_turn(transcript, folder, 1000 + number, "ok")
+        for number in range(earlier, earlier + _TURNS):
+            _append_turn(transcript, folder, number, "ok")
             times.append(seconds(_stop, node, transcript, folder))
         figures[f"{size} MB"] = spread(times[1:])  # The first reads it all.
     return figures
@@ -40,8 +40,12 @@ def _append_turn(transcript, folder, number, output):
         ("assistant", [{"type": "text", "text": "Done."}]),
     )
     with transcript.open("a") as file:
-        for role, content in messages:
-            record = {"type": role, "sessionId": transcript.stem, "uuid": str(uuid4()), "cwd": str(folder)}
+        for at, (role, content) in enumerate(messages, number * len(messages)):
+            record = {"type": role, "sessionId": transcript.stem, "cwd": str(folder)}
+            record |= {
+                "uuid": f"{transcript.stem}-{at}",
+                "parentUuid": f"{transcript.stem}-{at - 1}" if at else None,
+            }
             print(json.dumps(record | {"message": {"role": role, "content": content}}), file=file)
 
 
