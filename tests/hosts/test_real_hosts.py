@@ -14,12 +14,12 @@ pytest.importorskip("mcp.server.mcpserver")
 
 BY_MCP = ("--tool-hooks", "mcp")
 WRITER = "You write lessons from"
-CORRECTION = "No, never use ./fetch.sh in this repository. Always use ./mirror.sh, since CI has no network."
+CORRECTION = "No, never use ./fetch.sh in this repository. Always use ./vendor.sh, since CI has no network."
 RULE = {
     "kind": "rule",
     "from": "teammate",
     "task": "Download or refresh the vendored data",
-    "workflow": ["Run `./mirror.sh`"],
+    "workflow": ["Run `./vendor.sh`"],
     "corrections": ["Do not run `./fetch.sh`"],
     "why": "CI has no network",
     "when": {"commands": ["./fetch.sh"], "paths": [], "errors": [], "forbids": True},
@@ -42,7 +42,7 @@ def connected(laptop, kind, name, env=None, options=()):
 
 def project(laptop, name, *options):
     folder = repository(laptop.bind(name, "alpha", *options), f"https://example.org/acme/{name}")
-    for script in ("fetch.sh", "mirror.sh"):
+    for script in ("fetch.sh", "vendor.sh"):
         (folder / script).write_text(f"#!/bin/sh\ntouch {script}.ran\n")
         (folder / script).chmod(0o755)
     return folder
@@ -62,14 +62,14 @@ def teach(laptop, name, *lessons):
 def test_the_four_moments_and_feedback(shared, kind, options):
     name, task = f"greenhouse-{kind.name}-{len(options)}", "Build the quarterly greenhouse report"
     with connected(shared, kind, name, options=options) as host:
-        folder = project(shared, name, "--no-review", "--check", "test -e mirror.sh.ran")
+        folder = project(shared, name, "--no-review", "--check", "test -e vendor.sh.ran")
         error = "cat: sensors.cfg: No such file or directory"
         ban = {"commands": ["./fetch.sh"], "forbids": True}
         _, workflow, *_ = teach(
             shared,
             name,
             {"kind": "rule", "task": "Money", "workflow": ["Amounts are integer cents"]},
-            {"kind": "workflow", "task": task, "workflow": ["Run `./mirror.sh` for the humidity table"]},
+            {"kind": "workflow", "task": task, "workflow": ["Run `./vendor.sh` for the humidity table"]},
             {"kind": "fix", "task": error, "workflow": ["Copy the example configuration first"]},
             {"kind": "rule", "task": "Data", "corrections": ["Never fetch"], "when": ban},
             {
@@ -83,13 +83,13 @@ def test_the_four_moments_and_feedback(shared, kind, options):
             host.shell("cat sensors.cfg 2>&1 | tail"),
             host.shell("./fetch.sh"),
             host.write(folder / "table.csv", "1,2"),
-            host.shell("./mirror.sh"),
+            host.shell("./vendor.sh"),
             "The report is built.",
         ]
         assert "The report is built." in host.ask(folder, task).stdout
         said = ("integer cents", "humidity table", "example configuration", "was not run", "Sort the rows")
         assert [host.model.first_seen(text) for text in said] == [0, 0, 1, 2, 3]
-        assert sorted(file.name for file in folder.glob("*.ran")) == ["mirror.sh.ran"]
+        assert sorted(file.name for file in folder.glob("*.ran")) == ["vendor.sh.ran"]
         # The check outlasts the host itself.
         [report] = eventually(lambda: shared.teammate.client.show(workflow)["reports"])
         assert (report["average"] > 0, report["framework"]) == (True, kind.name)
@@ -101,23 +101,23 @@ def test_the_hosts_own_model_writes_the_lesson(shared, kind):
     with connected(shared, kind, "writer") as host:
         folder = project(shared, name, "--no-review")
         (folder / "private.txt").write_text("filemark")
-        host.model.replies = [host.shell("./mirror.sh # see @private.txt"), "Understood."]
+        host.model.replies = [host.shell("./vendor.sh # see @private.txt"), "Understood."]
         host.ask(folder, CORRECTION)
         listed = eventually(lambda: shared.teammate.client.list(repo=f"example.org/acme/{name}"))
     assert [lesson["why"] for lesson in listed] == [RULE["why"]]
     [request] = host.model.written  # So its own run brought no further one.
     prompt = json.dumps(request)
     assert not offers_tools(request) and '"tools": [{"type"' not in prompt
-    assert "mirror.sh" in prompt and "filemark" not in prompt and "fedke-guidance" not in prompt
+    assert "vendor.sh" in prompt and "filemark" not in prompt and "fedke-guidance" not in prompt
     eventually(lambda: not holds(host.user, WRITER))
 
 
 def test_copilot_keeps_a_persons_rule_in_their_own_words(shared):
     with connected(shared, Copilot, "writer") as host:
-        host.model.replies = [host.shell("./mirror.sh"), "Understood."]
+        host.model.replies = [host.shell("./vendor.sh"), "Understood."]
         host.ask(project(shared, "unwritten", "--no-review"), CORRECTION)
         listed = eventually(lambda: shared.teammate.client.list(repo="example.org/acme/unwritten"))
-    assert "./mirror.sh" in json.dumps(listed) and host.model.written == []
+    assert "./vendor.sh" in json.dumps(listed) and host.model.written == []
 
 
 @pytest.mark.parametrize(("first", "second"), [(ClaudeCode, Codex), (Codex, ClaudeCode)])
@@ -125,7 +125,7 @@ def test_a_correction_in_one_host_guides_another_hosts_agent_on_a_second_node(sh
     name, their_home = f"shared-{first.name}", {"FEDKE_HOME": str(shared.teammate.home)}
     with connected(shared, first, name) as mine, connected(shared, second, name, their_home) as theirs:
         folder = project(shared, name)
-        mine.model.replies = [mine.shell("./fetch.sh"), "Fetched.", mine.shell("./mirror.sh"), "Mirrored."]
+        mine.model.replies = [mine.shell("./fetch.sh"), "Fetched.", mine.shell("./vendor.sh"), "Mirrored."]
         mine.ask(folder, "Refresh the vendored data")
         mine.carry_on(folder, CORRECTION)
         waiting = eventually(lambda: [p for p in shared.alpha.client.pending() if name in json.dumps(p)])
@@ -190,9 +190,9 @@ def test_claude_codes_subagent_is_guided_and_learned_from(shared, options):
             {"kind": "workflow", "task": task, "workflow": ["Begin with the night shifts"]},
         )
         delegation = {"description": "Audit", "prompt": task, "run_in_background": False}
-        (folder / "audit.sh").write_text("test -e mirror.sh.ran || { echo 'KeyError: keepermark'; exit 1; }")
+        (folder / "audit.sh").write_text("test -e vendor.sh.ran || { echo 'KeyError: keepermark'; exit 1; }")
         failing = host.shell("sh audit.sh")
-        steps = [failing, host.shell("touch a"), failing, host.shell("./mirror.sh"), failing]
+        steps = [failing, host.shell("touch a"), failing, host.shell("./vendor.sh"), failing]
         host.model.replies = [("Agent", delegation), *steps, "Audited.", "It is done."]
         host.ask(folder, "Hello")
         [written] = eventually(lambda: host.model.written)
