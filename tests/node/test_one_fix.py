@@ -81,6 +81,18 @@ def test_the_keyless_writer_keeps_one_lesson_too_in_review_or_not(team):
     assert (unit["when"]["errors"], unit["confirmations"]) == ([SYNTAX, FETCH], 2)
 
 
+def test_a_further_error_wipes_no_flag(team):
+    author, reader = team.founder, team.join()
+    author.learn([run(name, SYNTAX, failures=1) for name in "ab"])
+    reader.pull(author)
+    reader.flag(reader.list()[0]["id"], "It hides a bug")
+    team.share()
+    author.learn([run(name, FETCH, failures=1) for name in "cd"])
+    team.share()
+    assert reader.list()[0]["when"]["errors"] == [SYNTAX, FETCH]
+    assert answers(reader, SYNTAX) == answers(reader, FETCH) == 0
+
+
 def test_the_keyless_writer_confirms_what_a_model_worded(team):
     node = team.founder
     teach(node, run("one", SYNTAX), writing)

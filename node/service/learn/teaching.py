@@ -60,14 +60,11 @@ class Teaching:
         """A confirmation has none of the draft's text, so it needs no vetting, which reads the whole run."""
         [lesson] = self._publisher.as_signed([draft.lesson])
         first = self.sightings.first_text(_agreement_key(draft)) if draft.agreement else None
-        if draft.relation != "new" or not (
-            copies := self._replica.catalogue.copies(first or lesson.fingerprint)
-        ):
+        copies = self._replica.catalogue.copies(first or lesson.fingerprint)
+        if draft.relation != "new" or not copies:
             return None
-        twin, hold = (
-            _own_first(copies, self._replica.identity.key),
-            consent.review or self._publisher.reviewing,
-        )
+        twin = _own_first(copies, self._replica.identity.key)
+        hold = consent.review or self._publisher.reviewing
         return self._judging.confirm(twin, replace(draft, lesson=lesson), run_id, hold)
 
     def take_vetted(self, draft: Draft, run_id: str, consent: Consent) -> Published:
