@@ -100,7 +100,7 @@ def _readings(command: Command) -> Iterator[Call]:
     if not command.core:
         return
     program, *arguments = map(unquote, command.core)
-    before = command.words[: len(command.words) - len(command.core)]
+    before = command.before_program
     launchers = frozenset(_program(word.partition("=")[0]) for word in before if word[0] != "-")
     yield Call((_program(program), *arguments), launchers)
     if _program(program) in _INTERPRETERS and arguments and not arguments[0].startswith("-"):

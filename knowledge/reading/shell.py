@@ -120,13 +120,18 @@ class Command:
     @cached_property
     def is_launched(self) -> bool:
         """Whether something else starts the program, as `python -m` and `uv run` do."""
-        before = self.words[: len(self.words) - len(self.core)]
+        before = self.before_program
         return self.is_module or tuple(before[-2:]) in LAUNCHERS
 
     @cached_property
     def is_module(self) -> bool:
         """Whether it is launched as by `python -m`."""
-        return "-m" in self.words[: len(self.words) - len(self.core)]
+        return "-m" in self.before_program
+
+    @property
+    def before_program(self) -> list[str]:
+        """Its variables and wrappers, as in `CI=1 timeout 60 pytest`."""
+        return self.words[: len(self.words) - len(self.core)]
 
     @cached_property
     def target(self) -> str:

@@ -89,7 +89,7 @@ class Record:
         values: set[str] = set()
         for command in (command for act in self.acts for command in act.commands):
             names.update(TOKEN.findall(command.program))
-            for variable in command.words[: len(command.words) - len(command.core)]:
+            for variable in command.before_program:
                 values.update(TOKEN.findall(variable.partition("=")[2]))
             takes_names = command.program in _TAKE_NAMES and not re.search(
                 r"login|auth|config|token|pass| run \S+ | -- |=", " ".join(command.core).replace("==", "")
@@ -114,8 +114,7 @@ class Record:
         """What variables were set to, and what a module was told to do, as in `python -m tides restamp`."""
         found = set()
         for command in (command for act in self.acts for command in act.commands):
-            before_program = command.words[: len(command.words) - len(command.core)]
-            for variable in command.operands if command.program == "export" else before_program:
+            for variable in command.operands if command.program == "export" else command.before_program:
                 found.add(unquote(variable.partition("=")[2]))
             found.update(command.operands[:1] if command.is_module else ())
         return found

@@ -65,8 +65,7 @@ def _options(command: Command) -> list[str]:
 
 
 def _variables(command: Command) -> list[str]:
-    before_program = command.words[: len(command.words) - len(command.core)]
-    return [word for word in before_program if _VARIABLE.match(word)]
+    return [word for word in command.before_program if _VARIABLE.match(word)]
 
 
 def _runner(command: Command) -> str:

@@ -14,9 +14,10 @@ from ....knowledge.index.tables import Filter
 from ....knowledge.model.scope import THIS_REPOSITORY, hashed_names, is_hashed, repository_name
 from ....knowledge.pool.judgements import Claim
 from ....knowledge.pool.utility import ONE, Flag, Report, from_others, rate, weights
+from ....knowledge.safety.risks import risks_in
 from ...storage.replica import Replica
 from ..caller import Folder, GivenPlace, locate
-from ..guide.library import Library, risks_of
+from ..guide.library import Library
 from ..views import UnitId, UnitView, find_member, find_unit, node_id, timestamp, unit_view
 from .retiring import Candidates, Fault
 
@@ -141,7 +142,7 @@ class Browsing:
                 for each in catalogue.judgements(entry.id)
                 if each.judgement.claim != "refines" or each.judgement.unit not in versions[1:]
             ],
-            "concerns": list(risks_of(entry.lesson)),
+            "concerns": list(risks_in(entry.lesson)),
             "own": {"uses": own.uses, "average": (own.average or 0) / ONE} if own.uses or own.flag else None,
             "cluster": [unit_view(other) for other in cluster if other.id not in versions][:_SHOWN_MEMBERS],
             "related": [unit_view(other) for other in catalogue.get(catalogue.related(head, _SHOWN_RELATED))],

@@ -8,12 +8,13 @@ from pydantic import Field
 from ....knowledge.index.tables import Entry, Filter
 from ....knowledge.model.draft import Relation
 from ....knowledge.pool.judgements import Judgement
+from ....knowledge.safety.risks import risks_in
 from ...errors import FedkeError, NotFound
 from ...storage.conversations import Conversation
 from ...storage.drafts import Pending
 from ...storage.replica import Replica
 from ..caller import Folder, client_name, locate
-from ..guide.library import Library, risks_of
+from ..guide.library import Library
 from ..learn.adding import Added, LessonJson, added, amended
 from ..learn.reports import LessonView, lesson_view
 from ..publish.judging import Judging
@@ -58,7 +59,7 @@ class Reviewing:
         """Published advice that no agent gets from this node until it is approved."""
         for entry in self._replica.catalogue.browse(Filter(newest_first=True), _SCANNED, 0):
             self._library.may_reach_agents(entry)
-        return [{**unit_view(entry), "risks": list(risks_of(entry.lesson))} for entry in self._held()]
+        return [{**unit_view(entry), "risks": list(risks_in(entry.lesson))} for entry in self._held()]
 
     def approve(self, ids: list[str], lesson: LessonJson = None, folder: Folder = "") -> Added:
         """Publishes waiting lessons, and releases risky ones. With one id, `lesson` changes its fields."""
@@ -88,7 +89,7 @@ class Reviewing:
         if self._replica.identity.key in self._replica.membership.admins:
             # An admin has now read these, so no teammate has to.
             signed = self._replica.catalogue.get(r.id for r in results if r.id and r.fate == "published")
-            approved = [entry for entry in (*risky, *signed) if risks_of(entry.lesson)]
+            approved = [entry for entry in (*risky, *signed) if risks_in(entry.lesson)]
             self._judging.sign([Judgement("approves", entry.id) for entry in approved])
         return added(results + [Published(entry.lesson, "known", entry.id) for entry in risky])
 
@@ -125,7 +126,7 @@ class Reviewing:
             "framework": item.lesson.framework,
             "tools": list(item.lesson.tools),
             "relation": item.draft.relation,
-            "risks": list(risks_of(item.lesson)),
+            "risks": list(risks_in(item.lesson)),
             "doubt": item.draft.doubt,
             "other": unit_view(others[0]) if others else None,
         }
@@ -150,4 +151,4 @@ class Reviewing:
             entry = find_unit(self._replica, typed)
         except FedkeError:
             return None
-        return entry if risks_of(entry.lesson) else None
+        return entry if risks_in(entry.lesson) else None

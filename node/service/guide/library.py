@@ -24,8 +24,6 @@ from .waiting import Waiting, is_from, is_waiting
 
 _KEPT_RULE_SETS = 32
 
-risks_of = lru_cache(maxsize=4096)(risks_in)
-
 
 class Library:
     """Every place given here is hashed."""
@@ -101,7 +99,7 @@ class Library:
         state = self.clearances.state_of(entry.id)
         is_own_persons = entry.author == self._replica.identity.key and entry.lesson.approved
         is_vouched_for = state == "cleared" or (state != "refused" and (entry.cleared or is_own_persons))
-        return not is_vouched_for and bool(risks_of(entry.lesson))
+        return not is_vouched_for and bool(risks_in(entry.lesson))
 
     def _catalogues(self) -> list[Catalogue]:
         self._waiting.follow()

@@ -11,6 +11,7 @@ from ....knowledge.index.search import Match
 from ....knowledge.index.tables import Entry
 from ....knowledge.model.lesson import MAX_NAME_CHARS
 from ....knowledge.model.vectors import task_signs
+from ....knowledge.safety.risks import risks_in
 from ...errors import FedkeError
 from ...storage.receipts import Receipt, Receipts, new_receipt
 from ...storage.replica import Replica
@@ -18,7 +19,7 @@ from ..caller import Folder, GivenPlace, locate
 from ..feedback.audit import Audit
 from ..views import Found, UnitView, unit_view
 from .choosing import REACH, Choosing
-from .library import Library, risks_of
+from .library import Library
 from .waiting import is_waiting, shown_id
 
 Text = Annotated[str, Field(max_length=1_000_000, description="A task, or an error's output.")]
@@ -87,7 +88,7 @@ class Querying:
                 "near": group not in answering,
                 "challenger": entry.parent is not None,
                 "waiting": is_waiting(entry.id),
-                "risks": list(risks_of(entry.lesson)) if self._library.is_held(entry) else [],
+                "risks": list(risks_in(entry.lesson)) if self._library.is_held(entry) else [],
             }
             for group, entry in list(entries.items())[:k]
         ]

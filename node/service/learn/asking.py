@@ -113,8 +113,11 @@ class Asking:
 
     def _with_same_remedy(self, remedies: Remedies, here: Place) -> list[Entry]:
         named = {e.id: e for name in remedies.names for e in self._library.holding(name, _WITH_A_NAME, here)}
-        used = [e for e in named.values() if not (e.successor or e.parent) and remedies.closeness(e.lesson)]
-        used.sort(key=lambda entry: (remedies.closeness(entry.lesson), entry.confirmations), reverse=True)
+        closeness = {
+            e.id: remedies.closeness(e.lesson) for e in named.values() if not (e.successor or e.parent)
+        }
+        used = [entry for entry in named.values() if closeness.get(entry.id)]
+        used.sort(key=lambda entry: (closeness[entry.id], entry.confirmations), reverse=True)
         return [entry for entry in used if self._library.stand_in(entry)][:_NEAREST_A_MOMENT]
 
     def _rules_near(self, text: str, here: Place) -> list[Entry]:

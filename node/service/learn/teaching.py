@@ -58,10 +58,12 @@ class Teaching:
 
     def _confirm_if_known(self, draft: Draft, run_id: str, consent: Consent) -> Published | None:
         """A confirmation has none of the draft's text, so it needs no vetting, which reads the whole run."""
+        if draft.relation != "new":
+            return None
         [lesson] = self._publisher.as_signed([draft.lesson])
         first = self.sightings.first_text(_agreement_key(draft)) if draft.agreement else None
         copies = self._replica.catalogue.copies(first or lesson.fingerprint)
-        if draft.relation != "new" or not copies:
+        if not copies:
             return None
         twin = _own_first(copies, self._replica.identity.key)
         hold = consent.review or self._publisher.reviewing
